@@ -1,0 +1,35 @@
+# The settings that every target of this project shares.
+function(codegraph_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
+  # Designated initialisers leave the other members at their defaults on purpose.
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers>"
+    "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${CODEGRAPH_WERROR}>>:-Werror>")
+endfunction()
+
+# A module of the library, from its sources. Its public headers are in include/codegraph; those in
+# include/codegraph/ir and include/codegraph/codegen are for other modules, and are not installed.
+function(codegraph_add_module name)
+  set(target codegraph_${name})
+  add_library(${target} ${ARGN})
+  add_library(codegraph::${name} ALIAS ${target})
+  codegraph_configure(${target})
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${name}
+    POSITION_INDEPENDENT_CODE ON
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}
+    INSTALL_RPATH "$ORIGIN")
+  target_include_directories(${target}
+    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+    PRIVATE src)
+  target_link_libraries(${target} PRIVATE fmt::fmt $<BUILD_INTERFACE:Boost::headers>)
+  # The library defines what exact arithmetic is, whatever flags a parent project sets.
+  target_compile_options(${target} PRIVATE -fno-fast-math -ffp-contract=off)
+
+  install(TARGETS ${target} EXPORT codegraph)
+  install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}
+          PATTERN ir EXCLUDE PATTERN codegen EXCLUDE)
+endfunction()

@@ -1,0 +1,36 @@
+codegraph_add_module(graph
+  src/error.cpp
+  src/evaluate_graph.cpp
+  src/evaluate_program.cpp
+  src/graph.cpp
+  src/kernel.cpp
+  src/kernel_builder.cpp
+  src/large_array.cpp
+  src/lower/affine_fit.cpp
+  src/lower/build_kernel.cpp
+  src/lower/components.cpp
+  src/lower/groups.cpp
+  src/lower/guard_divisions.cpp
+  src/lower/hazards.cpp
+  src/lower/hoist.cpp
+  src/lower/loops.cpp
+  src/lower/lower.cpp
+  src/lower/pool_arguments.cpp
+  src/lower/reroll.cpp
+  src/lower/shape.cpp
+  src/lower/simplify.cpp
+  src/lower/slot_reader.cpp
+  src/lower/stretch_finder.cpp
+  src/lower/tables.cpp
+  src/lower/threads.cpp
+  src/print_program.cpp
+  src/program.cpp
+  src/rewriter.cpp
+  src/semantics.cpp
+  src/standard_arithmetic.cpp
+  src/transform/fuse_instance.cpp
+  src/transform/pack_inputs.cpp
+  src/transform/remove_unused.cpp
+  src/transform/sequence_effects.cpp
+  src/verify_program.cpp
+)

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <codegraph/ir/kernel.hpp>
+
+namespace codegraph::detail {
+
+/// Makes a kernel, and simplifies it on the way: it folds what IEEE arithmetic allows, computes
+/// nothing twice, and puts each load and computation outside every loop that it does not depend on.
+class KernelBuilder {
+ public:
+  KernelBuilder() : scopes_(1) {}
+
+  CounterId add_axis(std::int64_t extent);
+
+  ValueId constant(Type type, Bits bits);
+  ValueId compute(Operation operation, std::span<const ValueId> operands);
+  ValueId load(Type type, Access from);
+  void store(Access to, ValueId value);
+  void guard(ValueId condition, ValueId site);
+
+  /// As `compute`, for any operation but `convert`, at the type of the last operand.
+  ValueId apply(Op op, std::initializer_list<ValueId> operands);
+
+  /// Opens a loop, and replaces each initial value with the variable that carries it.
+  CounterId begin_loop(std::int64_t trips, std::span<ValueId> carried);
+
+  /// Closes the innermost loop, and replaces each next value with the variable that holds it.
+  void end_loop(std::span<ValueId> carried);
+
+  const Value& value(ValueId id) const { return kernel_.values[id]; }
+
+  /// The kernel, without what no store and no guard needs.
+  Kernel finish() &&;
+
+ private:
+  using Key = std::array<std::uint32_t, 4>;
+  struct KeyHash {
+    std::size_t operator()(const Key& key) const;
+  };
+
+  /// The kernel's body, or an open loop.
+  struct Scope {
+    Loop loop;
+    std::unordered_map<Key, ValueId, KeyHash> computed;
+    std::map<Access, ValueId> loaded;
+  };
+
+  ValueId add_value(Value value, std::size_t depth);
+  std::optional<ValueId> fold(Operation operation, std::span<const ValueId> operands);
+  std::optional<ValueId> fold_identity(Operation operation, ValueId other, Bits constant,
+                                       bool constant_is_first);
+  void normalize(Index& index) const;
+
+  Kernel kernel_;
+  std::vector<Scope> scopes_;
+  IdVector<ValueId, std::size_t> value_depth_;
+  IdVector<CounterId, std::size_t> counter_depth_;
+  std::map<std::pair<Type, Bits>, ValueId> constants_;
+  std::unordered_map<ValueId, ValueId> negated_;
+};
+
+}  // namespace codegraph::detail

@@ -1,0 +1,105 @@
+// What each operation is, and what it computes. Tracing, folding and both evaluators share these
+// definitions, and every back end is tested against them.
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include <codegraph/operation.hpp>
+
+namespace codegraph::detail {
+
+/// The types that an operation takes.
+enum class Domain : std::uint8_t { any, number, real, integer, logical };
+
+/// A row of the table of operations.
+struct OpInfo {
+  Op op;
+  std::string_view name;
+  int arity;
+  Domain domain;
+  std::string_view symbol;
+  int cost;
+  int ulp;
+  bool is_function;
+};
+
+inline constexpr std::array op_table{
+#define CODEGRAPH_PRIMITIVE_ROW(name, arity, domain, symbol, cost) \
+  OpInfo{Op::name, #name, arity, Domain::domain, symbol, cost, 0, false},
+#define CODEGRAPH_FUNCTION_ROW(name, arity, cost, ulp) \
+  OpInfo{Op::name, #name, arity, Domain::real, "", cost, ulp, true},
+    CODEGRAPH_PRIMITIVES(CODEGRAPH_PRIMITIVE_ROW) CODEGRAPH_FUNCTIONS(CODEGRAPH_FUNCTION_ROW)
+#undef CODEGRAPH_PRIMITIVE_ROW
+#undef CODEGRAPH_FUNCTION_ROW
+};
+
+constexpr const OpInfo& info(Op op) { return op_table[static_cast<std::size_t>(op)]; }
+constexpr int arity(Operation operation) { return info(operation.op()).arity; }
+
+/// Computes an operation, ignoring the operands past its arity. All are total: integers wrap, a
+/// shift takes its count modulo the width, a real saturates as it becomes an integer (NaN gives
+/// 0), and an integer division by zero gives 0. A guard gives whether it holds.
+using Evaluator = Bits (*)(Bits, Bits, Bits);
+
+/// By `Operation::code`; null where the types do not suit the operation.
+extern const std::array<Evaluator, op_table.size() * 64> evaluators;
+
+inline bool is_valid(Operation operation) {
+  return operation.code() < evaluators.size() && evaluators[operation.code()] != nullptr;
+}
+
+inline Bits evaluate(Operation operation, Bits a, Bits b = 0, Bits c = 0) {
+  return evaluators[operation.code()](a, b, c);
+}
+
+inline Bits convert(Bits value, Type from, Type to) {
+  return from == to ? value : evaluate(Operation(Op::convert, from, to), value);
+}
+
+/// The value of `type` nearest to `number`.
+inline Bits bits_of(Type type, double number) {
+  return convert(to_bits(number), Type::float64, type);
+}
+
+/// The shortest text that reads back as the same value, whatever the locale.
+std::string format_value(Type type, Bits value);
+
+inline Bits read_element(Type type, const void* array, std::size_t at) {
+  const auto read = [&]<class Word>(Word word) -> Bits {
+    std::memcpy(&word, static_cast<const std::byte*>(array) + at * sizeof word, sizeof word);
+    return word;
+  };
+  if (type == Type::boolean) return to_bits(read(std::uint8_t{}) != 0);
+  return size_of(type) == 4 ? read(std::uint32_t{}) : read(std::uint64_t{});
+}
+
+inline void write_element(Type type, void* array, std::size_t at, Bits value) {
+  const auto write = [&](auto word) {
+    std::memcpy(static_cast<std::byte*>(array) + at * sizeof word, &word, sizeof word);
+  };
+  if (type == Type::boolean) {
+    write(static_cast<std::uint8_t>(value));
+  } else if (size_of(type) == 4) {
+    write(static_cast<std::uint32_t>(value));
+  } else {
+    write(value);
+  }
+}
+
+/// While it lives, this thread rounds to nearest, keeps subnormal numbers and traps nothing,
+/// whatever the caller had set. Linking with -ffast-math is enough to change those.
+class StandardArithmetic {
+ public:
+  StandardArithmetic();
+  ~StandardArithmetic();
+  StandardArithmetic(const StandardArithmetic&) = delete;
+  StandardArithmetic& operator=(const StandardArithmetic&) = delete;
+
+ private:
+  std::uint64_t saved_;
+};
+
+}  // namespace codegraph::detail

@@ -1,0 +1,134 @@
+// The table of operations. Their enumeration, properties, evaluators, traced overloads and
+// spellings in kernels all derive from it.
+#pragma once
+
+#include <cstdint>
+
+#include <codegraph/type.hpp>
+
+// clang-format off
+
+// What the languages spell with an operator or a cast. `domain` is what the operands may be, and
+// `cost` is a rough count of cycles, by which passes weigh one choice against another.
+//
+//  name     arity domain   symbol cost
+#define CODEGRAPH_PRIMITIVES(X)     \
+  X(add,     2,    number,  "+",   1) \
+  X(sub,     2,    number,  "-",   1) \
+  X(mul,     2,    number,  "*",   1) \
+  X(div,     2,    number,  "/",   8) \
+  X(rem,     2,    integer, "%",   8) \
+  X(neg,     1,    number,  "-",   1) \
+  X(lt,      2,    number,  "<",   1) \
+  X(le,      2,    number,  "<=",  1) \
+  X(eq,      2,    any,     "==",  1) \
+  X(ne,      2,    any,     "!=",  1) \
+  X(bit_and, 2,    logical, "&",   1) \
+  X(bit_or,  2,    logical, "|",   1) \
+  X(bit_xor, 2,    logical, "^",   1) \
+  X(bit_not, 1,    logical, "~",   1) \
+  X(shl,     2,    integer, "<<",  1) \
+  X(shr,     2,    integer, ">>",  1) \
+  X(select,  3,    any,     "",    1) \
+  X(convert, 1,    any,     "",    1) \
+  X(guard,   3,    any,     "",    1)
+
+// Functions of reals, under their names in <cmath>. `ulp` bounds the error on every back end;
+// 0 means that all give the same value.
+//
+//  name      arity cost ulp
+#define CODEGRAPH_FUNCTIONS(X) \
+  X(fabs,     1,    1,   0)    \
+  X(copysign, 2,    1,   0)    \
+  X(fmin,     2,    1,   0)    \
+  X(fmax,     2,    1,   0)    \
+  X(fma,      3,    1,   0)    \
+  X(sqrt,     1,    8,   0)    \
+  X(floor,    1,    1,   0)    \
+  X(ceil,     1,    1,   0)    \
+  X(trunc,    1,    1,   0)    \
+  X(round,    1,    4,   0)    \
+  X(rint,     1,    1,   0)    \
+  X(fmod,     2,    40,  0)    \
+  X(exp,      1,    20,  4)    \
+  X(exp2,     1,    20,  4)    \
+  X(expm1,    1,    25,  4)    \
+  X(log,      1,    20,  4)    \
+  X(log2,     1,    20,  4)    \
+  X(log10,    1,    20,  4)    \
+  X(log1p,    1,    25,  4)    \
+  X(pow,      2,    60,  16)   \
+  X(cbrt,     1,    30,  4)    \
+  X(hypot,    2,    20,  4)    \
+  X(sin,      1,    25,  4)    \
+  X(cos,      1,    25,  4)    \
+  X(tan,      1,    35,  5)    \
+  X(asin,     1,    30,  4)    \
+  X(acos,     1,    30,  4)    \
+  X(atan,     1,    30,  5)    \
+  X(atan2,    2,    40,  6)    \
+  X(sinh,     1,    30,  4)    \
+  X(cosh,     1,    30,  4)    \
+  X(tanh,     1,    30,  5)    \
+  X(asinh,    1,    40,  4)    \
+  X(acosh,    1,    40,  4)    \
+  X(atanh,    1,    40,  5)    \
+  X(erf,      1,    30,  16)   \
+  X(erfc,     1,    40,  16)
+
+// clang-format on
+
+namespace codegraph::detail {
+
+/// `select(condition, a, b)` chooses. `guard(actual, expected, site)` has no result: it fails the
+/// instance unless its first two operands are equal.
+enum class Op : std::uint8_t {
+#define CODEGRAPH_ENUMERATE(name, ...) name,
+  CODEGRAPH_PRIMITIVES(CODEGRAPH_ENUMERATE) CODEGRAPH_FUNCTIONS(CODEGRAPH_ENUMERATE)
+#undef CODEGRAPH_ENUMERATE
+};
+
+/// An `Op` at particular types, in two bytes. Operands share one type, apart from the condition
+/// of `select` and the site of `guard`.
+class Operation {
+ public:
+  constexpr Operation() = default;
+
+  constexpr Operation(Op op, Type operands, Type result)
+      : code_(static_cast<std::uint16_t>(static_cast<unsigned>(op) << 6U |
+                                         static_cast<unsigned>(operands) << 3U |
+                                         static_cast<unsigned>(result))) {}
+
+  /// Any operation but `convert`, whose result's type does not follow from its operand's.
+  constexpr Operation(Op op, Type operands)
+      : Operation(op, operands, compares(op) || op == Op::guard ? Type::boolean : operands) {}
+
+  constexpr Op op() const { return static_cast<Op>(code_ >> 6U); }
+  constexpr Type operands() const { return static_cast<Type>(code_ >> 3U & 7U); }
+  constexpr Type result() const { return static_cast<Type>(code_ & 7U); }
+
+  constexpr Type operand(int position) const {
+    if (op() == Op::select && position == 0) return Type::boolean;
+    if (op() == Op::guard && position == 2) return Type::uint32;
+    return operands();
+  }
+
+  /// A small number that differs between any two operations.
+  constexpr std::uint16_t code() const { return code_; }
+
+  /// Whether it has no value when its second operand is zero.
+  constexpr bool divides_integers() const {
+    return (op() == Op::div || op() == Op::rem) && is_integer(operands());
+  }
+
+  static constexpr bool compares(Op op) {
+    return op == Op::lt || op == Op::le || op == Op::eq || op == Op::ne;
+  }
+
+  friend constexpr bool operator==(Operation, Operation) = default;
+
+ private:
+  std::uint16_t code_ = 0;
+};
+
+}  // namespace codegraph::detail

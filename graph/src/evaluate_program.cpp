@@ -1,0 +1,178 @@
+#include <codegraph/ir/evaluate.hpp>
+
+#include <optional>
+
+namespace codegraph::detail {
+namespace {
+
+/// The buffers, as one instance sees them. Stores to arguments wait until it commits.
+class Memory {
+ public:
+  Memory(const ProgramData& program, std::span<const HostArray> arguments) : program_(program) {
+    for (const Buffer& buffer : program.buffers) {
+      if (buffer.storage == Storage::argument) {
+        arrays_.add(arguments[arrays_.size()]);
+      } else if (buffer.storage == Storage::table) {
+        arrays_.add({const_cast<std::byte*>(buffer.contents->data())});
+      } else {
+        arrays_.add({temporaries_.emplace_back(buffer.bytes(1)).data()});
+      }
+    }
+  }
+
+  void begin(std::size_t instance) {
+    instance_ = instance;
+    pending_.clear();
+  }
+
+  Bits load(BufferId buffer, std::size_t element) const {
+    const HostArray& array = arrays_[buffer];
+    return read_element(program_.buffers[buffer].type, array.data,
+                        array.position(instance_, element));
+  }
+
+  void store(BufferId buffer, std::size_t element, Bits value) {
+    if (program_.buffers[buffer].storage == Storage::argument) {
+      pending_.push_back({buffer, element, value});
+    } else {
+      write({buffer, element, value});
+    }
+  }
+
+  void commit() {
+    for (const Write& pending : pending_) write(pending);
+  }
+
+ private:
+  struct Write {
+    BufferId buffer;
+    std::size_t element;
+    Bits value;
+  };
+
+  void write(const Write& what) {
+    const HostArray& array = arrays_[what.buffer];
+    write_element(program_.buffers[what.buffer].type, array.data,
+                  array.position(instance_, what.element), what.value);
+  }
+
+  const ProgramData& program_;
+  IdVector<BufferId, HostArray> arrays_;
+  std::vector<std::vector<std::byte>> temporaries_;
+  std::vector<Write> pending_;
+  std::size_t instance_ = 0;
+};
+
+/// Each step returns false once a guard has failed.
+class KernelEvaluator {
+ public:
+  KernelEvaluator(const Kernel& kernel, Memory& memory)
+      : kernel_(kernel), memory_(memory), counters_(kernel.extents.size()) {
+    for (const Value& value : kernel.values) values_.add(value.constant.value_or(0));
+  }
+
+  /// Runs every thread of one instance, and returns the site of a guard that fails.
+  std::optional<std::uint32_t> run() {
+    return run_axes(kernel_.axes) ? std::nullopt : std::optional(failed_site_);
+  }
+
+  bool operator()(const Compute& compute) {
+    const auto [a, b, c] = compute.slots;
+    values_[compute.result] = evaluate(compute.operation, values_[a], values_[b], values_[c]);
+    return true;
+  }
+
+  bool operator()(const Load& load) {
+    values_[load.result] = memory_.load(load.from.buffer, element(load.from.index));
+    return true;
+  }
+
+  bool operator()(const Store& store) {
+    memory_.store(store.to.buffer, element(store.to.index), values_[store.value]);
+    return true;
+  }
+
+  bool operator()(const Guard& guard) {
+    failed_site_ = from_bits<std::uint32_t>(values_[guard.site]);
+    return values_[guard.condition] != 0;
+  }
+
+  bool operator()(const Loop& loop) {
+    for (const Carried& carried : loop.carried) values_[carried.variable] = values_[carried.initial];
+    for (std::int64_t trip = 0; trip < kernel_.extents[loop.counter]; ++trip) {
+      counters_[loop.counter] = trip;
+      if (!run(loop.body)) return false;
+      next_.clear();
+      for (const Carried& carried : loop.carried) next_.push_back(values_[carried.next]);
+      for (std::size_t at = 0; at < next_.size(); ++at) {
+        values_[loop.carried[at].variable] = next_[at];
+      }
+    }
+    return true;
+  }
+
+ private:
+  bool run_axes(std::span<const CounterId> axes) {
+    if (axes.empty()) return run(kernel_.body);
+    for (std::int64_t at = 0; at < kernel_.extents[axes.front()]; ++at) {
+      counters_[axes.front()] = at;
+      if (!run_axes(axes.subspan(1))) return false;
+    }
+    return true;
+  }
+
+  bool run(const Block& block) {
+    for (const Statement& statement : block) {
+      if (!std::visit(*this, statement.kind)) return false;
+    }
+    return true;
+  }
+
+  std::size_t element(const Index& index) const {
+    std::int64_t sum = index.offset;
+    for (const Term& term : index.terms) sum += counters_[term.counter] * term.stride;
+    if (index.indirect) sum += from_bits<std::int32_t>(values_[*index.indirect]);
+    return static_cast<std::size_t>(sum);
+  }
+
+  const Kernel& kernel_;
+  Memory& memory_;
+  IdVector<ValueId, Bits> values_;
+  IdVector<CounterId, std::int64_t> counters_;
+  std::vector<Bits> next_;
+  std::uint32_t failed_site_ = 0;
+};
+
+}  // namespace
+
+std::vector<Failure> evaluate(const ProgramData& program, std::span<const HostArray> arguments,
+                              std::size_t count) {
+  const StandardArithmetic arithmetic;
+  Memory memory(program, arguments);
+  std::vector<KernelEvaluator> per_instance;
+  for (const Kernel& kernel : program.kernels) {
+    if (kernel.per_instance) {
+      per_instance.emplace_back(kernel, memory);
+    } else {
+      KernelEvaluator(kernel, memory).run();
+    }
+  }
+
+  std::vector<Failure> failures;
+  for (std::size_t instance = 0; instance < count; ++instance) {
+    memory.begin(instance);
+    std::optional<std::uint32_t> site;
+    for (KernelEvaluator& kernel : per_instance) {
+      site = kernel.run();
+      if (site) break;
+    }
+    if (site) {
+      failures.push_back({instance, *site});
+    } else {
+      memory.commit();
+    }
+  }
+  return failures;
+}
+
+}  // namespace codegraph::detail

@@ -1,0 +1,70 @@
+#include <codegraph/ir/kernel.hpp>
+
+namespace codegraph::detail {
+
+std::int64_t Index::stride(CounterId counter) const {
+  for (const Term& term : terms) {
+    if (term.counter == counter) return term.stride;
+  }
+  return 0;
+}
+
+std::int64_t Kernel::threads() const {
+  std::int64_t product = 1;
+  for (const CounterId axis : axes) product *= extents[axis];
+  return product;
+}
+
+std::vector<ValueId> uses_of(const Statement& statement) {
+  std::vector<ValueId> uses;
+  const auto use_index = [&](const Access& access) {
+    if (access.index.indirect) uses.push_back(*access.index.indirect);
+  };
+  std::visit(Overloaded{
+                 [&](const Compute& compute) {
+                   uses.assign(compute.operands().begin(), compute.operands().end());
+                 },
+                 [&](const Load& load) { use_index(load.from); },
+                 [&](const Store& store) {
+                   use_index(store.to);
+                   uses.push_back(store.value);
+                 },
+                 [&](const Guard& guard) {
+                   uses.push_back(guard.condition);
+                   uses.push_back(guard.site);
+                 },
+                 [&](const Loop& loop) {
+                   for (const Carried& carried : loop.carried) {
+                     uses.push_back(carried.initial);
+                     uses.push_back(carried.next);
+                   }
+                 },
+             },
+             statement.kind);
+  return uses;
+}
+
+std::size_t count_statements(const Kernel& kernel) {
+  std::size_t count = 0;
+  for_each_statement(kernel, kernel.body, [&](const Statement&, std::int64_t) { ++count; });
+  return count;
+}
+
+double cost_of_thread(const Kernel& kernel) {
+  double cost = 0;
+  for_each_statement(kernel, kernel.body, [&](const Statement& statement, std::int64_t runs) {
+    const auto* compute = statement.as<Compute>();
+    cost += static_cast<double>(runs) * (compute ? info(compute->operation.op()).cost : 1);
+  });
+  return cost;
+}
+
+std::array<std::int64_t, 2> affine_range(const Kernel& kernel, const Index& index) {
+  std::array range{index.offset, index.offset};
+  for (const Term& term : index.terms) {
+    range[term.stride < 0 ? 0 : 1] += term.stride * (kernel.extents[term.counter] - 1);
+  }
+  return range;
+}
+
+}  // namespace codegraph::detail

@@ -1,0 +1,173 @@
+#include <codegraph/ir/kernel_builder.hpp>
+
+#include <boost/container_hash/hash.hpp>
+
+#include <algorithm>
+
+#include <codegraph/ir/transforms.hpp>
+
+namespace codegraph::detail {
+
+std::size_t KernelBuilder::KeyHash::operator()(const Key& key) const {
+  return boost::hash_range(key.begin(), key.end());
+}
+
+CounterId KernelBuilder::add_axis(std::int64_t extent) {
+  counter_depth_.add(0);
+  return kernel_.axes.emplace_back(kernel_.extents.add(extent));
+}
+
+ValueId KernelBuilder::add_value(Value value, std::size_t depth) {
+  value_depth_.add(depth);
+  return kernel_.values.add(value);
+}
+
+ValueId KernelBuilder::constant(Type type, Bits bits) {
+  const auto [found, is_new] = constants_.try_emplace({type, bits});
+  if (is_new) found->second = add_value({type, bits}, 0);
+  return found->second;
+}
+
+ValueId KernelBuilder::compute(Operation operation, std::span<const ValueId> operands) {
+  if (const std::optional<ValueId> folded = fold(operation, operands)) return *folded;
+
+  std::array<ValueId, 3> slots{};
+  std::copy(operands.begin(), operands.end(), slots.begin());
+  std::size_t depth = 0;
+  for (const ValueId operand : operands) depth = std::max(depth, value_depth_[operand]);
+
+  Scope& scope = scopes_[depth];
+  const auto [found, is_new] = scope.computed.try_emplace(
+      {operation.code(), index_of(slots[0]), index_of(slots[1]), index_of(slots[2])});
+  if (is_new) {
+    found->second = add_value({operation.result(), std::nullopt}, depth);
+    scope.loop.body.push_back({Compute{found->second, operation, slots}});
+    if (operation.op() == Op::neg) negated_.emplace(found->second, slots[0]);
+  }
+  return found->second;
+}
+
+ValueId KernelBuilder::apply(Op op, std::initializer_list<ValueId> operands) {
+  const std::span<const ValueId> list(operands);
+  return compute(Operation(op, value(list.back()).type), list);
+}
+
+std::optional<ValueId> KernelBuilder::fold(Operation operation, std::span<const ValueId> operands) {
+  std::array<std::optional<Bits>, 3> known{0, 0, 0};
+  for (std::size_t at = 0; at < operands.size(); ++at) known[at] = value(operands[at]).constant;
+  const auto [a, b, c] = known;
+
+  // An approximate function is left to the back end, so that its result does not depend on
+  // whether an operand happened to be known.
+  if (a && b && c && info(operation.op()).ulp == 0) {
+    return constant(operation.result(), evaluate(operation, *a, *b, *c));
+  }
+  switch (operation.op()) {
+    case Op::select:
+      if (a) return operands[*a != 0 ? 1 : 2];
+      return operands[1] == operands[2] ? std::optional(operands[1]) : std::nullopt;
+    case Op::convert:
+      return operation.result() == operation.operands() ? std::optional(operands[0]) : std::nullopt;
+    case Op::neg: {
+      const auto found = negated_.find(operands[0]);
+      return found != negated_.end() ? std::optional(found->second) : std::nullopt;
+    }
+    default:
+      if (operands.size() != 2) return std::nullopt;
+      if (b) return fold_identity(operation, operands[0], *b, false);
+      return a ? fold_identity(operation, operands[1], *a, true) : std::nullopt;
+  }
+}
+
+/// Only what holds for every value: not `x * 0`, which may be NaN, nor `x + 0`, which turns -0 to 0.
+std::optional<ValueId> KernelBuilder::fold_identity(Operation operation, ValueId other,
+                                                    Bits constant, bool constant_is_first) {
+  const Type type = operation.operands();
+  const auto other_if = [&](bool holds) { return holds ? std::optional(other) : std::nullopt; };
+  switch (operation.op()) {
+    case Op::add:
+      return other_if(constant == bits_of(type, -0.0));
+    case Op::sub:
+      return other_if(!constant_is_first && constant == 0);
+    case Op::mul:
+      return other_if(constant == bits_of(type, 1));
+    case Op::div:
+      return other_if(!constant_is_first && constant == bits_of(type, 1));
+    case Op::bit_or:
+      return other_if(constant == 0);
+    case Op::bit_and:
+      return other_if(type == Type::boolean && constant != 0);
+    case Op::eq:
+      if (type != Type::boolean) return std::nullopt;
+      return constant != 0 ? other : apply(Op::bit_not, {other});
+    default:
+      return std::nullopt;
+  }
+}
+
+/// Gives equal indices one form.
+void KernelBuilder::normalize(Index& index) const {
+  std::erase_if(index.terms, [](const Term& term) { return term.stride == 0; });
+  std::sort(index.terms.begin(), index.terms.end());
+  if (!index.indirect) return;
+  if (const std::optional<Bits> known = value(*index.indirect).constant) {
+    index.offset += from_bits<std::int32_t>(*known);
+    index.indirect.reset();
+  }
+}
+
+ValueId KernelBuilder::load(Type type, Access from) {
+  normalize(from.index);
+  std::size_t depth = from.index.indirect ? value_depth_[*from.index.indirect] : 0;
+  for (const Term& term : from.index.terms) depth = std::max(depth, counter_depth_[term.counter]);
+
+  Scope& scope = scopes_[depth];
+  const auto [found, is_new] = scope.loaded.try_emplace(from);
+  if (is_new) {
+    found->second = add_value({type, std::nullopt}, depth);
+    scope.loop.body.push_back({Load{found->second, std::move(from)}});
+  }
+  return found->second;
+}
+
+void KernelBuilder::store(Access to, ValueId value) {
+  normalize(to.index);
+  scopes_.back().loop.body.push_back({Store{std::move(to), value}});
+}
+
+void KernelBuilder::guard(ValueId condition, ValueId site) {
+  if (value(condition).constant == to_bits(true)) return;
+  scopes_.back().loop.body.push_back({Guard{condition, site}});
+}
+
+CounterId KernelBuilder::begin_loop(std::int64_t trips, std::span<ValueId> carried) {
+  const std::size_t depth = scopes_.size();
+  Loop& loop = scopes_.emplace_back().loop;
+  loop.counter = kernel_.extents.add(trips);
+  counter_depth_.add(depth);
+  for (ValueId& initial : carried) {
+    const ValueId variable = add_value({value(initial).type, std::nullopt}, depth);
+    loop.carried.push_back({variable, initial, variable});
+    initial = variable;
+  }
+  return loop.counter;
+}
+
+void KernelBuilder::end_loop(std::span<ValueId> carried) {
+  Loop loop = std::move(scopes_.back().loop);
+  scopes_.pop_back();
+  for (std::size_t at = 0; at < carried.size(); ++at) {
+    loop.carried[at].next = carried[at];
+    carried[at] = loop.carried[at].variable;
+    value_depth_[carried[at]] = scopes_.size() - 1;
+  }
+  scopes_.back().loop.body.push_back({std::move(loop)});
+}
+
+Kernel KernelBuilder::finish() && {
+  kernel_.body = std::move(scopes_.front().loop.body);
+  remove_unused(kernel_);
+  return std::move(kernel_);
+}
+
+}  // namespace codegraph::detail

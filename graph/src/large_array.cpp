@@ -1,0 +1,54 @@
+#include <codegraph/ir/large_array.hpp>
+
+#include <sys/mman.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <new>
+
+namespace codegraph::detail {
+namespace {
+
+constexpr std::size_t huge_page = std::size_t{2} << 20U;
+
+bool is_mapped(std::size_t bytes) { return bytes >= huge_page; }
+
+/// Linux aligns a mapping to huge pages, and so can move them whole, if its length is a multiple.
+std::size_t mapped_length(std::size_t bytes) {
+  return (bytes + huge_page - 1) / huge_page * huge_page;
+}
+
+void* allocate(std::size_t bytes) {
+  if (!is_mapped(bytes)) {
+    void* block = std::malloc(bytes);
+    if (block == nullptr) throw std::bad_alloc();
+    return block;
+  }
+  void* block = mmap(nullptr, mapped_length(bytes), PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (block == MAP_FAILED) throw std::bad_alloc();
+  madvise(block, mapped_length(bytes), MADV_HUGEPAGE);  // Only advice: failure is harmless.
+  return block;
+}
+
+}  // namespace
+
+void* resize_block(void* block, std::size_t old_bytes, std::size_t new_bytes) {
+  if (is_mapped(old_bytes) && is_mapped(new_bytes)) {
+    void* moved = mremap(block, mapped_length(old_bytes), mapped_length(new_bytes), MREMAP_MAYMOVE);
+    if (moved == MAP_FAILED) throw std::bad_alloc();
+    return moved;
+  }
+  void* fresh = new_bytes == 0 ? nullptr : allocate(new_bytes);
+  if (block != nullptr && fresh != nullptr) {
+    std::memcpy(fresh, block, std::min(old_bytes, new_bytes));
+  }
+  if (is_mapped(old_bytes)) {
+    munmap(block, mapped_length(old_bytes));
+  } else {
+    std::free(block);
+  }
+  return fresh;
+}
+
+}  // namespace codegraph::detail

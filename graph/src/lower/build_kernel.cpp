@@ -1,0 +1,148 @@
+#include "lower/build_kernel.hpp"
+
+#include "lower/slot_reader.hpp"
+
+namespace codegraph::detail {
+namespace {
+
+/// Whether a hoisted value, with all that it needs, costs no more than `budget`, which it spends.
+bool is_affordable(const GraphData& hoisted, Ref ref, int& budget) {
+  if (!ref.is_node()) return true;
+  budget -= info(hoisted.operations[ref.index()].op()).cost;
+  for (const Ref operand : hoisted.operands[ref.index()]) {
+    if (budget < 0 || !is_affordable(hoisted, operand, budget)) return false;
+  }
+  return true;
+}
+
+class GroupTranslator {
+ public:
+  GroupTranslator(const Analysis& analysis, const Group& group, const Rolled& rolled,
+                  Tables& tables, KernelBuilder& builder)
+      : analysis_(analysis),
+        listing_(rolled.listing),
+        builder_(builder),
+        slots_(analysis.graph, group, rolled, tables, builder),
+        values_(listing_.size()) {}
+
+  void translate(std::uint32_t begin, std::uint32_t end, const std::vector<RolledLoop>& loops) {
+    for (const RolledLoop& loop : loops) {
+      while (begin < loop.start) translate(begin++);
+      translate(loop);
+      begin = loop.end();
+    }
+    while (begin < end) translate(begin++);
+  }
+
+ private:
+  void translate(std::uint32_t at) {
+    const Item& item = listing_.items[at];
+    if (item.is_store) {
+      const ValueId value = read({at, 0});
+      builder_.store(slots_.element({at, 1}), value);
+      return;
+    }
+    const auto count = static_cast<std::uint32_t>(arity(item.operation));
+    std::array<ValueId, 3> operands{};
+    for (std::uint32_t position = 0; position < count; ++position) {
+      operands[position] = read({at, position});
+    }
+    if (item.operation.op() == Op::guard) {
+      builder_.guard(builder_.apply(Op::eq, {operands[0], operands[1]}), operands[2]);
+    } else {
+      values_[at] = builder_.compute(item.operation, {operands.data(), count});
+    }
+  }
+
+  void translate(const RolledLoop& loop) {
+    std::vector<ValueId> carried;
+    for (const Carry& carry : loop.carries) {
+      const Type type = listing_.items[loop.start + carry.offset].operation.result();
+      carried.push_back(carry.initial ? read(*carry.initial) : builder_.constant(type, 0));
+    }
+    // The item whose value a carry has on entering the trip that starts at `trip`.
+    const auto source = [&](const Carry& carry, std::uint32_t trip) -> ValueId& {
+      return values_[trip + carry.offset - carry.distance * loop.period];
+    };
+
+    const std::vector<std::int64_t> extents = slots_.split(loop);
+    std::vector<CounterId> counters;
+    counters.reserve(extents.size());
+    for (const std::int64_t extent : extents) counters.push_back(builder_.begin_loop(extent, carried));
+    for (std::size_t at = 0; at < carried.size(); ++at) {
+      if (loop.carries[at].distance < loop.trips) {
+        source(loop.carries[at], loop.last_trip()) = carried[at];
+      }
+    }
+
+    slots_.enter(loop, counters, extents);
+    translate(loop.last_trip(), loop.end(), loop.inner);
+    slots_.leave(counters.size());
+
+    for (std::size_t at = 0; at < carried.size(); ++at) {
+      carried[at] = source(loop.carries[at], loop.end());
+    }
+    for (std::size_t level = 0; level < counters.size(); ++level) builder_.end_loop(carried);
+    for (std::size_t at = 0; at < carried.size(); ++at) {
+      source(loop.carries[at], loop.end()) = carried[at];
+    }
+  }
+
+  ValueId read(Use use) {
+    const Operand operand = listing_.operand(use);
+    if (operand.is_value()) return values_[operand.item()];
+    const Type type = listing_.items[use.item].operation.operand(static_cast<int>(use.position));
+    if (operand.is_constant()) return slots_.constant(use, type);
+
+    Access from = slots_.element(use);
+    const std::optional<Ref> cheap = as_cheap_hoisted(from);
+    return cheap ? repeat_hoisted(*cheap, type) : builder_.load(type, std::move(from));
+  }
+
+  /// The hoisted value that every thread and trip reads here, if it is cheap to repeat.
+  std::optional<Ref> as_cheap_hoisted(const Access& from) const {
+    if (index_of(from.buffer) < analysis_.graph.arguments.size() || !from.index.is_constant()) {
+      return std::nullopt;
+    }
+    const GraphData& hoisted = analysis_.hoisted.graph;
+    const Ref value =
+        hoisted.outputs[index_of(from.buffer)][static_cast<std::size_t>(from.index.offset)];
+    int budget = cheap_to_repeat;
+    return is_affordable(hoisted, value, budget) ? std::optional(value) : std::nullopt;
+  }
+
+  ValueId repeat_hoisted(Ref ref, Type type) {
+    const GraphData& hoisted = analysis_.hoisted.graph;
+    if (ref.kind() == Ref::Kind::constant) {
+      return builder_.constant(type, hoisted.constants[ref.index()]);
+    }
+    if (ref.kind() == Ref::Kind::input) {
+      return builder_.load(type, {static_cast<BufferId>(hoisted.argument_of(ref)), {}});
+    }
+    const Operation operation = hoisted.operations[ref.index()];
+    std::vector<ValueId> operands;
+    for (int position = 0; position < arity(operation); ++position) {
+      operands.push_back(
+          repeat_hoisted(hoisted.operands[ref.index()][position], operation.operand(position)));
+    }
+    return builder_.compute(operation, operands);
+  }
+
+  const Analysis& analysis_;
+  const Listing& listing_;
+  KernelBuilder& builder_;
+  SlotReader slots_;
+  LargeArray<ValueId> values_;  ///< Of each item that the place being translated can see.
+};
+
+}  // namespace
+
+Kernel build_kernel(const Analysis& analysis, const Group& group, const Rolled& rolled,
+                    Tables& tables) {
+  KernelBuilder builder;
+  GroupTranslator(analysis, group, rolled, tables, builder)
+      .translate(0, rolled.listing.size(), rolled.loops);
+  return std::move(builder).finish();
+}
+
+}  // namespace codegraph::detail

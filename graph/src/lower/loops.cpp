@@ -1,0 +1,94 @@
+#include "lower/loops.hpp"
+
+#include <map>
+
+namespace codegraph::detail {
+
+std::vector<std::uint32_t> columns_of(const Listing& listing, const LoopNest& nest, Use slot) {
+  std::vector<std::uint32_t> items{slot.item};
+  for (const RolledLoop* loop : nest) {
+    std::vector<std::uint32_t> each_trip;
+    each_trip.reserve(items.size() * loop->trips);
+    for (const std::uint32_t last : items) {
+      for (std::uint32_t item = last - loop->saved(); item <= last; item += loop->period) {
+        each_trip.push_back(item);
+      }
+    }
+    items = std::move(each_trip);
+  }
+  for (std::uint32_t& item : items) item = listing.column({item, slot.position});
+  return items;
+}
+
+class LoopChecker::Carries {
+ public:
+  /// Carries this, and so every shorter distance too. Returns its initial value.
+  std::optional<Use>& need(std::uint32_t offset, std::uint32_t distance) {
+    for (std::uint32_t shorter = 1; shorter < distance; ++shorter) initials_[{offset, shorter}];
+    return initials_[{offset, distance}];
+  }
+
+  std::vector<Carry> list() const {
+    std::vector<Carry> all;
+    all.reserve(initials_.size());
+    for (const auto& [key, initial] : initials_) all.push_back({key.first, key.second, initial});
+    return all;
+  }
+
+ private:
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::optional<Use>> initials_;
+};
+
+std::optional<std::uint32_t> LoopChecker::find_misfit(RolledLoop& loop) const {
+  Carries carries;
+  for (std::uint32_t trip = 0; trip < loop.trips; ++trip) {
+    for (std::uint32_t offset = 0; offset < loop.period; ++offset) {
+      const std::uint32_t item = loop.start + trip * loop.period + offset;
+      const std::uint32_t model = loop.last_trip() + offset;
+      if (!listing_.items[item].has_opcode_of(listing_.items[model])) return trip;
+      for (std::uint32_t position = 0; position < 3; ++position) {
+        if (!fits(loop, trip, {model, position}, carries)) return trip;
+      }
+      if (last_uses_[item] >= loop.end()) carries.need(offset, loop.trips - trip);
+    }
+  }
+  loop.carries = carries.list();
+  return std::nullopt;
+}
+
+/// Whether a trip has the operand that the last trip has at `model`.
+bool LoopChecker::fits(const RolledLoop& loop, std::uint32_t trip, Use model,
+                       Carries& carries) const {
+  const std::uint32_t shift = (loop.trips - 1 - trip) * loop.period;
+  const Use use{model.item - shift, model.position};
+  const Operand expected = listing_.operand(model);
+  const Operand actual = listing_.operand(use);
+  if (!expected.is_value() || expected.item() < loop.start) return actual == expected;
+  if (expected.item() >= loop.start + shift) {
+    return actual == Operand::value(expected.item() - shift);
+  }
+
+  // This trip reaches back past the first, so it must read a carried variable's initial value.
+  if (actual.is_value() && actual.item() >= loop.start) return false;
+  const std::uint32_t from_start = expected.item() - loop.start;
+  const std::uint32_t distance = loop.trips - 1 - from_start / loop.period;
+  std::optional<Use>& initial = carries.need(from_start % loop.period, distance - trip);
+  carries.need(from_start % loop.period, distance);
+  if (!initial) initial = use;
+  return is_same_value(*initial, use);
+}
+
+bool LoopChecker::is_same_value(Use a, Use b) const {
+  if (listing_.operand(a) != listing_.operand(b)) return false;
+  if (listing_.operand(a).is_value() || (a.item == b.item && a.position == b.position)) return true;
+  const std::vector<std::uint32_t> first = columns_of(listing_, nest_, a);
+  const std::vector<std::uint32_t> second = columns_of(listing_, nest_, b);
+  for (std::size_t thread = 0; thread < group_.threads; ++thread) {
+    for (std::size_t at = 0; at < first.size(); ++at) {
+      if (group_.slot(thread, first[at]) != group_.slot(thread, second[at])) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace codegraph::detail

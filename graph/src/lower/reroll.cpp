@@ -1,0 +1,194 @@
+#include "lower/reroll.hpp"
+
+#include <algorithm>
+
+#include "lower/stretch_finder.hpp"
+
+namespace codegraph::detail {
+namespace {
+
+constexpr std::uint32_t fewest_trips = 3;
+
+/// A value may be used this many trips after the one that made it.
+constexpr std::uint32_t furthest_carry = 2;
+
+class Roller {
+ public:
+  Roller(const Group& group, const Listing& listing)
+      : group_(group),
+        listing_(listing),
+        last_uses_(listing.size(), 0),
+        stretches_(listing),
+        budget_(std::int64_t{64} * listing.size() + 100'000) {
+    for (std::uint32_t at = 0; at < listing.size(); ++at) {
+      for (const Operand operand : listing.items[at].operands) {
+        if (operand.is_value()) last_uses_[operand.item()] = at;
+      }
+    }
+  }
+
+  void search(Range range, std::vector<RolledLoop>& loops) {
+    if (range.size() < fewest_trips || budget_ < 0) return;
+    const std::uint32_t middle = range.begin + range.size() / 2;
+    std::optional<RolledLoop> loop = best_through(middle, range);
+    search({range.begin, loop ? loop->start : middle}, loops);
+    const std::uint32_t rest = loop ? loop->end() : middle;
+    if (loop) {
+      search_inside(*loop);
+      loops.push_back(std::move(*loop));
+    }
+    search({rest, range.end}, loops);
+  }
+
+ private:
+  void search_inside(RolledLoop& loop) {
+    for (const Carry& carry : loop.carries) last_uses_[loop.last_trip() + carry.offset] = ~0U;
+    nest_.push_back(&loop);
+    search({loop.last_trip(), loop.end()}, loop.inner);
+    nest_.pop_back();
+  }
+
+  std::optional<RolledLoop> best_through(std::uint32_t middle, Range range) {
+    std::optional<RolledLoop> best;
+    for (std::uint32_t period = 1; period <= range.size() / fewest_trips && budget_-- > 0;
+         ++period) {
+      if (best && best->saved() + period >= range.size()) break;
+      for (const std::uint32_t anchor : {middle, middle - period}) {
+        const bool only_unrolls_best = best && period % best->period == 0 &&
+                                       anchor >= best->start && anchor + period < best->end();
+        if (only_unrolls_best) break;
+        if (anchor + period >= range.end || !is_steady(anchor, period)) continue;
+        if (!stretches_.repeats_for_a_period(anchor, period, range)) continue;
+        for (RolledLoop& loop : loops_at(anchor, period, range)) {
+          const bool is_better = !best || merit(loop) > merit(*best);
+          if (is_better && loop.start <= middle && middle < loop.end()) best = std::move(loop);
+        }
+        break;
+      }
+    }
+    return best;
+  }
+
+  static std::pair<std::uint32_t, std::ptrdiff_t> merit(const RolledLoop& loop) {
+    return {loop.saved(), -std::ssize(loop.carries)};
+  }
+
+  /// Whether an item could be in a loop with the one a period later, as far as opcodes and its own
+  /// uses tell. A loop ends with the first trip whose value is needed long after.
+  bool recurs(std::uint32_t at, std::uint32_t period) const {
+    return listing_.items[at].has_opcode_of(listing_.items[at + period]) &&
+           last_uses_[at] < at + std::uint64_t{furthest_carry + 1} * period;
+  }
+
+  /// Whether their operands agree too, as they do from the second trip of a loop on.
+  bool is_steady(std::uint32_t at, std::uint32_t period) const {
+    if (!recurs(at, period)) return false;
+    for (std::uint32_t position = 0; position < 3; ++position) {
+      const Operand first = listing_.operand({at, position});
+      const Operand second = listing_.operand({at + period, position});
+      if (first == second) continue;
+      if (!first.is_value() || second != Operand::value(first.item() + period)) return false;
+      if (at - first.item() >= std::uint64_t{furthest_carry + 1} * period) return false;
+    }
+    return true;
+  }
+
+  /// The loops of one period around an anchor. Where a trip begins is not known, so there is one
+  /// that starts as early as it can, and one that ends as late.
+  std::vector<RolledLoop> loops_at(std::uint32_t anchor, std::uint32_t period, Range range) {
+    Range run{anchor, anchor + period};
+    while (run.end < range.end && is_steady(run.end - period, period)) ++run.end;
+    while (run.begin > range.begin && is_steady(run.begin - 1, period)) --run.begin;
+    budget_ -= run.size() - period;
+    if (run.size() < 2 * period) return {};
+
+    // The first trips read initial values, so only their opcodes need agree.
+    const std::uint32_t earliest =
+        run.begin - std::min(run.begin - range.begin, furthest_carry * period);
+    while (run.begin > earliest && recurs(run.begin - 1, period)) --run.begin;
+
+    std::vector<RolledLoop> loops;
+    const std::uint32_t trips = run.size() / period;
+    const auto attempt = [&](std::uint32_t start) {
+      RolledLoop loop{.start = start, .period = period, .trips = trips};
+      if (trim_to_fit(loop) && is_worth_rolling(loop)) loops.push_back(std::move(loop));
+    };
+    attempt(run.begin);
+    if (run.size() % period != 0) attempt(run.begin + run.size() % period);
+    return loops;
+  }
+
+  /// Drops the trips that do not fit, from whichever end is nearer to them.
+  bool trim_to_fit(RolledLoop& loop) {
+    constexpr int most_attempts = 6;
+    for (int attempt = 0; attempt < most_attempts && loop.trips >= fewest_trips; ++attempt) {
+      const std::optional<std::uint32_t> misfit =
+          LoopChecker(group_, listing_, last_uses_, nest_).find_misfit(loop);
+      budget_ -= std::int64_t{misfit.value_or(loop.trips)} * loop.period;
+      if (!misfit) return true;
+      if (*misfit <= loop.trips / 2) {
+        loop.start += (*misfit + 1) * loop.period;
+        loop.trips -= *misfit + 1;
+      } else {
+        loop.trips = *misfit;
+      }
+    }
+    return false;
+  }
+
+  /// A short loop is not worth a table: a stencil's sum would become one.
+  bool is_worth_rolling(const RolledLoop& loop) const {
+    if (loop.carries.size() >= loop.saved()) return false;
+    const std::uint32_t length = loop.end() - loop.start;
+    return length >= (loop.trips >= 8 ? 64U : 256U) || needs_no_table(loop);
+  }
+
+  bool needs_no_table(const RolledLoop& loop) const {
+    for (std::uint32_t item = loop.last_trip(); item < loop.end(); ++item) {
+      for (std::uint32_t position = 0; position < 3; ++position) {
+        const Operand operand = listing_.operand({item, position});
+        if (!operand.is_slot()) continue;
+        const std::vector<std::uint32_t> columns = columns_of(listing_, {&loop}, {item, position});
+        const auto step = [&](std::size_t trip) {
+          return group_.slot(0, columns[trip]) - group_.slot(0, columns[trip - 1]);
+        };
+        for (std::size_t trip = 1; trip < columns.size(); ++trip) {
+          if (step(trip) != (operand.is_constant() ? 0 : step(1))) return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  const Group& group_;
+  const Listing& listing_;
+  LargeArray<std::uint32_t> last_uses_;
+  StretchFinder stretches_;
+  LoopNest nest_;
+  std::int64_t budget_;
+};
+
+Rolled roll(const Group& group, Listing listing) {
+  Rolled rolled{std::move(listing), {}};
+  Roller(group, rolled.listing).search({0, rolled.listing.size()}, rolled.loops);
+  return rolled;
+}
+
+std::size_t saved_by(const std::vector<RolledLoop>& loops) {
+  std::size_t saved = 0;
+  for (const RolledLoop& loop : loops) saved += loop.saved() + saved_by(loop.inner);
+  return saved;
+}
+
+}  // namespace
+
+Rolled reroll(const Group& group) {
+  // Stores at the end leave the last trip like the others; stores inline can be part of each trip.
+  Rolled at_end = roll(group, list_with_stores_last(group));
+  const std::size_t size = group.shape.size();
+  if (size < fewest_trips || !group.shape[size - fewest_trips].is_store) return at_end;
+  Rolled in_line = roll(group, list_with_stores_inline(at_end.listing));
+  return std::move(saved_by(in_line.loops) > saved_by(at_end.loops) ? in_line : at_end);
+}
+
+}  // namespace codegraph::detail

@@ -1,0 +1,62 @@
+#include "lower/simplify.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace codegraph::detail {
+
+Fates find_live(const GraphData& graph) {
+  Fates fates(graph.size(), Fate::dead);
+  const auto keep = [&](Ref ref) {
+    if (ref.is_node()) fates[ref.index()] = Fate::kept;
+  };
+  for (const auto& outputs : graph.outputs) std::for_each(outputs.begin(), outputs.end(), keep);
+  for (std::size_t node = graph.size(); node-- > 0;) {
+    if (graph.operations[node].op() == Op::guard) fates[node] = Fate::kept;
+    if (fates[node] == Fate::dead) continue;
+    for (const Ref ref : graph.operands[node]) keep(ref);
+  }
+  return fates;
+}
+
+bool find_uniform(const GraphData& graph, Fates& fates) {
+  const auto is_scalar = [](const Argument& argument) { return argument.role == Role::scalar; };
+  if (std::none_of(graph.arguments.begin(), graph.arguments.end(), is_scalar)) return false;
+
+  const auto is_uniform = [&](Ref ref) {
+    if (ref.is_node()) return fates[ref.index()] == Fate::uniform;
+    return ref.kind() != Ref::Kind::input || is_scalar(graph.arguments[graph.argument_of(ref)]);
+  };
+  bool found = false;
+  for (std::size_t node = 0; node < graph.size(); ++node) {
+    const Operands& operands = graph.operands[node];
+    if (fates[node] == Fate::kept && graph.operations[node].op() != Op::guard &&
+        std::all_of(operands.begin(), operands.end(), is_uniform)) {
+      fates[node] = Fate::uniform;
+      found = true;
+    }
+  }
+  return found;
+}
+
+LargeArray<std::uint32_t> number_constants(const GraphData& graph) {
+  // Open addressing, at most half full: a trace may have a constant for every operation.
+  constexpr std::uint32_t vacant = ~0U;
+  const std::size_t count = graph.constants.size();
+  LargeArray<std::uint32_t> table(std::bit_ceil(2 * count + 2), vacant);
+  const int shift = std::countl_zero(std::uint64_t{table.size()}) + 1;
+
+  LargeArray<std::uint32_t> numbers(count);
+  for (std::uint32_t constant = 0; constant < count; ++constant) {
+    const Bits bits = graph.constants[constant];
+    std::size_t at = (bits ^ bits >> 32U) * 0x9E3779B97F4A7C15U >> shift;
+    while (table[at] != vacant && graph.constants[table[at]] != bits) {
+      at = (at + 1) & (table.size() - 1);
+    }
+    if (table[at] == vacant) table[at] = constant;
+    numbers[constant] = table[at];
+  }
+  return numbers;
+}
+
+}  // namespace codegraph::detail

@@ -1,0 +1,102 @@
+#include <fmt/format.h>
+
+#include <codegraph/ir/program_data.hpp>
+
+namespace codegraph::detail {
+namespace {
+
+class KernelPrinter {
+ public:
+  KernelPrinter(const ProgramData& program, const Kernel& kernel, std::string& text)
+      : program_(program), kernel_(kernel), text_(text) {}
+
+  void print(const Block& block) {
+    ++depth_;
+    for (const Statement& statement : block) std::visit(*this, statement.kind);
+    --depth_;
+  }
+
+  void operator()(const Compute& compute) {
+    std::vector<std::string> operands;
+    for (const ValueId operand : compute.operands()) operands.push_back(name(operand));
+    define(compute.result,
+           fmt::format("{} {}", info(compute.operation.op()).name, fmt::join(operands, ", ")));
+  }
+
+  void operator()(const Load& load) { define(load.result, name(load.from)); }
+  void operator()(const Store& store) { line(name(store.to) + " = " + name(store.value)); }
+
+  void operator()(const Guard& guard) {
+    line(fmt::format("guard {} at site {}", name(guard.condition), name(guard.site)));
+  }
+
+  void operator()(const Loop& loop) {
+    for (const Carried& carried : loop.carried) define(carried.variable, name(carried.initial));
+    line(fmt::format("for i{} < {}", index_of(loop.counter), kernel_.extents[loop.counter]));
+    print(loop.body);
+    for (const Carried& carried : loop.carried) {
+      line(fmt::format("  next {} = {}", name(carried.variable), name(carried.next)));
+    }
+  }
+
+ private:
+  std::string name(ValueId id) const {
+    const Value& value = kernel_.values[id];
+    return value.constant ? format_value(value.type, *value.constant)
+                          : fmt::format("%{}", index_of(id));
+  }
+
+  std::string name(const Access& access) const {
+    std::vector<std::string> parts;
+    for (const auto [counter, stride] : access.index.terms) {
+      parts.push_back(stride == 1 ? fmt::format("i{}", index_of(counter))
+                                  : fmt::format("{} i{}", stride, index_of(counter)));
+    }
+    if (access.index.indirect) parts.push_back(name(*access.index.indirect));
+    if (access.index.offset != 0 || parts.empty()) {
+      parts.push_back(fmt::to_string(access.index.offset));
+    }
+    return fmt::format("{}[{}]", program_.buffers[access.buffer].name, fmt::join(parts, " + "));
+  }
+
+  void define(ValueId id, std::string_view definition) {
+    line(fmt::format("{}: {} = {}", name(id), name_of(kernel_.values[id].type), definition));
+  }
+
+  void line(std::string_view content) { text_ += fmt::format("{:{}}{}\n", "", 2 * depth_, content); }
+
+  const ProgramData& program_;
+  const Kernel& kernel_;
+  std::string& text_;
+  int depth_ = 0;
+};
+
+std::string_view describe(const Buffer& buffer) {
+  if (buffer.storage == Storage::table) return "table";
+  if (buffer.storage == Storage::temporary) return "temporary";
+  constexpr std::array<std::string_view, 5> roles{"in", "out", "inout", "param", "scalar"};
+  return roles[static_cast<std::size_t>(buffer.role)];
+}
+
+}  // namespace
+
+std::string to_string(const ProgramData& program) {
+  std::string text;
+  for (const Buffer& buffer : program.buffers) {
+    if (buffer.storage != Storage::argument && buffer.size == 0) continue;
+    text += fmt::format("{} {}: {}[{}]{}\n", describe(buffer), buffer.name, name_of(buffer.type),
+                        buffer.size, buffer.read_after_write ? ", read after it is written" : "");
+  }
+  for (const Kernel& kernel : program.kernels) {
+    text += kernel.per_instance ? "kernel over instances" : "kernel once";
+    if (kernel.skips_failed) text += " that passed";
+    for (const CounterId axis : kernel.axes) {
+      text += fmt::format(", i{} < {}", index_of(axis), kernel.extents[axis]);
+    }
+    text += '\n';
+    KernelPrinter(program, kernel, text).print(kernel.body);
+  }
+  return text;
+}
+
+}  // namespace codegraph::detail
