@@ -1,0 +1,60 @@
+// One run of a body on this thread, and the marks that traced values carry.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include <codegraph/ir/graph_data.hpp>
+#include <codegraph/trace.hpp>
+
+namespace codegraph::detail {
+
+/// `Traced::trace` of a value that is in no trace. Its `ref` is 0, or `undefined`.
+inline constexpr std::uint32_t no_trace = 0;
+inline constexpr std::uint32_t undefined = 1;  ///< An integer division by zero went into it.
+
+/// `Traced::trace` of an `out` element not yet written. Its `bits` are the argument's number and
+/// its `ref` is the element's.
+inline constexpr std::uint32_t unwritten = ~0U;
+
+/// The host was asked for a value that a division by zero left undefined.
+class UndefinedValue : public Error {
+ public:
+  UndefinedValue() : Error("the result of an integer division by zero was used") {}
+};
+
+class Recorder;
+
+/// Holds a body's arguments, and is this thread's current run while it lives.
+class Run {
+ public:
+  /// With no recorder, the run only computes.
+  Run(std::span<const Argument> arguments, Recorder* recorder);
+  ~Run();
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+
+  static Run* current() { return current_; }
+  Recorder* recorder() const { return recorder_; }
+
+  /// The traced elements of each argument. Those of `out` arguments start unwritten.
+  std::span<const std::span<Traced>> values() const { return spans_; }
+
+  /// Whether an element is still as an `out` argument's starts.
+  bool is_unwritten(std::size_t argument, std::size_t element) const;
+
+  /// Throws the error for a value that is neither this run's nor in no trace.
+  [[noreturn]] void reject(Traced value) const;
+
+ private:
+  static constinit thread_local Run* current_;
+
+  StandardArithmetic arithmetic_;
+  std::span<const Argument> arguments_;
+  Recorder* recorder_;
+  LargeArray<Traced> elements_;
+  std::vector<std::span<Traced>> spans_;
+  Run* outer_;
+};
+
+}  // namespace codegraph::detail
