@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+
+#include "dialect.hpp"
+
+namespace codegraph::detail {
+
+/// All that is fixed while one module is printed.
+class Context {
+ public:
+  Context(const ProgramData& for_program, const Target& for_target, const Settings& with_settings,
+          const CallShape& for_shape);
+
+  /// An identifier made from the user's name for a buffer. Whatever that was, this is no keyword,
+  /// no macro and no other buffer's.
+  const std::string& name(BufferId buffer) const { return names_[buffer]; }
+
+  /// Whether a kernel has the batch as an axis.
+  bool spans_batch(const Kernel& kernel) const { return shape.batched && kernel.per_instance; }
+
+  /// The expression for an element's place in its buffer, in terms of the counters, `instance` and
+  /// `count`. `indirect` is the text of the index's indirect part, if that is wanted.
+  std::string position(const Access& access, std::string_view indirect = "") const;
+
+  /// The expression for an index within one instance.
+  static std::string sum(const Index& index, std::string_view indirect = "");
+
+  static std::string counter(CounterId id);
+
+  const ProgramData& program;
+  const Target& target;
+  const Settings& settings;
+  const CallShape& shape;
+  const Dialect& dialect;
+
+  /// The type of counters: as narrow as every index within an instance allows.
+  std::string_view counter_type;
+
+ private:
+  IdVector<BufferId, std::string> names_;
+};
+
+}  // namespace codegraph::detail

@@ -1,0 +1,93 @@
+#include "dialect.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <limits>
+
+namespace codegraph::detail {
+namespace {
+
+constexpr Dialect cpp{
+    .title = "C++17 with GNU vector extensions",
+    .choice = "select({}, {}, {})",
+    .float32_of_bits = "__builtin_bit_cast(f32, {})",
+    .float64_of_bits = "__builtin_bit_cast(f64, {})",
+};
+
+constexpr Dialect cuda{
+    .title = "CUDA C++",
+    .choice = "({} ? {} : {})",
+    .float32_suffix = "f",
+    .float32_of_bits = "__uint_as_float({})",
+    .float64_of_bits = "__longlong_as_double((long long){})",
+    .kernel = "extern \"C\" __global__ __launch_bounds__({}) void",
+    .no_alias = "__restrict__",
+    .shared = "__shared__ __align__(16)",
+    .barrier = "__syncthreads();",
+    .block_number = "blockIdx.x",
+    .lane_number = "threadIdx.x",
+};
+
+constexpr Dialect opencl{
+    .title = "OpenCL C 1.2",
+    .choice = "({} ? {} : {})",
+    .float32_of_bits = "as_float({})",
+    .float64_of_bits = "as_double({})",
+    .kernel = "__kernel __attribute__((reqd_work_group_size({}, 1, 1))) void",
+    .global = "__global ",
+    .no_alias = "restrict",
+    .shared = "__local __attribute__((aligned(16)))",
+    .barrier = "barrier(CLK_LOCAL_MEM_FENCE);",
+    .block_number = "get_group_id(0)",
+    .lane_number = "get_local_id(0)",
+};
+
+std::string real_literal(const Dialect& dialect, Type type, Bits value) {
+  const bool is_single = type == Type::float32;
+  if (!std::isfinite(from_bits<double>(convert(value, type, Type::float64)))) {
+    return fmt::format(fmt::runtime(is_single ? dialect.float32_of_bits : dialect.float64_of_bits),
+                       fmt::format("{:#x}{}", value, is_single ? "U" : "UL"));
+  }
+  std::string text = format_value(type, value);
+  if (text.find_first_of(".e") == std::string::npos) text += ".0";
+  return is_single ? text + "f" : text;
+}
+
+}  // namespace
+
+const Dialect& dialect_of(Language language) {
+  if (language == Language::cpp) return cpp;
+  return language == Language::cuda ? cuda : opencl;
+}
+
+std::string_view value_type(Type type) {
+  constexpr std::array<std::string_view, type_count> names{"bool", "i32", "u32", "i64",
+                                                           "u64",  "f32", "f64"};
+  return names[static_cast<std::size_t>(type)];
+}
+
+std::string_view element_type(Type type) { return type == Type::boolean ? "u8" : value_type(type); }
+
+std::string_view type_definitions() {
+  return R"(typedef unsigned char u8;
+typedef int i32;
+typedef unsigned int u32;
+typedef long i64;
+typedef unsigned long u64;
+typedef float f32;
+)";
+}
+
+std::string literal(const Dialect& dialect, Type type, Bits value) {
+  if (is_real(type)) return real_literal(dialect, type, value);
+  constexpr std::array<std::string_view, type_count> suffixes{"", "", "U", "L", "UL"};
+  const std::string_view suffix = suffixes[static_cast<std::size_t>(type)];
+  // The least integer's digits alone would not fit its type.
+  if (is_signed_integer(type) && value == Bits{1} << (8 * size_of(type) - 1)) {
+    return fmt::format("({}{} - 1)", format_value(type, value + 1), suffix);
+  }
+  return fmt::format("{}{}", format_value(type, value), suffix);
+}
+
+}  // namespace codegraph::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <codegraph/codegen/generate.hpp>
+
+namespace codegraph::detail {
+
+/// The words in which the three languages differ. Each `{}` stands for an operand.
+struct Dialect {
+  std::string_view title;
+  std::string_view choice;          ///< Of a condition and two values.
+  std::string_view float32_suffix;  ///< Of a function's name.
+  std::string_view float32_of_bits;
+  std::string_view float64_of_bits;
+
+  // For a GPU:
+  std::string_view kernel;  ///< Of the threads in a block.
+  std::string_view global;
+  std::string_view no_alias;
+  std::string_view shared;
+  std::string_view barrier;
+  std::string_view block_number;
+  std::string_view lane_number;
+};
+
+const Dialect& dialect_of(Language language);
+
+/// The same in every dialect, thanks to `type_definitions`.
+std::string_view value_type(Type type);
+std::string_view element_type(Type type);
+std::string_view type_definitions();
+
+/// Text that means exactly this value.
+std::string literal(const Dialect& dialect, Type type, Bits value);
+
+}  // namespace codegraph::detail

@@ -1,0 +1,217 @@
+#include "emitter.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace codegraph::detail {
+
+Emitter::Emitter(const Context& context, const Kernel& kernel, Schedule schedule, Writer& out)
+    : context_(context),
+      kernel_(kernel),
+      schedule_(std::move(schedule)),
+      out_(out),
+      uses_(kernel.values.size(), 0),
+      inlinable_(kernel.values.size(), false) {
+  for (const Value& value : kernel.values) {
+    std::string text = value.constant ? literal(context.dialect, value.type, *value.constant) : "";
+    const bool is_negative = text.starts_with('-');
+    texts_.add({std::move(text), is_negative ? Expression::prefix : Expression::atom});
+  }
+  for_each_statement(kernel, kernel.body, [&](const Statement& statement, std::int64_t) {
+    for (const ValueId use : uses_of(statement)) ++uses_[use];
+  });
+  find_inlinable(kernel.body);
+}
+
+void Emitter::find_inlinable(const Block& block) {
+  std::unordered_set<ValueId> computed_here;
+  for (const Statement& statement : block) {
+    if (const auto* loop = statement.as<Loop>()) {
+      find_inlinable(loop->body);
+      continue;
+    }
+    for (const ValueId use : uses_of(statement)) {
+      if (computed_here.contains(use)) inlinable_[use] = uses_[use] == 1;
+    }
+    if (const auto* compute = statement.as<Compute>()) computed_here.insert(compute->result);
+  }
+}
+
+std::string Emitter::type_name(Type type, bool is_vector) {
+  std::string name(value_type(type));
+  if (!is_vector) return name;
+  if (type == Type::boolean) return "Mask";
+  name[0] = static_cast<char>(name[0] - 'a' + 'A');
+  return name;
+}
+
+std::string Emitter::chunk_name(std::size_t chunk) const {
+  return fmt::format("chunk{}_{}", chunk, context_.name(schedule_.chunks[chunk].first.buffer));
+}
+
+Emitter::Expression Emitter::read(ValueId value, bool as_vector) const {
+  const Expression& text = texts_[value];
+  if (!as_vector || varies(value)) return text;
+  const Type type = kernel_.values[value].type;
+  if (type == Type::boolean) return {fmt::format("truth<Mask>({})", text.text)};
+  return {fmt::format("{}({})", type_name(type, true), text.text)};
+}
+
+std::string Emitter::element(const Access& access) const {
+  const std::string& name = context_.name(access.buffer);
+  if (context_.program.buffers[access.buffer].role == Role::scalar) return name;
+  const std::optional<ValueId> indirect = access.index.indirect;
+  return fmt::format("{}[{}]", name, context_.position(access, indirect ? read(*indirect).text : ""));
+}
+
+void Emitter::declare_axes(std::span<const Axis> axes, std::string_view position) {
+  std::vector<std::string> values(axes.size());
+  std::string rest(position);
+  for (std::size_t at = axes.size(); at-- > 0;) {
+    values[at] = at == 0 ? rest : fmt::format("{} % {}", rest, axes[at].extent_text());
+    rest += " / " + axes[at].extent_text();
+  }
+  for (std::size_t at = 0; at < axes.size(); ++at) {
+    out_.line("const {} {} = {};", axes[at].counter ? context_.counter_type : "i64",
+              axes[at].name(), values[at]);
+  }
+}
+
+void Emitter::define(ValueId value, std::string_view definition, std::string_view qualifier) {
+  texts_[value] = {fmt::format("v{}", names_++)};
+  out_.line("{}{} {} = {};", qualifier, type_name(kernel_.values[value].type, varies(value)),
+            texts_[value].text, definition);
+}
+
+void Emitter::print(const Block& block) {
+  const Overloaded print_statement{
+      [&](const Load& statement) {
+        const bool is_byte = kernel_.values[statement.result].type == Type::boolean;
+        define(statement.result, load(statement) + (is_byte ? " != 0" : ""));
+      },
+      [&](const Store& statement) { store(statement); },
+      [&](const Guard& statement) { guard(statement); },
+      [&](const auto& statement) { print(statement); },
+  };
+  for (const Statement& statement : block) std::visit(print_statement, statement.kind);
+}
+
+void Emitter::print(const Compute& compute) {
+  constexpr std::size_t longest_inlined = 36;
+  Expression expression = spell(compute);
+  if (inlinable_[compute.result] && expression.text.size() <= longest_inlined) {
+    texts_[compute.result] = std::move(expression);
+  } else {
+    define(compute.result, expression.text);
+  }
+}
+
+void Emitter::print(const Loop& loop) {
+  for (const Carried& carried : loop.carried) {
+    define(carried.variable, read(carried.initial, varies(carried.variable)).text, "");
+  }
+  introduce(loop);
+  out_.open("for ({0} {1} = 0; {1} < {2}; ++{1})", context_.counter_type,
+            Context::counter(loop.counter), kernel_.extents[loop.counter]);
+  print(loop.body);
+  advance(loop);
+  out_.close();
+}
+
+/// The variables change at once, so one that is another's next value is copied first.
+void Emitter::advance(const Loop& loop) {
+  std::unordered_set<ValueId> variables;
+  for (const Carried& carried : loop.carried) variables.insert(carried.variable);
+  std::vector<std::string> nexts;
+  for (const Carried& carried : loop.carried) {
+    std::string next = read(carried.next, varies(carried.variable)).text;
+    if (variables.contains(carried.next)) {
+      const std::string copy = fmt::format("v{}", names_++);
+      out_.line("const {} {} = {};", type_name(kernel_.values[carried.next].type, varies(carried.next)),
+                copy, next);
+      next = copy;
+    }
+    nexts.push_back(std::move(next));
+  }
+  for (std::size_t at = 0; at < nexts.size(); ++at) {
+    out_.line("{} = {};", texts_[loop.carried[at].variable].text, nexts[at]);
+  }
+}
+
+Emitter::Expression Emitter::spell(const Compute& compute) const {
+  const Operation operation = compute.operation;
+  const OpInfo& op = info(operation.op());
+  const bool is_vector = varies(compute.result);
+  // Beside an operator, a number becomes a vector by itself.
+  const bool broadcasts = !op.symbol.empty() && is_real(operation.operands());
+
+  std::vector<Expression> operands;
+  std::vector<std::string> texts;
+  for (const ValueId operand : compute.operands()) {
+    operands.push_back(read(operand, is_vector && !broadcasts));
+    texts.push_back(operands.back().text);
+  }
+  if (op.is_function) {
+    const bool is_single = operation.operands() == Type::float32;
+    return {fmt::format("{}{}({})", op.name, is_single ? context_.dialect.float32_suffix : "",
+                        fmt::join(texts, ", "))};
+  }
+  if (op.op == Op::select) {
+    // A scalar `&` of truth values is an int, and the two sides must have one type.
+    const auto side = [&](const Expression& operand) {
+      return operation.operands() == Type::boolean && operand.binding != Expression::atom
+                 ? fmt::format("({})({})", type_name(Type::boolean, is_vector), operand.text)
+                 : operand.text;
+    };
+    return {fmt::format(fmt::runtime(context_.dialect.choice), texts[0], side(operands[1]),
+                        side(operands[2]))};
+  }
+  if (op.op == Op::convert) {
+    return {fmt::format("({}){}", type_name(operation.result(), is_vector),
+                        operands[0].at(Expression::prefix)),
+            Expression::prefix};
+  }
+  return spell_operator(compute, std::move(operands));
+}
+
+Emitter::Expression Emitter::spell_operator(const Compute& compute,
+                                            std::vector<Expression> operands) const {
+  const Op op = compute.operation.op();
+  const Type type = compute.operation.operands();
+  const bool is_vector = varies(compute.result);
+  const auto cast = [&](Type to, const Expression& value) {
+    return Expression{fmt::format("({}){}", type_name(to, is_vector), value.at(Expression::prefix)),
+                      Expression::prefix};
+  };
+
+  // Signed overflow is undefined in all three languages, and ours wraps.
+  const bool wraps = is_signed_integer(type) && (op == Op::add || op == Op::sub || op == Op::mul ||
+                                                 op == Op::neg || op == Op::shl);
+  if (wraps) {
+    const Type unsigned_type = type == Type::int32 ? Type::uint32 : Type::uint64;
+    for (Expression& operand : operands) operand = cast(unsigned_type, operand);
+  }
+
+  const std::string_view symbol = op == Op::bit_not && type == Type::boolean ? "!" : info(op).symbol;
+  const auto infix = [&](Expression::Binding binding, Expression::Binding left,
+                         Expression::Binding right) {
+    return Expression{fmt::format("{} {} {}", operands[0].at(left), symbol, operands[1].at(right)),
+                      binding};
+  };
+  Expression result;
+  if (operands.size() == 1) {
+    result = {fmt::format("{}{}", symbol, operands[0].at(Expression::atom)), Expression::prefix};
+  } else if (op == Op::add || op == Op::sub) {
+    result = infix(Expression::sum, Expression::sum, Expression::product);
+  } else if (op == Op::mul || op == Op::div || op == Op::rem) {
+    result = infix(Expression::product, Expression::product, Expression::prefix);
+  } else if (Operation::compares(op) && type != Type::boolean) {
+    result = infix(Expression::loose, Expression::sum, Expression::sum);
+    if (is_vector) result = {fmt::format("truth<Mask>({})", result.text)};
+  } else {
+    result = infix(Expression::loose, Expression::atom, Expression::atom);
+  }
+  return wraps ? cast(type, result) : result;
+}
+
+}  // namespace codegraph::detail

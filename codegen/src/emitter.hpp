@@ -1,0 +1,79 @@
+#pragma once
+
+#include "schedule.hpp"
+#include "writer.hpp"
+
+namespace codegraph::detail {
+
+/// Prints a kernel's body, in any dialect. A frame derives from it to print what surrounds the
+/// body, and to say how its schedule reaches memory.
+class Emitter {
+ public:
+  Emitter(const Context& context, const Kernel& kernel, Schedule schedule, Writer& out);
+  Emitter(const Emitter&) = delete;
+  Emitter& operator=(const Emitter&) = delete;
+  virtual ~Emitter() = default;
+
+ protected:
+  /// Text, and how tightly it binds.
+  struct Expression {
+    enum Binding : std::uint8_t { loose, sum, product, prefix, atom };
+
+    std::string text;
+    Binding binding = atom;
+
+    /// In brackets, if it binds less tightly than `needed`.
+    std::string at(Binding needed) const { return binding < needed ? "(" + text + ")" : text; }
+  };
+
+  virtual std::string load(const Load& load) = 0;
+  virtual void store(const Store& store) = 0;
+  virtual void guard(const Guard& guard) = 0;
+
+  /// Anything that goes before a loop.
+  virtual void introduce(const Loop& /*loop*/) {}
+
+  void print_body() { print(kernel_.body); }
+
+  /// Declares each of these axes from `position`, which counts over all of them, the last fastest.
+  void declare_axes(std::span<const Axis> axes, std::string_view position);
+
+  /// A value, as a vector if `as_vector` even where it is the same in every lane.
+  Expression read(ValueId value, bool as_vector = false) const;
+
+  /// An element that is the same in every lane, as something to read or assign to.
+  std::string element(const Access& access) const;
+
+  /// The name of the array through which a chunk passes.
+  std::string chunk_name(std::size_t chunk) const;
+
+  /// The type of a value, or of a vector of them: `f32` or `F32`.
+  static std::string type_name(Type type, bool is_vector);
+
+  bool varies(ValueId value) const { return schedule_.varying[value]; }
+  const Context& context() const { return context_; }
+  const Kernel& kernel() const { return kernel_; }
+  const Schedule& schedule() const { return schedule_; }
+  Writer& out() const { return out_; }
+
+ private:
+  void print(const Block& block);
+  void print(const Compute& compute);
+  void print(const Loop& loop);
+  void advance(const Loop& loop);
+  void define(ValueId value, std::string_view definition, std::string_view qualifier = "const ");
+  void find_inlinable(const Block& block);
+  Expression spell(const Compute& compute) const;
+  Expression spell_operator(const Compute& compute, std::vector<Expression> operands) const;
+
+  const Context& context_;
+  const Kernel& kernel_;
+  Schedule schedule_;
+  Writer& out_;
+  IdVector<ValueId, Expression> texts_;
+  IdVector<ValueId, int> uses_;
+  IdVector<ValueId, bool> inlinable_;  ///< Used once, by a computation or store in the same block.
+  int names_ = 0;
+};
+
+}  // namespace codegraph::detail

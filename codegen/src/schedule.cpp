@@ -1,0 +1,137 @@
+#include "schedule.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+namespace codegraph::detail {
+namespace {
+
+IdVector<ValueId, bool> varying_along(const Context& context, const Kernel& kernel,
+                                      const Axis& axis) {
+  IdVector<ValueId, bool> varying(kernel.values.size(), false);
+  for_each_statement(kernel, kernel.body, [&](const Statement& statement, std::int64_t) {
+    const bool uses_varying =
+        std::ranges::any_of(uses_of(statement), [&](ValueId use) -> bool { return varying[use]; });
+    if (const auto* compute = statement.as<Compute>()) varying[compute->result] = uses_varying;
+    if (const auto* load = statement.as<Load>()) {
+      varying[load->result] = uses_varying || stride_along(context, load->from, axis).elements != 0;
+    }
+    if (const auto* loop = statement.as<Loop>()) {
+      for (const Carried& carried : loop->carried) varying[carried.variable] = true;
+    }
+  });
+  return varying;
+}
+
+/// A rough time for one thread, were this axis the lanes'.
+double cost_along(const Context& context, const Kernel& kernel, const Axis& axis, int lanes) {
+  const IdVector<ValueId, bool> varying = varying_along(context, kernel, axis);
+  double cost = cost_of_thread(kernel);
+  for_each_access(kernel, [&](const Access& access, bool /*is_store*/, std::int64_t runs) {
+    const Stride stride = stride_along(context, access, axis);
+    const bool is_gather = access.index.indirect && varying[*access.index.indirect];
+    if (is_gather || (stride.elements != 0 && !stride.is(1))) cost += 8 * static_cast<double>(runs);
+  });
+  return axis.counter && axis.extent < lanes ? cost * lanes : cost;
+}
+
+/// The chunk that an access would be in, and its place there.
+std::optional<std::pair<Chunk, Index>> chunk_of(const Context& context, const Kernel& kernel,
+                                                const Axis& axis, const Access& access) {
+  const Buffer& buffer = context.program.buffers[access.buffer];
+  const Stride stride = stride_along(context, access, axis);
+  const std::int64_t length = stride.elements;
+  if (length <= 0 || stride.times_count || access.index.indirect || buffer.type == Type::boolean) {
+    return std::nullopt;
+  }
+  Index element = access.index;
+  std::erase_if(element.terms, [&](const Term& term) { return term.counter == axis.counter; });
+  const auto [least, greatest] = affine_range(kernel, element);
+  Index first{.offset = least / length * length};
+  if (axis.counter) first.terms.push_back({*axis.counter, length});
+  if (greatest >= first.offset + length ||
+      std::cmp_greater(affine_range(kernel, first)[1] + length, buffer.size)) {
+    return std::nullopt;
+  }
+  element.offset -= first.offset;
+  return std::pair(Chunk{{access.buffer, first}, length, false, buffer.type}, element);
+}
+
+}  // namespace
+
+std::string Axis::extent_text() const { return counter ? fmt::to_string(extent) : "count"; }
+
+std::string Stride::text() const {
+  return times_count && elements != 0 ? fmt::format("{} * count", elements)
+                                      : fmt::to_string(elements);
+}
+
+Stride stride_along(const Context& context, const Access& access, const Axis& axis) {
+  const Buffer& buffer = context.program.buffers[access.buffer];
+  const bool is_planar = context.shape.is_planar(access.buffer);
+  if (axis.counter) return {access.index.stride(*axis.counter), is_planar};
+  if (buffer.is_shared()) return {0};
+  return {is_planar ? 1 : static_cast<std::int64_t>(buffer.size)};
+}
+
+Schedule order_axes(const Context& context, const Kernel& kernel, int lanes) {
+  Schedule schedule{.varying = IdVector<ValueId, bool>(kernel.values.size(), false)};
+  std::vector<Axis>& axes = schedule.axes;
+  if (context.spans_batch(kernel)) axes.emplace_back();
+  for (const CounterId counter : kernel.axes) axes.push_back({counter, kernel.extents[counter]});
+  if (axes.size() > 1) {
+    // From the innermost, which wins a tie.
+    const auto best = std::ranges::min_element(axes.rbegin(), axes.rend(), {}, [&](const Axis& axis) {
+      return cost_along(context, kernel, axis, lanes);
+    });
+    std::rotate(best.base() - 1, best.base(), axes.end());
+  }
+  return schedule;
+}
+
+void find_chunks(const Context& context, const Kernel& kernel, const ChunkLimits& limits,
+                 Schedule& schedule) {
+  schedule.chunks.clear();
+  schedule.places.clear();
+  if (schedule.axes.size() != 1 || context.settings.packs_inputs) return;
+
+  struct Candidate {
+    Chunk chunk;
+    std::int64_t touches = 0;
+    std::vector<std::pair<const Access*, Index>> accesses;
+  };
+  std::map<std::pair<bool, Access>, Candidate> candidates;
+  for_each_access(kernel, [&](const Access& access, bool is_store, std::int64_t runs) {
+    auto found = chunk_of(context, kernel, schedule.axes.back(), access);
+    if (!found || (is_store && !limits.writes)) return;
+    auto& [chunk, element] = *found;
+    chunk.is_written = is_store;
+    Candidate& candidate = candidates.try_emplace({is_store, chunk.first}, Candidate{chunk}).first->second;
+    candidate.touches += runs;
+    candidate.accesses.emplace_back(&access, std::move(element));
+  });
+
+  std::int64_t room = limits.total_bytes;
+  for (const auto& [key, candidate] : candidates) {
+    const Chunk& chunk = candidate.chunk;
+    const std::int64_t bytes = chunk.length * static_cast<std::int64_t>(size_of(chunk.type));
+    // No element is stored twice, so as many stores as elements write them all.
+    const bool is_dense = candidate.touches * (chunk.is_written ? 1 : 2) >= chunk.length;
+    if (!is_dense || chunk.length < limits.shortest || chunk.length > limits.longest || bytes > room) {
+      continue;
+    }
+    room -= bytes;
+    for (const auto& [access, element] : candidate.accesses) {
+      schedule.places.emplace(access, ChunkPlace{schedule.chunks.size(), element});
+    }
+    schedule.chunks.push_back(chunk);
+  }
+}
+
+void find_varying(const Context& context, const Kernel& kernel, Schedule& schedule) {
+  schedule.varying = varying_along(context, kernel, schedule.axes.back());
+}
+
+}  // namespace codegraph::detail

@@ -1,0 +1,89 @@
+// How a kernel's threads meet memory, decided from its accesses alone.
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "context.hpp"
+
+namespace codegraph::detail {
+
+/// One of a kernel's counters, or else the batch.
+struct Axis {
+  std::optional<CounterId> counter;
+  std::int64_t extent = 0;  ///< 0 for the batch.
+
+  std::string name() const { return counter ? Context::counter(*counter) : "instance"; }
+  std::string extent_text() const;
+};
+
+/// How far an access moves from one lane to the next, apart from what a table adds.
+struct Stride {
+  std::int64_t elements = 0;
+  bool times_count = false;
+
+  bool is(std::int64_t distance) const { return elements == distance && !times_count; }
+  std::string text() const;
+};
+
+/// Elements that lie together for one thread, and straight after those of the lane before. A
+/// vector's or a block's chunks are therefore one span, which can move in wide pieces.
+struct Chunk {
+  Access first;
+  std::int64_t length;
+  bool is_written;  ///< If so, all of it is.
+  Type type;
+};
+
+/// Where an access falls in a chunk.
+struct ChunkPlace {
+  std::size_t chunk;
+  Index element;
+};
+
+struct Schedule {
+  /// Outermost first. Neighbouring lanes are neighbours along the last.
+  std::vector<Axis> axes;
+
+  std::vector<Chunk> chunks;
+  std::unordered_map<const Access*, ChunkPlace> places;
+
+  /// The values that are vectors, with a lane for each thread. None are on a GPU.
+  IdVector<ValueId, bool> varying;
+
+  const ChunkPlace* place_of(const Access& access) const {
+    const auto found = places.find(&access);
+    return found == places.end() ? nullptr : &found->second;
+  }
+};
+
+/// Which chunks are worth moving whole.
+struct ChunkLimits {
+  std::int64_t shortest = 2;
+  std::int64_t longest = 0;
+  std::int64_t total_bytes = 0;  ///< For one thread.
+  bool writes = true;
+};
+
+/// Puts last the axis along which accesses are cheapest, allowing for one too short to fill
+/// `lanes` lanes.
+Schedule order_axes(const Context& context, const Kernel& kernel, int lanes);
+
+void find_chunks(const Context& context, const Kernel& kernel, const ChunkLimits& limits,
+                 Schedule& schedule);
+
+void find_varying(const Context& context, const Kernel& kernel, Schedule& schedule);
+
+Stride stride_along(const Context& context, const Access& access, const Axis& axis);
+
+/// Calls `visit(access, is_store, runs)` on every load and store.
+template <class Visit>
+void for_each_access(const Kernel& kernel, Visit visit) {
+  for_each_statement(kernel, kernel.body, [&](const Statement& statement, std::int64_t runs) {
+    if (const auto* load = statement.as<Load>()) visit(load->from, false, runs);
+    if (const auto* store = statement.as<Store>()) visit(store->to, true, runs);
+  });
+}
+
+}  // namespace codegraph::detail

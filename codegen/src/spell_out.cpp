@@ -1,0 +1,73 @@
+#include "spell_out.hpp"
+
+#include <cmath>
+
+#include <codegraph/ir/rewriter.hpp>
+
+namespace codegraph::detail {
+namespace {
+
+class SpellOut : public Rewriter {
+ public:
+  using Rewriter::Rewriter;
+
+ private:
+  ValueId compute(Operation operation, std::span<const ValueId> operands) override {
+    const Op op = operation.op();
+    const Type type = operation.operands();
+    if (operation.divides_integers()) return divide(op, type, operands[0], operands[1]);
+    if (op == Op::shl || op == Op::shr) {
+      const ValueId largest = number(type, 8.0 * static_cast<double>(size_of(type)) - 1);
+      return apply(op, {operands[0], apply(Op::bit_and, {operands[1], largest})});
+    }
+    if (op == Op::convert) {
+      const Type to = operation.result();
+      if (to == Type::boolean) return apply(Op::ne, {operands[0], number(type, 0)});
+      if (type == Type::boolean) return apply(Op::select, {operands[0], number(to, 1), number(to, 0)});
+      if (is_real(type) && is_integer(to)) return saturate(operation, operands[0]);
+    }
+    return Rewriter::compute(operation, operands);
+  }
+
+  ValueId divide(Op op, Type type, ValueId dividend, ValueId divisor) {
+    // A guard has seen to the result of a division by 0. The least integer over -1 also traps.
+    const ValueId by_minus_one = is_signed_integer(type)
+                                     ? apply(Op::eq, {divisor, number(type, -1)})
+                                     : builder().constant(Type::boolean, 0);
+    const ValueId may_trap =
+        apply(Op::bit_or, {apply(Op::eq, {divisor, number(type, 0)}), by_minus_one});
+    const ValueId result =
+        apply(op, {dividend, apply(Op::select, {may_trap, number(type, 1), divisor})});
+    if (op == Op::rem) return result;
+    return apply(Op::select, {by_minus_one, apply(Op::neg, {dividend}), result});
+  }
+
+  ValueId saturate(Operation conversion, ValueId real) {
+    const Type from = conversion.operands();
+    const Type to = conversion.result();
+    const int bits = 8 * static_cast<int>(size_of(to)) - (is_signed_integer(to) ? 1 : 0);
+    const double above = std::ldexp(1, bits);
+    const double least = is_signed_integer(to) ? -above : 0;
+
+    const ValueId too_low = apply(Op::le, {real, number(from, least)});
+    const ValueId too_high = apply(Op::le, {number(from, above), real});
+    const ValueId otherwise = apply(Op::select, {too_low, number(from, least), number(from, 0)});
+    const ValueId fits = apply(Op::bit_and, {apply(Op::lt, {number(from, least), real}),
+                                             apply(Op::lt, {real, number(from, above)})});
+    const ValueId safe = apply(Op::select, {fits, real, otherwise});
+    const ValueId converted = builder().compute(conversion, {&safe, 1});
+    return apply(Op::select, {too_high, number(to, above), converted});
+  }
+
+  ValueId apply(Op op, std::initializer_list<ValueId> operands) {
+    return builder().apply(op, operands);
+  }
+
+  ValueId number(Type type, double value) { return builder().constant(type, bits_of(type, value)); }
+};
+
+}  // namespace
+
+Kernel spell_out(const Kernel& kernel) { return rewrite<SpellOut>(kernel); }
+
+}  // namespace codegraph::detail
