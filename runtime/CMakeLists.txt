@@ -1,0 +1,31 @@
+codegraph_add_module(runtime
+  src/backend.cpp
+  src/check_call.cpp
+  src/cpu/cpu_backend.cpp
+  src/cpu/host_cpu.cpp
+  src/cpu/system_compiler.cpp
+  src/cuda/cuda_device.cpp
+  src/cuda/driver.cpp
+  src/cuda/nvrtc.cpp
+  src/device/device.cpp
+  src/device/device_executable.cpp
+  src/device/device_view.cpp
+  src/failures.cpp
+  src/function.cpp
+  src/host_mirror.cpp
+  src/interpreter.cpp
+  src/kernel_cache.cpp
+  src/opencl/loader.cpp
+  src/opencl/opencl_device.cpp
+  src/pooled_call.cpp
+  src/report.cpp
+  src/system/files.cpp
+  src/system/process_state.cpp
+  src/system/shared_library.cpp
+  src/system/source_lines.cpp
+  src/system/subprocess.cpp
+  src/variants.cpp
+)
+target_link_libraries(codegraph_runtime
+  PUBLIC codegraph::tracer codegraph::codegen
+  PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

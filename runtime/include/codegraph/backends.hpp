@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace codegraph {
+
+/// A back end, and whether this machine has it.
+struct BackendStatus {
+  std::string name;  ///< For `Options::backend`.
+  bool available = false;
+  std::string description;  ///< Its device or compiler, or else why it is absent.
+};
+
+/// Every back end, with an entry for each further device that one has. This starts the drivers.
+std::vector<BackendStatus> backends();
+
+}  // namespace codegraph

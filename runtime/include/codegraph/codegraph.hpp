@@ -1,0 +1,14 @@
+// Everything that codegraph offers.
+#pragma once
+
+#include <codegraph/backends.hpp>
+#include <codegraph/device_view.hpp>
+#include <codegraph/error.hpp>
+#include <codegraph/function.hpp>
+#include <codegraph/graph.hpp>
+#include <codegraph/guard_error.hpp>
+#include <codegraph/options.hpp>
+#include <codegraph/program.hpp>
+#include <codegraph/report.hpp>
+#include <codegraph/trace.hpp>
+#include <codegraph/traced.hpp>

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+
+#include <codegraph/options.hpp>
+#include <codegraph/passed.hpp>
+#include <codegraph/program.hpp>
+#include <codegraph/report.hpp>
+#include <codegraph/trace.hpp>
+
+namespace codegraph {
+namespace detail {
+
+class FunctionState;
+
+void call(const FunctionState& function, std::size_t count, std::span<Passed> arguments);
+
+}  // namespace detail
+
+/// A compiled program. Calls are thread-safe, and copies share their state.
+class Function {
+ public:
+  /// For the library's own use: see `compile` and `jit`.
+  Function(Program program, const Options& options, detail::ErasedBody body);
+
+  /// Runs one instance. Takes the arguments in the order declared: for an array, any contiguous
+  /// range or `DeviceView` of its type and size; for a scalar, any number. Returns when the arrays
+  /// on the host hold the result. A call that is refused changes nothing.
+  template <detail::Passable... Arguments>
+  void operator()(Arguments&&... arguments) const {
+    batch(1, arguments...);
+  }
+
+  /// Runs `count` instances. Each array holds them one after another, unless it is marked `planar`;
+  /// each param is given once. The first batch of each layout compiles kernels for it.
+  template <detail::Passable... Arguments>
+  void batch(std::size_t count, Arguments&&... arguments) const {
+    std::array<detail::Passed, sizeof...(arguments)> passed{detail::pass(arguments)...};
+    detail::call(*state_, count, passed);
+  }
+
+  /// The arguments, in the order declared.
+  std::span<const Argument> arguments() const;
+
+  Report report() const;
+
+  /// The generated code that `report` describes. The interpreter has none.
+  std::string source() const;
+
+  /// For the library's own use.
+  const detail::FunctionState& state() const { return *state_; }
+
+ private:
+  std::shared_ptr<const detail::FunctionState> state_;
+};
+
+/// Compiles kernels for a back end. Where a guard fails, a call throws `GuardError`.
+Function compile(const Program& program, const Options& options = {});
+Function compile(const Graph& graph, const Options& options = {});
+
+/// Traces and compiles a body, and keeps a copy of it. An instance that fails a guard runs that
+/// copy on the host, so a call always answers. Whatever the body refers to must outlive the
+/// function, unchanged.
+template <class Body, detail::Declaration... Declarations>
+Function jit(const Options& options, Body body, const Declarations&... arguments) {
+  Program program = lower(codegraph::trace(body, arguments...));
+  return {std::move(program), options, detail::erase_body<Declarations...>(std::move(body))};
+}
+
+/// The same, with default options.
+template <class Body, detail::Declaration... Declarations>
+  requires(!std::same_as<Body, Options>)
+Function jit(Body body, const Declarations&... arguments) {
+  return codegraph::jit(Options(), std::move(body), arguments...);
+}
+
+}  // namespace codegraph

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include <codegraph/math_mode.hpp>
+
+namespace codegraph {
+
+/// Where a kernel's threads read their inputs.
+enum class Inputs : std::uint8_t {
+  /// From the caller's arrays.
+  in_place,
+  /// From an aligned chunk each, which a first launch fills: the layout of the Codegraph paper.
+  /// It is there for comparison, and is slower.
+  packed
+};
+
+/// How to compile. New members are only ever added at the end.
+struct Options {
+  /// `auto`, `interpreter`, `serial`, `openmp`, `cuda` or `opencl`. `cuda:1` names a device.
+  std::string backend = "auto";
+
+  Math math = Math::exact;
+  Inputs inputs = Inputs::in_place;
+
+  /// Whether to wait for each launch and time it, for `Report::launch_seconds`.
+  bool profile = false;
+};
+
+}  // namespace codegraph

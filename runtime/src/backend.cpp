@@ -1,0 +1,85 @@
+#include "backend.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include <codegraph/backends.hpp>
+
+#include "cpu/cpu_backend.hpp"
+#include "cuda/cuda_device.hpp"
+#include "opencl/opencl_device.hpp"
+
+namespace codegraph {
+namespace detail {
+namespace {
+
+struct Kind {
+  std::string_view name;
+  bool has_devices;
+  std::shared_ptr<Backend> (*open)(std::size_t number);
+};
+
+constexpr std::array<Kind, 5> kinds{{
+    {"interpreter", false, [](std::size_t) { return open_interpreter(); }},
+    {"serial", false, [](std::size_t) { return open_cpu(false); }},
+    {"openmp", false, [](std::size_t) { return open_cpu(true); }},
+    {"cuda", true, [](std::size_t number) -> std::shared_ptr<Backend> { return open_cuda(number); }},
+    {"opencl", true, [](std::size_t number) -> std::shared_ptr<Backend> { return open_opencl(number); }},
+}};
+
+std::optional<std::size_t> parse_number(std::string_view text) {
+  std::size_t number = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace
+
+std::shared_ptr<Backend> open_backend(std::string_view name) {
+  const std::size_t colon = name.find(':');
+  const bool names_device = colon != std::string_view::npos;
+  const std::optional<std::size_t> number = names_device ? parse_number(name.substr(colon + 1)) : 0;
+  for (const Kind& kind : kinds) {
+    if (kind.name != name.substr(0, colon) || !number || (names_device && !kind.has_devices)) continue;
+    try {
+      return kind.open(*number);
+    } catch (const Error& error) {
+      throw Error(fmt::format("the back end '{}' is not available: {}", name, error.what()));
+    }
+  }
+  throw Error(fmt::format(
+      "there is no back end '{}': use auto, interpreter, serial, openmp, cuda or opencl, the last "
+      "two with an optional device, as in cuda:1",
+      name));
+}
+
+std::vector<Failure> read_failures(std::span<const std::uint32_t> failures) {
+  std::vector<Failure> failed;
+  if (failures.empty() || failures[0] == 0) return failed;
+  for (std::size_t at = 1; at < failures.size(); ++at) {
+    if (failures[at] != 0) failed.push_back({at - 1, failures[at] - 1});
+  }
+  return failed;
+}
+
+}  // namespace detail
+
+std::vector<BackendStatus> backends() {
+  std::vector<BackendStatus> all;
+  for (const detail::Kind& kind : detail::kinds) {
+    for (std::size_t number = 0; number == 0 || kind.has_devices; ++number) {
+      try {
+        const std::shared_ptr<detail::Backend> backend = kind.open(number);
+        all.push_back({backend->name, true, backend->description});
+      } catch (const Error& error) {
+        if (number == 0) all.push_back({std::string(kind.name), false, error.what()});
+        break;
+      }
+    }
+  }
+  return all;
+}
+
+}  // namespace codegraph

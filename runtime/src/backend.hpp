@@ -1,0 +1,78 @@
+// The boundary between a function and whatever runs it.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <codegraph/codegen/generate.hpp>
+#include <codegraph/ir/evaluate.hpp>
+#include <codegraph/options.hpp>
+#include <codegraph/passed.hpp>
+#include <codegraph/program.hpp>
+
+namespace codegraph::detail {
+
+/// A call whose arguments have been checked. There is one for each of the program's own buffers of
+/// `Storage::argument`, and a scalar's `data` points to it, converted.
+struct Call {
+  std::span<const Passed> arguments;
+  std::size_t count;
+  std::vector<double>* launch_seconds = nullptr;  ///< If set, gets the time of each launch.
+};
+
+/// A program, ready to run calls of one shape from any number of threads.
+class Executable {
+ public:
+  Executable(Module generated, bool was_cached)
+      : module(std::move(generated)), from_cache(was_cached) {}
+  Executable(const Executable&) = delete;
+  Executable& operator=(const Executable&) = delete;
+  virtual ~Executable() = default;
+
+  /// Returns the instances that failed a guard, in order.
+  virtual std::vector<Failure> run(const Call& call) const = 0;
+
+  const Module module;
+  const bool from_cache;
+};
+
+class Device;
+
+class Backend {
+ public:
+  Backend(std::string with_name, std::string with_description)
+      : name(std::move(with_name)), description(std::move(with_description)) {}
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  /// Throws `Error` if it cannot keep the promises of `options`, or if its compiler fails.
+  virtual std::unique_ptr<Executable> build(const Program& program, const Options& options,
+                                            const CallShape& shape) = 0;
+
+  /// The length of code past which its compiler takes too long.
+  virtual std::size_t most_statements() const = 0;
+
+  /// Itself, if it has memory of its own.
+  virtual Device* as_device() { return nullptr; }
+
+  const std::string name;
+  const std::string description;
+};
+
+/// Throws an `Error` that says why, if there is no such back end or this machine lacks it.
+std::shared_ptr<Backend> open_backend(std::string_view name);
+
+std::shared_ptr<Backend> open_interpreter();
+
+inline Settings settings_of(const Options& options) {
+  return {options.math, options.inputs == Inputs::packed};
+}
+
+/// The instances that kernels marked in their `failures` array.
+std::vector<Failure> read_failures(std::span<const std::uint32_t> failures);
+
+}  // namespace codegraph::detail

@@ -1,0 +1,236 @@
+#include "cuda/cuda_device.hpp"
+
+#include <boost/container/small_vector.hpp>
+
+#include <limits>
+
+#include "cuda/driver.hpp"
+#include "cuda/nvrtc.hpp"
+#include "device/device_list.hpp"
+
+namespace codegraph::detail {
+namespace {
+
+using cuda::ContextScope;
+using cuda::driver;
+
+/// Frees something of a context's, unless the driver or the context has already gone.
+template <class Free>
+void free_in(cuda::Context context, Free free) noexcept {
+  try {
+    const ContextScope scope(context);
+    free();
+  } catch (const Error&) {
+    return;
+  }
+}
+
+class CudaKernels : public DeviceKernels {
+ public:
+  CudaKernels(cuda::Context context, const std::string& binary) : context_(context) {
+    const ContextScope scope(context_);
+    driver().check(driver().load_module(&library_, binary.data()), "loading kernels");
+  }
+
+  ~CudaKernels() override {
+    free_in(context_, [&] {
+      driver().synchronize(nullptr);
+      driver().unload_module(library_);
+    });
+  }
+  CudaKernels(const CudaKernels&) = delete;
+  CudaKernels& operator=(const CudaKernels&) = delete;
+
+  void add(const std::string& name) {
+    const ContextScope scope(context_);
+    driver().check(driver().find_entry(&entries_.emplace_back(), library_, name.c_str()), "finding a kernel");
+  }
+
+  void launch(std::size_t number, std::span<const Parameter> parameters, std::size_t blocks,
+              std::size_t block) const override {
+    if (blocks > std::numeric_limits<std::int32_t>::max()) {
+      throw Error(fmt::format("{} blocks are more than CUDA can launch: use smaller batches", blocks));
+    }
+    boost::container::small_vector<const void*, 32> values;
+    for (const Parameter& parameter : parameters) values.push_back(parameter.value);
+    const ContextScope scope(context_);
+    driver().check(driver().launch(entries_[number], static_cast<unsigned>(blocks), 1, 1,
+                                   static_cast<unsigned>(block), 1, 1, 0, nullptr, values.data(), nullptr),
+                   "launching a kernel");
+  }
+
+ private:
+  cuda::Context context_;
+  cuda::Library library_ = nullptr;
+  std::vector<cuda::Entry> entries_;
+};
+
+class Event {
+ public:
+  Event() { driver().check(driver().create_event(&event_, 0), "making an event"); }
+  ~Event() { driver().destroy_event(event_); }
+  Event(const Event&) = delete;
+  Event& operator=(const Event&) = delete;
+
+  void record() const { driver().check(driver().record_event(event_, nullptr), "recording an event"); }
+
+  double seconds_since(const Event& start) const {
+    float milliseconds = 0;
+    driver().check(driver().milliseconds_between(&milliseconds, start.event_, event_), "timing a launch");
+    return 1e-3 * milliseconds;
+  }
+
+ private:
+  cuda::Event event_ = nullptr;
+};
+
+struct Gpu {
+  std::string name;
+  std::string model;
+  int capability;
+  cuda::Nvrtc compiler;
+  cuda::Context primary;
+};
+
+Gpu examine(std::size_t number) {
+  const cuda::Driver& api = driver();
+  const auto ask = [&](cuda::Result result) { api.check(result, "asking about a device"); };
+  int device = 0;
+  int version = 0;
+  int major = 0;
+  int minor = 0;
+  std::array<char, 256> model{};
+  ask(api.version(&version));
+  ask(api.device(&device, static_cast<int>(number)));
+  ask(api.device_name(model.data(), model.size(), device));
+  ask(api.device_attribute(&major, cuda::DeviceAttribute::capability_major, device));
+  ask(api.device_attribute(&minor, cuda::DeviceAttribute::capability_minor, device));
+  Gpu gpu{device_name("cuda", number), model.data(), 10 * major + minor, cuda::Nvrtc(version / 1000), nullptr};
+  api.check(api.retain_primary_context(&gpu.primary, device), "opening a device");
+  return gpu;
+}
+
+class CudaDevice : public Device {
+ public:
+  CudaDevice(Gpu gpu, cuda::Context context) : Device(gpu.name, gpu.model), gpu_(std::move(gpu)), context_(context) {}
+
+  /// The same GPU, in a context that the caller made.
+  std::shared_ptr<Device> in_context(cuda::Context context) {
+    if (context == nullptr || context == context_) return shared_from_this();
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(borrowed_, [](const auto& entry) { return entry.second.expired(); });
+    std::shared_ptr<Device> device = borrowed_[context].lock();
+    if (!device) borrowed_[context] = device = std::make_shared<CudaDevice>(gpu_, context);
+    return device;
+  }
+
+  bool is_gpu() const override { return true; }
+  bool has_addresses() const override { return true; }
+  bool is_borrowed() const override { return context_ != gpu_.primary; }
+
+  void upload(void* to, const void* from, std::size_t bytes) override {
+    const ContextScope scope(context_);
+    driver().check(driver().upload(to, from, bytes), "copying to the device");
+  }
+
+  void download(void* from, void* to, std::size_t bytes) override {
+    const ContextScope scope(context_);
+    driver().check(driver().download(to, from, bytes), "copying from the device");
+  }
+
+  void zero(void* handle, std::size_t bytes) override {
+    const ContextScope scope(context_);
+    driver().check(driver().fill(handle, 0, bytes, nullptr), "clearing memory");
+  }
+
+  void synchronize() override {
+    const ContextScope scope(context_);
+    driver().check(driver().synchronize(nullptr), "waiting for the device");
+  }
+
+  double time(const std::function<void()>& queue) override {
+    const ContextScope scope(context_);
+    const Event start;
+    const Event stop;
+    start.record();
+    queue();
+    stop.record();
+    synchronize();
+    return stop.seconds_since(start);
+  }
+
+ private:
+  Target target_for(const ProgramData& /*program*/, Math /*math*/) const override {
+    return {.language = Language::cuda, .shared_bytes = 48 * 1024};
+  }
+
+  Loaded load(const Module& module, Math math) override {
+    const Compiled compiled = gpu_.compiler.compile(module.source, gpu_.capability, math);
+    auto kernels = std::make_unique<CudaKernels>(context_, compiled.binary);
+    for (const Launch& launch : module.launches) kernels->add(launch.name);
+    return {std::move(kernels), compiled.from_cache};
+  }
+
+  void* allocate(std::size_t bytes) override {
+    const ContextScope scope(context_);
+    void* handle = nullptr;
+    const cuda::Result result = driver().allocate(&handle, bytes);
+    if (result == cuda::out_of_memory) return nullptr;
+    driver().check(result, "allocating memory");
+    return handle;
+  }
+
+  void release(void* handle) noexcept override {
+    free_in(context_, [&] {
+      driver().synchronize(nullptr);
+      driver().release(handle);
+    });
+  }
+
+  Gpu gpu_;
+  cuda::Context context_;
+  std::mutex mutex_;
+  std::map<cuda::Context, std::weak_ptr<Device>> borrowed_;
+};
+
+std::shared_ptr<CudaDevice> open_device(std::size_t number) {
+  static auto* const devices = [] {
+    int count = 0;
+    driver().check(driver().device_count(&count), "counting devices");
+    return new DeviceList<CudaDevice>(static_cast<std::size_t>(count));
+  }();
+  driver().life->require("CUDA");
+  return devices->get(number, [&] {
+    const Gpu gpu = examine(number);
+    return std::make_shared<CudaDevice>(gpu, gpu.primary);
+  });
+}
+
+}  // namespace
+
+std::shared_ptr<Device> open_cuda(std::size_t number) { return open_device(number); }
+
+std::shared_ptr<Device> cuda_device_holding(const void* pointer, std::size_t bytes) {
+  if (bytes == 0) return open_cuda(0);
+  driver().life->require("CUDA");
+  using Attribute = cuda::PointerAttribute;
+  cuda::Context context = nullptr;  // Stays null for memory from a pool.
+  unsigned memory_type = 0;
+  int number = 0;
+  std::uintptr_t start = 0;
+  std::size_t size = 0;
+  constexpr std::array attributes{Attribute::context, Attribute::memory_type, Attribute::device,
+                                  Attribute::range_start, Attribute::range_size};
+  const std::array<void*, 5> results{static_cast<void*>(&context), &memory_type, &number, &start, &size};
+  driver().check(driver().pointer_attributes(attributes.size(), attributes.data(), results.data(), pointer),
+                 "asking about a pointer");
+
+  if (memory_type == 0) throw Error(fmt::format("cuda_view was given {}, which is not CUDA memory", pointer));
+  const std::size_t available = start + size - reinterpret_cast<std::uintptr_t>(pointer);
+  if (bytes > available) {
+    throw Error(fmt::format("cuda_view was asked for {} bytes, but the allocation ends after {}", bytes, available));
+  }
+  return open_device(static_cast<std::size_t>(number))->in_context(context);
+}
+
+}  // namespace codegraph::detail

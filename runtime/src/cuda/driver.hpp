@@ -1,0 +1,83 @@
+// The part of the CUDA driver's interface that we use. It is opened at run time, so neither
+// building nor starting codegraph needs CUDA.
+#pragma once
+
+#include <cstddef>
+
+#include "system/process_state.hpp"
+
+namespace codegraph::detail::cuda {
+
+using Result = int;
+using Context = struct OpaqueContext*;
+using Library = struct OpaqueModule*;
+using Entry = struct OpaqueFunction*;
+using Event = struct OpaqueEvent*;
+using Stream = struct OpaqueStream*;
+
+inline constexpr Result out_of_memory = 2;
+
+enum class DeviceAttribute : int { capability_major = 75, capability_minor = 76 };  // NOLINT(performance-enum-size)
+enum class PointerAttribute : int {  // NOLINT(performance-enum-size)
+  context = 1,
+  memory_type = 2,
+  device = 9,
+  range_start = 11,
+  range_size = 12
+};
+
+/// A device pointer is a 64-bit integer, which is passed as `void*` is.
+struct Driver {
+  Result (*init)(unsigned);
+  Result (*version)(int*);
+  Result (*error_text)(Result, const char**);
+  Result (*device_count)(int*);
+  Result (*device)(int*, int);
+  Result (*device_name)(char*, int, int);
+  Result (*device_attribute)(int*, DeviceAttribute, int);
+  Result (*retain_primary_context)(Context*, int);
+  Result (*current_context)(Context*);
+  Result (*push_context)(Context);
+  Result (*pop_context)(Context*);
+  Result (*pointer_attributes)(unsigned, const PointerAttribute*, void* const*, const void*);
+  Result (*allocate)(void**, std::size_t);
+  Result (*release)(void*);
+  Result (*upload)(void*, const void*, std::size_t);
+  Result (*download)(void*, const void*, std::size_t);
+  Result (*fill)(void*, unsigned char, std::size_t, Stream);
+  Result (*synchronize)(Stream);
+  Result (*load_module)(Library*, const void*);
+  Result (*unload_module)(Library);
+  Result (*find_entry)(Entry*, Library, const char*);
+  Result (*launch)(Entry, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                   Stream, const void* const*, void**);
+  Result (*create_event)(Event*, unsigned);
+  Result (*destroy_event)(Event);
+  Result (*record_event)(Event, Stream);
+  Result (*milliseconds_between)(float*, Event, Event);
+
+  const DriverLife* life;
+
+  /// Throws an `Error` that names what was being done, unless `result` is success.
+  void check(Result result, const char* doing) const {
+    if (result != 0) fail(result, doing);
+  }
+  [[noreturn]] void fail(Result result, const char* doing) const;
+};
+
+/// Starts the driver, or throws an `Error` that says why it cannot.
+const Driver& driver();
+
+/// Makes a context current, and then puts back the caller's.
+class ContextScope {
+ public:
+  explicit ContextScope(Context context);
+  ~ContextScope();
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
+
+ private:
+  bool pushed_ = false;
+};
+
+}  // namespace codegraph::detail::cuda

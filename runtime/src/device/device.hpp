@@ -1,0 +1,112 @@
+// What CUDA and OpenCL have in common. A device does its work in the order that it was given.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+
+#include "backend.hpp"
+
+namespace codegraph::detail {
+
+/// One parameter of a launch: the bytes of a scalar, or of a handle.
+struct Parameter {
+  const void* value;
+  std::size_t bytes;
+};
+
+/// A module's kernels, on a device.
+class DeviceKernels {
+ public:
+  DeviceKernels() = default;
+  DeviceKernels(const DeviceKernels&) = delete;
+  DeviceKernels& operator=(const DeviceKernels&) = delete;
+  virtual ~DeviceKernels() = default;
+
+  /// Queues the module's launch `number`. Any thread may call it.
+  virtual void launch(std::size_t number, std::span<const Parameter> parameters, std::size_t blocks,
+                      std::size_t block) const = 0;
+};
+
+class Device : public Backend, public std::enable_shared_from_this<Device> {
+ public:
+  using Backend::Backend;
+
+  std::unique_ptr<Executable> build(const Program& program, const Options& options,
+                                    const CallShape& shape) final;
+  std::size_t most_statements() const final { return 8'000; }
+  Device* as_device() final { return this; }
+
+  virtual bool is_gpu() const = 0;
+
+  /// Whether a handle is an address.
+  virtual bool has_addresses() const = 0;
+
+  /// Whether it is a context of the caller's, which may end at any time after a call. Nothing is
+  /// kept in one.
+  virtual bool is_borrowed() const { return false; }
+
+  /// Memory, perhaps some that was given back. Throws `Error` if there is too little.
+  void* take(std::size_t bytes);
+
+  /// Gives memory back. Work already queued may still use it.
+  void give_back(void* handle, std::size_t bytes) noexcept;
+
+  /// These two return once the host's memory is theirs no more.
+  virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
+  virtual void download(void* from, void* to, std::size_t bytes) = 0;
+
+  virtual void zero(void* handle, std::size_t bytes) = 0;
+  virtual void synchronize() = 0;
+
+  /// The seconds that the work which `queue` queues takes on the device.
+  virtual double time(const std::function<void()>& queue);
+
+ protected:
+  struct Loaded {
+    std::unique_ptr<DeviceKernels> kernels;
+    bool from_cache;
+  };
+
+  /// Throws `Error` if the device cannot run the program with this arithmetic.
+  virtual Target target_for(const ProgramData& program, Math math) const = 0;
+  virtual Loaded load(const Module& module, Math math) = 0;
+
+  /// Null if there is too little.
+  virtual void* allocate(std::size_t bytes) = 0;
+  virtual void release(void* handle) noexcept = 0;
+
+ private:
+  std::mutex mutex_;
+  std::multimap<std::size_t, void*> spare_;  ///< By size. The drivers' allocators are slow.
+  std::size_t spare_bytes_ = 0;
+};
+
+/// An array on a device.
+class DeviceMemory {
+ public:
+  DeviceMemory(std::shared_ptr<Device> on, std::size_t size)
+      : device(std::move(on)), bytes(size), handle(size > 0 ? device->take(size) : nullptr), owns_(size > 0) {}
+
+  /// The caller's.
+  DeviceMemory(std::shared_ptr<Device> on, std::size_t size, void* theirs)
+      : device(std::move(on)), bytes(size), handle(theirs), owns_(false) {}
+
+  ~DeviceMemory() {
+    if (owns_) device->give_back(handle, bytes);
+  }
+  DeviceMemory(const DeviceMemory&) = delete;
+  DeviceMemory& operator=(const DeviceMemory&) = delete;
+
+  const std::shared_ptr<Device> device;
+  const std::size_t bytes;
+  void* const handle;
+
+ private:
+  bool owns_;
+};
+
+/// "cuda" for the first device, and "cuda:1" for the second.
+std::string device_name(std::string_view kind, std::size_t number);
+
+}  // namespace codegraph::detail

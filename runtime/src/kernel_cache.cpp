@@ -1,0 +1,78 @@
+#include "kernel_cache.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <boost/crc.hpp>
+
+#include <cstdlib>
+
+#include "system/files.hpp"
+
+namespace codegraph::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// CRC-64/XZ, in 16 digits.
+std::string checksum(std::string_view bytes) {
+  constexpr std::uint64_t all = ~std::uint64_t{0};
+  boost::crc_optimal<64, 0x42F0E1EBA9EA3693U, all, all, true, true> crc;
+  crc.process_bytes(bytes.data(), bytes.size());
+  return fmt::format("{:016x}", crc.checksum());
+}
+
+std::optional<fs::path> absolute_from(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr && *value == '/' ? std::optional(fs::path(value)) : std::nullopt;
+}
+
+/// The cache's directory, if it is there or can be made, and only this user can write to it.
+std::optional<fs::path> find_directory() {
+  std::optional<fs::path> base = absolute_from("XDG_CACHE_HOME");
+  if (const std::optional<fs::path> home = absolute_from("HOME"); !base && home) {
+    std::error_code unknown;
+    if (fs::is_directory(*home, unknown)) base = *home / ".cache";
+  }
+  if (!base) return std::nullopt;
+
+  std::error_code ignored;
+  fs::create_directories(*base, ignored);
+  const fs::path directory = *base / "codegraph";
+  mkdir(directory.c_str(), S_IRWXU);
+  struct stat status {};
+  const bool is_private = stat(directory.c_str(), &status) == 0 && status.st_uid == geteuid() &&
+                          (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+  return is_private ? std::optional(directory) : std::nullopt;
+}
+
+/// An entry is its key, the checksum of its binary, and the binary.
+std::optional<std::string> read_entry(const fs::path& path, std::string_view key) {
+  constexpr std::size_t checksum_length = 16;
+  const std::optional<std::string> entry = read_file(path);
+  if (!entry || !entry->starts_with(key) || entry->size() < key.size() + checksum_length) {
+    return std::nullopt;
+  }
+  std::string binary = entry->substr(key.size() + checksum_length);
+  if (entry->compare(key.size(), checksum_length, checksum(binary)) != 0) return std::nullopt;
+  return binary;
+}
+
+}  // namespace
+
+Compiled compile_with_cache(std::string_view toolchain, std::string_view source,
+                            const std::function<std::string()>& compile) {
+  const std::optional<fs::path> directory = find_directory();
+  if (!directory) return {compile()};
+
+  const std::string key = fmt::format("codegraph kernel cache 1 {} {}\n{}\n{}", toolchain.size(),
+                                      source.size(), toolchain, source);
+  const fs::path path = *directory / (checksum(key) + ".kernel");
+  if (std::optional<std::string> binary = read_entry(path, key)) return {std::move(*binary), true};
+
+  std::string binary = compile();
+  replace_file(path, key + checksum(binary) + binary);
+  return {std::move(binary)};
+}
+
+}  // namespace codegraph::detail

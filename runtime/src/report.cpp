@@ -1,0 +1,45 @@
+#include <codegraph/report.hpp>
+
+#include <fmt/format.h>
+
+#include <ostream>
+
+namespace codegraph {
+namespace {
+
+std::string counted(std::size_t count, std::string_view one, std::string_view plural = "s") {
+  return fmt::format("{} {}{}", count, one, count == 1 ? "" : plural);
+}
+
+}  // namespace
+
+std::ostream& operator<<(std::ostream& stream, const Report& report) {
+  stream << fmt::format("back end: {} ({})\n", report.backend, report.device);
+  stream << fmt::format("found:    {} in {}; {} a call, the widest of {}\n",
+                        counted(report.kernels, "kernel"), counted(report.operations, "operation"),
+                        counted(report.launches, "launch", "es"), counted(report.threads, "thread"));
+
+  constexpr std::size_t most_listed = 12;
+  const std::vector<std::string>& summaries = report.launch_summaries;
+  for (std::size_t at = 0; at < std::min(summaries.size(), most_listed); ++at) {
+    stream << fmt::format("  {}: {}", at, summaries[at]);
+    if (at < report.launch_seconds.size()) {
+      stream << fmt::format("; {:.1f} us", 1e6 * report.launch_seconds[at]);
+    }
+    stream << '\n';
+  }
+  if (summaries.size() > most_listed) {
+    stream << fmt::format("  and {} more\n", summaries.size() - most_listed);
+  }
+
+  stream << fmt::format("code:     {} of source{}, {} of tables\n", counted(report.source_bytes, "byte"),
+                        report.from_cache ? " (found in the cache)" : "", counted(report.table_bytes, "byte"));
+  if (report.host_instances > 0) {
+    stream << fmt::format("on host:  {} of the last call failed a guard, and ran the body on the host\n",
+                          counted(report.host_instances, "instance"));
+  }
+  for (const std::string& note : report.notes) stream << "note:     " << note << '\n';
+  return stream;
+}
+
+}  // namespace codegraph

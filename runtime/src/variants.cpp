@@ -1,0 +1,181 @@
+#include "variants.hpp"
+
+#include <fmt/format.h>
+
+#include <thread>
+
+#include "device/device.hpp"
+
+namespace codegraph::detail {
+namespace {
+
+/// What `auto` tries, in order, for arrays on the host.
+constexpr std::array<std::string_view, 5> automatic_order{"openmp", "serial", "cuda", "opencl",
+                                                          "interpreter"};
+
+/// A kernel costs a compiler about as much as this many statements.
+constexpr std::size_t statements_per_kernel = 40;
+
+std::size_t length_of(const ProgramData& program) {
+  std::size_t length = 0;
+  for (const Kernel& kernel : program.kernels) length += statements_per_kernel + count_statements(kernel);
+  return length;
+}
+
+CallShape shape_of(const Call& call, bool on_device) {
+  constexpr std::size_t alignment = 16;
+  CallShape shape{.batched = call.count != 1};
+  for (std::size_t at = 0; at < call.arguments.size(); ++at) {
+    const Passed& array = call.arguments[at];
+    if (array.is_planar && shape.batched) {
+      shape.planar |= std::uint64_t{1} << at;
+      if (on_device && call.count * size_of(array.type) % alignment != 0) shape.aligned = false;
+    }
+    if (array.memory && array.memory->device->has_addresses() &&
+        reinterpret_cast<std::uintptr_t>(array.memory->handle) % alignment != 0) {
+      shape.aligned = false;
+    }
+  }
+  return shape;
+}
+
+/// The GPU that `auto` would use, if there is one. Looking starts the drivers, so it is done once.
+const std::shared_ptr<Backend>& automatic_gpu() {
+  static const auto* const gpu = new std::shared_ptr<Backend>([]() -> std::shared_ptr<Backend> {
+    for (const std::string_view name : {"cuda", "opencl"}) {
+      try {
+        std::shared_ptr<Backend> backend = open_backend(name);
+        if (backend->as_device()->is_gpu()) return backend;
+      } catch (const Error&) {
+        continue;
+      }
+    }
+    return nullptr;
+  }());
+  return *gpu;
+}
+
+}  // namespace
+
+Variants::Variants(Program program, Options options)
+    : program_(std::move(program)), options_(std::move(options)) {
+  for (const Kernel& kernel : program_.data().kernels) {
+    if (kernel.per_instance) cost_ += cost_of_thread(kernel) * static_cast<double>(kernel.threads());
+  }
+  for (const Argument& argument : program_.arguments()) {
+    if (!argument.is_shared()) bytes_ += static_cast<double>(argument.size * size_of(argument.type));
+  }
+  first_ = &keep(is_automatic() ? build_first_that_can(automatic_order, {})
+                                : build(open_backend(options_.backend), {}));
+}
+
+const Variant& Variants::choose(const Call& call, std::unique_ptr<Variant>& transient) const {
+  const std::shared_ptr<Backend> holder = device_holding(call);
+  const bool moves_to_gpu = !holder && repays_a_gpu(call.count) && automatic_gpu();
+  const std::shared_ptr<Backend>& backend = holder ? holder : (moves_to_gpu ? automatic_gpu() : first_->asked);
+  const Device* device = backend->as_device();
+  const CallShape shape = shape_of(call, device != nullptr);
+  if (const Variant* found = find(*backend, shape)) return *found;
+  if (device != nullptr && device->is_borrowed()) return *(transient = build(backend, shape));
+
+  const std::scoped_lock lock(building_);
+  if (const Variant* found = find(*backend, shape)) return *found;
+  if (!is_automatic() || holder) return keep(build(backend, shape));
+
+  std::vector<std::string_view> names{backend->name, first_->backend->name, "interpreter"};
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  std::unique_ptr<Variant> variant = build_first_that_can(names, shape);
+  variant->asked = backend;
+  variant->notes.insert(variant->notes.begin(), first_->notes.begin(), first_->notes.end());
+  return keep(std::move(variant));
+}
+
+const Variant* Variants::find(const Backend& backend, const CallShape& shape) const {
+  const Variant* variant = newest_.load(std::memory_order_acquire);
+  while (variant != nullptr && (variant->asked.get() != &backend || variant->shape != shape)) {
+    variant = variant->next.get();
+  }
+  return variant;
+}
+
+const Variant& Variants::keep(std::unique_ptr<Variant> variant) const {
+  variant->next = std::move(owner_);
+  owner_ = std::move(variant);
+  newest_.store(owner_.get(), std::memory_order_release);
+  return *owner_;
+}
+
+std::unique_ptr<Variant> Variants::build(const std::shared_ptr<Backend>& backend,
+                                         const CallShape& shape) const {
+  auto variant = std::make_unique<Variant>(Variant{backend, shape, backend});
+  const std::size_t length = length_of(program_.data());
+  if (length > backend->most_statements()) {
+    variant->backend = open_interpreter();
+    variant->notes.push_back(fmt::format(
+        "interpreted, not run on {}: the trace has too little repetition, and its code would be {} "
+        "statements long, past the {} that compile in a reasonable time",
+        backend->name, length, backend->most_statements()));
+  }
+  variant->executable = variant->backend->build(program_, options_, shape);
+  return variant;
+}
+
+std::unique_ptr<Variant> Variants::build_first_that_can(std::span<const std::string_view> names,
+                                                        const CallShape& shape) const {
+  std::vector<std::string> notes;
+  for (const std::string_view name : names) {
+    try {
+      const std::shared_ptr<Backend> backend = open_backend(name);
+      // OpenCL on a CPU needs the very tools whose absence brought us here.
+      if (backend->as_device() != nullptr && !backend->as_device()->is_gpu()) continue;
+      std::unique_ptr<Variant> variant = build(backend, shape);
+      variant->notes.insert(variant->notes.begin(), notes.begin(), notes.end());
+      return variant;
+    } catch (const InternalError&) {
+      throw;
+    } catch (const Error& error) {
+      notes.push_back(fmt::format("skipped {}: {}", name, error.what()));
+    }
+  }
+  throw InternalError("not even the interpreter could run a program");
+}
+
+std::shared_ptr<Backend> Variants::device_holding(const Call& call) const {
+  std::shared_ptr<Backend> holder;
+  for (std::size_t at = 0; at < call.arguments.size(); ++at) {
+    const DeviceMemory* memory = call.arguments[at].memory;
+    if (memory == nullptr || memory->bytes == 0 || memory->device == holder) continue;
+    const std::string& name = program_.arguments()[at].name;
+    if (holder) {
+      throw Error(fmt::format(
+          "argument '{}' is on {}, but an earlier one is on another device or in another context",
+          name, memory->device->name));
+    }
+    holder = memory->device;
+    if (!is_automatic() && holder->name != first_->asked->name) {
+      throw Error(fmt::format("argument '{}' is on {}, but the function was compiled for {}", name,
+                              holder->name, first_->asked->name));
+    }
+  }
+  return holder;
+}
+
+/// Whether `auto` should copy host arrays to a GPU: only if the CPU would take long enough to cover
+/// starting one, and far longer than the copies.
+bool Variants::repays_a_gpu(std::size_t count) const {
+  constexpr double cost_per_core_second = 1e10;
+  constexpr double bytes_per_second = 5e9;
+  constexpr double fewest_seconds = 0.05;
+  const auto instances = static_cast<double>(count);
+  if (cost_ * instances < fewest_seconds * cost_per_core_second || !is_automatic()) return false;
+
+  static const double cores = std::max(1U, std::thread::hardware_concurrency());
+  double widest = 0;
+  for (const Kernel& kernel : program_.data().kernels) {
+    widest = std::max(widest, static_cast<double>(kernel.threads()) * instances);
+  }
+  const double seconds = cost_ * instances / (cores * cost_per_core_second);
+  return widest >= 4096 && seconds > fewest_seconds && seconds > 4 * bytes_ * instances / bytes_per_second;
+}
+
+}  // namespace codegraph::detail

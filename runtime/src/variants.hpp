@@ -1,0 +1,53 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "backend.hpp"
+
+namespace codegraph::detail {
+
+/// A program, built for one shape of call.
+struct Variant {
+  std::shared_ptr<Backend> asked;  ///< Who was to run it.
+  CallShape shape;
+  std::shared_ptr<Backend> backend;  ///< Who does.
+  std::unique_ptr<Executable> executable;
+  std::vector<std::string> notes;  ///< Why they differ.
+  std::unique_ptr<const Variant> next;
+};
+
+/// The variants of one program, each built when a call first needs it.
+class Variants {
+ public:
+  Variants(Program program, Options options);
+
+  /// The variant for a call. Finding one that exists takes no lock. One that is not to be kept is
+  /// put in `transient`.
+  const Variant& choose(const Call& call, std::unique_ptr<Variant>& transient) const;
+
+  /// The one for a plain call with arrays on the host.
+  const Variant& first() const { return *first_; }
+
+ private:
+  bool is_automatic() const { return options_.backend == "auto"; }
+  const Variant* find(const Backend& backend, const CallShape& shape) const;
+  const Variant& keep(std::unique_ptr<Variant> variant) const;
+  std::unique_ptr<Variant> build(const std::shared_ptr<Backend>& backend, const CallShape& shape) const;
+  std::unique_ptr<Variant> build_first_that_can(std::span<const std::string_view> names,
+                                                const CallShape& shape) const;
+  std::shared_ptr<Backend> device_holding(const Call& call) const;
+  bool repays_a_gpu(std::size_t count) const;
+
+  Program program_;
+  Options options_;
+  double cost_ = 0;   ///< Of one instance.
+  double bytes_ = 0;  ///< Of one instance.
+  const Variant* first_ = nullptr;
+
+  mutable std::mutex building_;
+  mutable std::unique_ptr<const Variant> owner_;
+  mutable std::atomic<const Variant*> newest_ = nullptr;
+};
+
+}  // namespace codegraph::detail
