@@ -1,0 +1,37 @@
+// A trace follows one path. Each branch that it took is checked on every run.
+#include <iostream>
+#include <vector>
+
+#include <codegraph/codegraph.hpp>
+
+namespace cg = codegraph;
+
+int main() {
+  const auto with_if = [](auto x, auto y) { y[0] = x[0] > 0 ? x[0] : -2 * x[0]; };
+  const auto with_select = [](auto x, auto y) { y[0] = cg::select(x[0] > 0, x[0], -2 * x[0]); };
+  const std::vector<double> example{1};
+  const std::vector<double> x{4, -3, 5};
+  const std::vector<double> expected{4, 6, 5};
+  std::vector<double> y(3);
+
+  // `compile` refuses an instance that takes another path, and completes the rest.
+  try {
+    cg::compile(cg::trace(with_if, cg::in("x", example), cg::out("y", example))).batch(3, x, y);
+    return 1;
+  } catch (const cg::GuardError& error) {
+    std::cout << error.what() << "\n\n";
+  }
+
+  // `jit` runs the body on the host for it, which is right but slow.
+  const cg::Function always = cg::jit(with_if, cg::in("x", example), cg::out("y", example));
+  always.batch(3, x, y);
+  std::cout << always.report() << '\n';
+  if (y != expected) return 1;
+
+  // `select` records the choice itself, so every instance runs in the kernel.
+  const cg::Function best = cg::jit(with_select, cg::in("x", example), cg::out("y", example));
+  y.assign(3, 0);
+  best.batch(3, x, y);
+  std::cout << best.report();
+  return y == expected && best.report().host_instances == 0 ? 0 : 1;
+}

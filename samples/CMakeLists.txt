@@ -1,0 +1,20 @@
+# The numbered samples check their own results, and run as tests.
+foreach(name 01_matrix_product 02_batches 03_branches 04_device_memory demo)
+  add_executable(${name} ${name}.cpp)
+  codegraph_configure(${name})
+  target_link_libraries(${name} PRIVATE codegraph::codegraph)
+  target_compile_options(${name} PRIVATE -ffp-contract=off -g1)
+  if(BUILD_TESTING)
+    add_test(NAME sample.${name} COMMAND ${name})
+    set_tests_properties(sample.${name} PROPERTIES SKIP_RETURN_CODE 77
+                         ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
+  endif()
+endforeach()
+target_link_libraries(demo PRIVATE fmt::fmt)
+
+find_package(nlohmann_json CONFIG QUIET)
+if(nlohmann_json_FOUND)
+  add_subdirectory(bench)
+else()
+  message(STATUS "nlohmann-json was not found, so the benchmark will not be built")
+endif()

@@ -1,0 +1,86 @@
+// bench [--json FILE] [--jax FILE] [latency] [tracing] [cpu] [gpu] [paper]
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <set>
+#include <span>
+#include <thread>
+
+#include <codegraph/codegraph.hpp>
+
+#include "sections.hpp"
+
+namespace {
+
+struct Request {
+  std::string json;
+  std::map<std::string, double> jax;
+  std::set<std::string> sections;
+
+  bool wants(const std::string& section) const { return sections.empty() || sections.contains(section); }
+};
+
+Request parse(std::span<char* const> words) {
+  const std::set<std::string> known{"latency", "tracing", "cpu", "gpu", "paper"};
+  Request request;
+  for (std::size_t at = 1; at < words.size(); ++at) {
+    const std::string word = words[at];
+    const bool has_value = at + 1 < words.size();
+    if (word == "--json" && has_value) {
+      request.json = words[++at];
+    } else if (word == "--jax" && has_value) {
+      nlohmann::json::parse(std::ifstream(words[++at])).get_to(request.jax);
+    } else if (known.contains(word)) {
+      request.sections.insert(word);
+    } else {
+      throw std::runtime_error(fmt::format("'{}' is not one of: {}", word, fmt::join(known, ", ")));
+    }
+  }
+  return request;
+}
+
+void run(const Request& request) {
+  bench::Results results;
+  bool has_cuda = false;
+  for (const codegraph::BackendStatus& backend : codegraph::backends()) {
+    results.describe(backend.name, (backend.available ? "" : "absent: ") + backend.description);
+    has_cuda = has_cuda || (backend.name == "cuda" && backend.available);
+  }
+  results.describe("threads", std::to_string(std::thread::hardware_concurrency()));
+
+  if (request.wants("latency")) bench::measure_latency(results);
+  if (request.wants("tracing")) bench::measure_tracing(results);
+  if (request.wants("cpu")) bench::measure_cpu(results);
+#ifdef HAS_CUDA_BASELINES
+  if (has_cuda && request.wants("gpu")) bench::measure_gpu(results, request.jax);
+  if (has_cuda && request.wants("paper")) bench::measure_paper(results);
+#else
+  has_cuda = false;
+#endif
+  if (!has_cuda) fmt::print("\nNot measured: gpu and paper, which need nvcc and a CUDA device.\n");
+  if (!request.json.empty()) results.write_json(request.json);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  // Every cache starts cold, the drivers' too.
+  std::string cache = (std::filesystem::temp_directory_path() / "codegraph-bench-XXXXXX").string();
+  int status = 0;
+  try {
+    if (mkdtemp(cache.data()) == nullptr) throw std::runtime_error("cannot make " + cache);
+    setenv("XDG_CACHE_HOME", cache.c_str(), 1);
+    setenv("CUDA_CACHE_DISABLE", "1", 1);
+    run(parse({argv, static_cast<std::size_t>(argc)}));
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "bench: {}\n", error.what());
+    status = 1;
+  }
+  std::error_code ignored;
+  std::filesystem::remove_all(cache, ignored);
+  return status;
+}

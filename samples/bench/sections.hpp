@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "results.hpp"
+
+namespace bench {
+
+/// From a trace to its first result, and the cost of a call. Must come first, while all is cold.
+void measure_latency(Results& results);
+
+/// Recording and lowering, beside a bare tape.
+void measure_tracing(Results& results);
+
+void measure_cpu(Results& results);
+
+/// `jax` has JAX's seconds for each workload, if it was run.
+void measure_gpu(Results& results, const std::map<std::string, double>& jax);
+
+/// The experiment of the Codegraph paper.
+void measure_paper(Results& results);
+
+}  // namespace bench

@@ -1,0 +1,68 @@
+find_package(doctest CONFIG REQUIRED)
+
+add_library(test_support STATIC support/main.cpp support/backend.cpp support/random_program.cpp)
+codegraph_configure(test_support)
+target_link_libraries(test_support PUBLIC codegraph::codegraph doctest::doctest fmt::fmt)
+target_include_directories(test_support
+  PUBLIC . ${PROJECT_SOURCE_DIR}/samples ${PROJECT_SOURCE_DIR}/runtime/src)
+# Plain code is the reference, so it must round as written. Guards are named from line tables.
+target_compile_options(test_support PUBLIC -ffp-contract=off -O1 -g1)
+
+function(add_suite name)
+  add_executable(test_${name} ${ARGN})
+  codegraph_configure(test_${name})
+  target_link_libraries(test_${name} PRIVATE test_support)
+endfunction()
+
+# A suite exits with 77 if the machine lacks what it needs, and CTest shows it as skipped.
+function(add_run name suite)
+  add_test(NAME ${name} COMMAND test_${suite} ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+endfunction()
+
+add_suite(tracer tracer/traced_types.cpp tracer/trace.cpp tracer/fast_math_caller.cpp)
+set_source_files_properties(tracer/fast_math_caller.cpp PROPERTIES
+                            COMPILE_OPTIONS "-O2;-ffast-math;-ffp-contract=fast")
+add_run(tracer tracer)
+
+add_suite(graph graph/threads.cpp graph/loops.cpp graph/forms.cpp)
+add_run(graph graph)
+
+add_suite(codegen codegen/source.cpp)
+add_run(codegen codegen)
+
+add_executable(host_process runtime/host_process.cpp)
+codegraph_configure(host_process)
+target_link_libraries(host_process PRIVATE codegraph::codegraph)
+
+add_suite(runtime runtime/calls.cpp runtime/compiler.cpp runtime/cache.cpp)
+add_run(runtime runtime)
+
+add_suite(conformance conformance/operations.cpp conformance/results.cpp conformance/guards.cpp
+          conformance/sizes.cpp conformance/workloads.cpp conformance/process.cpp
+          conformance/device_memory.cpp conformance/caller_cuda.cpp)
+add_suite(properties properties/random_programs.cpp)
+
+foreach(suite runtime conformance)
+  add_dependencies(test_${suite} host_process)
+  target_compile_definitions(test_${suite} PRIVATE HOST_PROCESS="$<TARGET_FILE:host_process>")
+endforeach()
+
+# `nvrtc` compiles each program's CUDA source, which needs no GPU, and then interprets the program.
+foreach(backend interpreter serial openmp cuda opencl nvrtc)
+  add_run(conformance.${backend} conformance --backend=${backend} --test-suite-exclude=devices,cuda,huge)
+  add_run(properties.${backend} properties --backend=${backend})
+endforeach()
+foreach(backend cuda opencl)
+  add_run(devices.${backend} conformance --backend=${backend} --test-suite=devices)
+endforeach()
+add_run(caller_context.cuda conformance --backend=cuda --test-suite=cuda)
+foreach(backend serial openmp cuda opencl)
+  add_run(huge.${backend} conformance --backend=${backend} --test-suite=huge)
+  set_tests_properties(huge.${backend} PROPERTIES RESOURCE_LOCK memory)
+endforeach()
+
+add_test(NAME package
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DBUILD=${PROJECT_BINARY_DIR}
+          -DCOMPILER=${CMAKE_CXX_COMPILER} "-DFLAGS=${CMAKE_CXX_FLAGS}"
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/package/check.cmake)
