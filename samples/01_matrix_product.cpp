@@ -15,7 +15,9 @@ int main() {
   std::vector<double> c(n * n);
 
   // The body gets spans of traced numbers, so the code that it calls must be a template.
-  const auto body = [](auto x, auto y, auto z) { workloads::matmul(x.data(), y.data(), z.data(), n); };
+  const auto body = [](auto x, auto y, auto z) {
+    workloads::matmul(x.data(), y.data(), z.data(), n);
+  };
 
   // The arrays give each argument's type and size, and the values to trace with.
   const cg::Function f = cg::jit(body, cg::in("a", a), cg::in("b", b), cg::out("c", c));

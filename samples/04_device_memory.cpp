@@ -10,7 +10,8 @@ namespace cg = codegraph;
 int main() {
   std::string device;
   for (const cg::BackendStatus& status : cg::backends()) {
-    if (device.empty() && status.available && (status.name == "cuda" || status.name == "opencl")) device = status.name;
+    if (device.empty() && status.available && (status.name == "cuda" || status.name == "opencl"))
+      device = status.name;
   }
   if (device.empty()) {
     std::cout << "This machine has neither CUDA nor OpenCL.\n";
@@ -18,7 +19,8 @@ int main() {
   }
 
   const auto body = [](auto x, auto rate) { x[0] += rate * x[0]; };
-  const cg::Function grow = cg::jit({.backend = device}, body, cg::inout("x", std::vector<float>(1)), cg::param("rate", 1.0F));
+  const cg::Function grow = cg::jit({.backend = device}, body,
+                                    cg::inout("x", std::vector<float>(1)), cg::param("rate", 1.0F));
 
   constexpr std::size_t count = 1'000'000;
   const cg::DeviceView<float> x = cg::to_device(device, std::vector<float>(count, 1));

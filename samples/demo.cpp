@@ -59,8 +59,8 @@ bool show(const Problem& problem, const std::vector<cg::BackendStatus>& backends
   const cg::Program program = cg::lower(problem.graph);
 
   bool all_agree = true;
-  std::string table = fmt::format("\n  {:<12} {:>10} {:>9}   {}\n  {:<12} {:>7.2f} ms\n", "", "time", "speed-up",
-                                  "against serial", "plain C++", 1e3 * serial);
+  std::string table = fmt::format("\n  {:<12} {:>10} {:>9}   {}\n  {:<12} {:>7.2f} ms\n", "",
+                                  "time", "speed-up", "against serial", "plain C++", 1e3 * serial);
   for (const cg::BackendStatus& backend : backends) {
     if (!backend.available) continue;
     const cg::Function f = cg::compile(program, {.backend = backend.name});
@@ -71,9 +71,10 @@ bool show(const Problem& problem, const std::vector<cg::BackendStatus>& backends
     const auto is_close = [&](float a, float b) { return std::abs(a - b) <= problem.tolerance; };
     const bool agrees = std::ranges::equal(actual, expected, is_close);
     all_agree = all_agree && agrees;
-    const std::string check = actual == expected ? "the same bits" : fmt::format("within {}", problem.tolerance);
-    table += fmt::format("  {:<12} {:>7.2f} ms {:>8.2f}x   {}\n", backend.name, 1e3 * time, serial / time,
-                         agrees ? check : "WRONG");
+    const std::string check =
+        actual == expected ? "the same bits" : fmt::format("within {}", problem.tolerance);
+    table += fmt::format("  {:<12} {:>7.2f} ms {:>8.2f}x   {}\n", backend.name, 1e3 * time,
+                         serial / time, agrees ? check : "WRONG");
   }
   fmt::print("{}", table);
   return all_agree;
@@ -83,7 +84,9 @@ bool show_matrix_product(const std::vector<cg::BackendStatus>& backends) {
   constexpr std::size_t n = 128;
   const Floats a = random_floats(n * n);
   const Floats b = random_floats(n * n);
-  const auto body = [](auto x, auto y, auto z) { workloads::matmul(x.data(), y.data(), z.data(), n); };
+  const auto body = [](auto x, auto y, auto z) {
+    workloads::matmul(x.data(), y.data(), z.data(), n);
+  };
   return show({"A 128 x 128 matrix product, from a triple loop",
                cg::trace(body, cg::in("a", a), cg::in("b", b), cg::out("c", a)), n * n, 0,
                [&](Floats& c) { workloads::matmul(a.data(), b.data(), c.data(), n); },
@@ -96,7 +99,9 @@ bool show_options(const std::vector<cg::BackendStatus>& backends) {
   constexpr float rate = 0.02F;
   constexpr float volatility = 0.3F;
   const Floats options = random_floats(3 * count);
-  const auto body = [](auto option, auto r, auto v, auto price) { workloads::black_scholes(option.data(), r, v, price.data()); };
+  const auto body = [](auto option, auto r, auto v, auto price) {
+    workloads::black_scholes(option.data(), r, v, price.data());
+  };
   return show({"A million options, from a function that prices one",
                cg::trace(body, cg::in("option", Floats(3, 1)), cg::param("rate", rate),
                          cg::param("volatility", volatility), cg::out("price", Floats(2))),
@@ -106,7 +111,9 @@ bool show_options(const std::vector<cg::BackendStatus>& backends) {
                    workloads::black_scholes(&options[3 * at], rate, volatility, &prices[2 * at]);
                  }
                },
-               [&](const cg::Function& f, Floats& prices) { f.batch(count, options, rate, volatility, prices); }},
+               [&](const cg::Function& f, Floats& prices) {
+                 f.batch(count, options, rate, volatility, prices);
+               }},
               backends);
 }
 
@@ -116,10 +123,12 @@ int main() {
   const std::vector<cg::BackendStatus> backends = cg::backends();
   fmt::print("== Back ends ==\n");
   for (const cg::BackendStatus& backend : backends) {
-    fmt::print("  {:<12} {}{}\n", backend.name, backend.available ? "" : "absent: ", backend.description);
+    fmt::print("  {:<12} {}{}\n", backend.name,
+               backend.available ? "" : "absent: ", backend.description);
   }
   const bool product_agrees = show_matrix_product(backends);
   const bool options_agree = show_options(backends);
-  fmt::print("\nThe arrays are on the host, so the times of cuda and opencl include copying them.\n");
+  fmt::print(
+      "\nThe arrays are on the host, so the times of cuda and opencl include copying them.\n");
   return product_agrees && options_agree ? 0 : 1;
 }

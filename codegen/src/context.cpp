@@ -9,15 +9,19 @@
 namespace codegraph::detail {
 namespace {
 
+std::string_view prefix_for(const Buffer& buffer) {
+  if (buffer.storage == Storage::table) return "table_";
+  if (buffer.storage == Storage::temporary) return "temp_";
+  constexpr std::array<std::string_view, 5> roles{"in_", "out_", "inout_", "param_", "param_"};
+  return roles[static_cast<std::size_t>(buffer.role)];
+}
+
 std::string identifier_for(const Buffer& buffer) {
-  constexpr std::array<std::string_view, 5> roles{"in", "out", "inout", "param", "param"};
-  std::string name(buffer.storage == Storage::argument
-                       ? roles[static_cast<std::size_t>(buffer.role)]
-                       : (buffer.storage == Storage::table ? "table" : "temp"));
-  name += '_';
+  std::string name(prefix_for(buffer));
   constexpr std::size_t longest = 40;
   for (const char c : std::string_view(buffer.name).substr(0, longest)) {
-    const bool is_plain = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
+    const bool is_plain =
+        (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
     if (is_plain || name.back() != '_') name += is_plain ? c : '_';
   }
   return name;
@@ -56,7 +60,8 @@ Context::Context(const ProgramData& for_program, const Target& for_target,
       settings(with_settings),
       shape(for_shape),
       dialect(dialect_of(target.language)),
-      counter_type(target.language == Language::cpp || needs_wide_counters(program) ? "i64" : "i32") {
+      counter_type(target.language == Language::cpp || needs_wide_counters(program) ? "i64"
+                                                                                    : "i32") {
   std::set<std::string> taken;
   for (const Buffer& buffer : program.buffers) {
     const std::string wanted = identifier_for(buffer);
@@ -84,7 +89,7 @@ std::string Context::position(const Access& access, std::string_view indirect) c
   std::string element = sum(access.index, indirect);
   if (!shape.batched || buffer.is_shared()) return element;
   const bool is_sum = element.find(' ') != std::string::npos;
-  if (is_sum) element = "(" + element + ")";
+  if (is_sum) element = fmt::format("({})", element);
 
   std::string text;
   const bool is_planar = shape.is_planar(access.buffer);

@@ -48,7 +48,6 @@ int vectors_in_flight(const Context& context, const Kernel& kernel) {
   for_each<Compute>(kernel, [&](const Compute& compute, std::int64_t) {
     calls = calls || info(compute.operation.op()).ulp > 0;
   });
-  if (getenv("CG_U")) return atoi(getenv("CG_U"));
   if (count_statements(kernel) > 400) return 1;
   const std::size_t registers = context.target.vector_bytes == 64 ? 32 : 16;
   if (carried > 0) return static_cast<int>(std::clamp<std::size_t>(registers / carried, 1, 4));
@@ -73,11 +72,12 @@ Lanes choose_lanes(const Context& context, const Kernel& kernel, Schedule& sched
 
 class CpuFrame : public Emitter {
  public:
-  CpuFrame(const Context& context, const Kernel& kernel, Schedule schedule, Lanes lanes, Writer& out)
+  CpuFrame(const Context& context, const Kernel& kernel, Schedule schedule, Lanes lanes,
+           Writer& out)
       : Emitter(context, kernel, std::move(schedule), out), lanes_(lanes) {}
 
   void print(const Launch& launch) {
-    const std::string type = "K" + launch.name.substr(1);
+    const std::string type = fmt::format("K{}", launch.name.substr(1));
     out().open("struct {}", type);
     for (const BufferId buffer : launch.buffers) {
       out().line("{} {};", member_type(buffer), context().name(buffer));
@@ -118,7 +118,7 @@ class CpuFrame : public Emitter {
 
   std::string member_type(BufferId id) const {
     const Buffer& buffer = context().program.buffers[id];
-    const std::string type(element_type(buffer.type));
+    std::string type(element_type(buffer.type));
     if (buffer.role == Role::scalar) return type;
     const bool is_written = buffer.is_written() || buffer.storage == Storage::temporary;
     return (is_written ? "" : "const ") + type + "*";
@@ -128,7 +128,7 @@ class CpuFrame : public Emitter {
     const bool has_axes = !schedule().axes.empty();
     out().line("template <int N>");
     out().open("INLINE bool run(i64{}, i64{}) const", outer_axes().empty() ? "" : " row",
-               has_axes ? " " + schedule().axes.back().name() : "");
+               has_axes ? fmt::format(" {}", schedule().axes.back().name()) : "");
     if (is_vectorised()) print_vector_types();
     declare_axes(outer_axes(), "row");
     if (kernel().skips_failed) {
@@ -142,7 +142,7 @@ class CpuFrame : public Emitter {
   }
 
   void print_vector_types() {
-    std::set<Type> types = vector_types(kernel(), schedule());
+    const std::set<Type> types = vector_types(kernel(), schedule());
     const int mask_bytes = narrowest_bytes(types);
     for (const Type type : types) {
       if (type == Type::boolean) {
@@ -150,7 +150,8 @@ class CpuFrame : public Emitter {
         continue;
       }
       const auto declare = [&](Type which) {
-        out().line("using {} [[maybe_unused]] = Lanes<{}, N>;", type_name(which, true), value_type(which));
+        out().line("using {} [[maybe_unused]] = Lanes<{}, N>;", type_name(which, true),
+                   value_type(which));
       };
       declare(type);
       const Type unsigned_type = type == Type::int32 ? Type::uint32 : Type::uint64;
@@ -173,11 +174,21 @@ class CpuFrame : public Emitter {
       if (!outwards) {
         out().line("{} {}[{}];", type_name(chunk.type, true), chunk_name(at), chunk.length);
       }
-      if (chunk.is_written == outwards) {
-        out().line("{}_chunks(&{}, {});", outwards ? "store" : "load", element(chunk.first),
-                   chunk_name(at));
-      }
+      if (chunk.is_written != outwards) continue;
+      out().line("{}(&{}, {});", mover_of(chunk), element(chunk.first), chunk_name(at));
     }
+  }
+
+  /// Transposing comes in bursts, which leave memory idle unless it is asked for ahead. Results
+  /// that the cache cannot keep need not be read into it first.
+  std::string mover_of(const Chunk& chunk) const {
+    constexpr int bytes_ahead = 2048;
+    const CallShape& shape = context().shape;
+    if (!chunk.is_written)
+      return fmt::format("load_chunks<{}>", shape.exceeds_cache ? bytes_ahead : 0);
+    const bool is_unread = context().program.buffers[chunk.first.buffer].role == Role::out;
+    const bool is_aligned = shape.aligned && !schedule().axes.back().counter;
+    return shape.exceeds_cache && is_unread && is_aligned ? "stream_chunks" : "store_chunks";
   }
 
   std::string chunk_element(const ChunkPlace& place) const {
@@ -196,7 +207,7 @@ class CpuFrame : public Emitter {
               false};
     }
     if (stride.is(1) && context().program.buffers[access.buffer].type != Type::boolean) {
-      return {"&" + element(access), true};
+      return {fmt::format("&{}", element(access)), true};
     }
     return {fmt::format("&{}, {}", element(access), stride.text()), false};
   }
@@ -235,7 +246,8 @@ class CpuFrame : public Emitter {
 void print_cpu_kernel(const Context& context, const Kernel& kernel, Launch& launch, Writer& out) {
   Schedule schedule = order_axes(context, kernel, context.target.vector_bytes / 4);
   const Lanes lanes = choose_lanes(context, kernel, schedule);
-  if (lanes.wide > 1) launch.summary += fmt::format("; {} threads at a time, in vectors", lanes.wide);
+  if (lanes.wide > 1)
+    launch.summary += fmt::format("; {} threads at a time, in vectors", lanes.wide);
   out.line("// {}: {}.", launch.name, launch.summary);
   CpuFrame(context, kernel, std::move(schedule), lanes, out).print(launch);
 }

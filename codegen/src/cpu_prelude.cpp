@@ -241,10 +241,34 @@ INLINE void store_chunks(T* to, const V (&chunk)[S], std::integer_sequence<int, 
     ((to[E] = chunk[E]), ...);
   }
 }
-template <class T, class V, int S>
-INLINE void load_chunks(const T* from, V (&chunk)[S]) { load_chunks(from, chunk, Count<S>()); }
+template <int Ahead, class T, class V, int S>
+INLINE void load_chunks(const T* from, V (&chunk)[S]) {
+  if constexpr (Ahead > 0) {
+#pragma GCC unroll 64
+    for (int at = 0; at < int(sizeof chunk); at += 64) __builtin_prefetch((const char*)from + Ahead + at, 0, 2);
+  }
+  load_chunks(from, chunk, Count<S>());
+}
 template <class T, class V, int S>
 INLINE void store_chunks(T* to, const V (&chunk)[S]) { store_chunks(to, chunk, Count<S>()); }
+)";
+
+constexpr std::string_view streams = R"(
+// Writes around the cache. That is quick only if each line is finished before the next is begun.
+template <class T, class V, int S>
+INLINE void stream_chunks(T* to, const V (&chunk)[S]) {
+#ifdef __AVX__
+  using Piece = typename VectorOf<T, 16>::type;
+  if constexpr (std::is_class_v<V>) {
+    Piece pieces[sizeof chunk / 16];
+    store_chunks((T*)pieces, chunk);
+#pragma GCC unroll 64
+    for (int at = 0; at < int(sizeof chunk / 16); ++at) asm("vmovntps %1, %0" : "=m"(((Piece*)to)[at]) : "x"(pieces[at]));
+    return;
+  }
+#endif
+  store_chunks(to, chunk);
+}
 )";
 
 constexpr std::string_view shuffles = R"(
@@ -289,7 +313,18 @@ void run_tasks(const Kernel& shared, i64 extent, i64 begin, i64 end) {
       for (; at < rest; ++at) kernel.template run<1>(row, at);
     }
   }
-}
+)";
+
+constexpr std::string_view fence = R"(#ifdef __AVX__
+  __builtin_ia32_sfence();  // Streamed stores are not otherwise ordered.
+#endif
+)";
+
+constexpr std::string_view scheduling = R"(
+#if __GNUC__ >= 12 && !defined(__clang__)
+// Otherwise g++ leaves a loop's vectors in flight in the order written, and spills them.
+#pragma GCC optimize("schedule-insns", "sched-pressure")
+#endif
 )";
 
 constexpr std::string_view serial_launch = R"(
@@ -336,7 +371,8 @@ std::string for_operands(const OpInfo& op, std::string_view pattern) {
   return fmt::format("{}", fmt::join(texts, ", "));
 }
 
-void print_function(const Context& context, const OpInfo& op, Type type, bool for_packs, Writer& out) {
+void print_function(const Context& context, const OpInfo& op, Type type, bool for_packs,
+                    Writer& out) {
   const std::string_view number = value_type(type);
   const std::string symbol = vector_math_symbol(op.op, type, context.target.vector_bytes);
   const bool has_vector_form = context.target.vector_math.contains(symbol);
@@ -374,32 +410,39 @@ void print_function(const Context& context, const OpInfo& op, Type type, bool fo
 }  // namespace
 
 std::string vector_math_symbol(Op op, Type type, int vector_bytes) {
-  const char isa = vector_bytes == 64 ? 'e' : (vector_bytes == 32 ? 'd' : 'b');
+  const char isa =
+      std::string_view("bde")[static_cast<std::size_t>(vector_bytes / 32)];  // SSE, AVX2, AVX-512
   return fmt::format("_ZGV{}N{}{}_{}{}", isa, vector_bytes / static_cast<int>(size_of(type)),
                      std::string(static_cast<std::size_t>(info(op).arity), 'v'), info(op).name,
                      type == Type::float32 ? "f" : "");
 }
 
 std::string cpu_prelude(const Context& context, std::string_view kernels) {
-  const auto uses = [&](std::string_view word) { return kernels.find(word) != kernels.npos; };
+  const auto uses = [&](std::string_view word) {
+    return kernels.find(word) != std::string_view::npos;
+  };
   const bool has_packs = uses(", N>;");
   Writer out;
   const auto add_if = [&](bool is_needed, std::string_view text) {
     if (is_needed) out.verbatim(text);
   };
 
+  add_if(has_packs && uses("for ("), scheduling);
+  out.blank();
   out.line("#define INLINE inline __attribute__((always_inline))");
   out.line("constexpr int vector_bytes = {};", context.target.vector_bytes);
   out.verbatim(has_packs ? packs : packs.substr(0, packs.find("\n// N lanes")));
-  add_if(uses("Mask"), truths);
+  add_if(uses("Truths<"), truths);
   add_if(uses("select("), scalar_select);
   add_if(uses("select(") && has_packs, vector_select);
   add_if(uses("all("), scalar_guards);
   add_if(uses("all(") && has_packs, vector_guards);
   add_if(uses("load<") || uses("store("), adjacent);
   add_if(uses("gather<") || uses("scatter("), scattered);
-  add_if(uses("_chunks("), shuffles);
-  add_if(uses("_chunks("), chunks);
+  const bool has_chunks = uses("load_chunks<") || uses("_chunks(");
+  add_if(has_chunks, shuffles);
+  add_if(has_chunks, chunks);
+  add_if(uses("stream_chunks("), streams);
 
   std::set<std::pair<Op, Type>> functions;
   for (const Kernel& kernel : context.program.kernels) {
@@ -411,6 +454,8 @@ std::string cpu_prelude(const Context& context, std::string_view kernels) {
   for (const auto& [op, type] : functions) print_function(context, info(op), type, has_packs, out);
 
   out.verbatim(tasks);
+  add_if(uses("stream_chunks("), fence);
+  out.line("}}");
   out.verbatim(context.target.openmp ? openmp_launch : serial_launch);
   return std::move(out).take();
 }

@@ -22,6 +22,7 @@ constexpr Dialect cuda{
     .float32_of_bits = "__uint_as_float({})",
     .float64_of_bits = "__longlong_as_double((long long){})",
     .kernel = "extern \"C\" __global__ __launch_bounds__({}) void",
+    .hungry_kernel = "extern \"C\" __global__ __launch_bounds__({}, 1) void",
     .no_alias = "__restrict__",
     .shared = "__shared__ __align__(16)",
     .barrier = "__syncthreads();",
@@ -29,12 +30,34 @@ constexpr Dialect cuda{
     .lane_number = "threadIdx.x",
 };
 
+// NVIDIA's OpenCL has an erfc far slower than CUDA's. The polynomial here is a minimax fit, in
+// t = 2 / (2 + x), of erfc(x) exp(x^2) / t. The result is within 6 ULP, plus the error of exp.
+constexpr std::array opencl_functions{OwnFunction{{Op::erfc, Type::float32}, "erfc_f32", R"(
+f32 erfc_f32(f32 x) {
+  const f32 a = fabs(x) > 10.2f ? 10.2f : fabs(x);
+  const f32 t = 2.0f * (1.0f / (2.0f + a));
+  const f32 u = t - 0.5f;
+  f32 p = fma(-0.059124537f, u, 0.048348602f);
+  p = fma(fma(fma(p, u, 0.095327795f), u, -0.10300419f), u, -0.17186753f);
+  p = fma(fma(fma(p, u, 0.14574106f), u, 0.5589392f), u, 0.68716097f);
+  p = fma(p, u, 0.51079136f) * t;
+  const f32 square = a * a;
+  const f32 tail = fma(p, fma(-a, a, square), p) * exp(-square);
+  return x < 0.0f ? 2.0f - tail : tail;
+}
+)"}};
+
+constexpr std::string_view opencl_kernel =
+    "__kernel __attribute__((reqd_work_group_size({}, 1, 1))) void";
+
 constexpr Dialect opencl{
     .title = "OpenCL C 1.2",
     .choice = "({} ? {} : {})",
     .float32_of_bits = "as_float({})",
     .float64_of_bits = "as_double({})",
-    .kernel = "__kernel __attribute__((reqd_work_group_size({}, 1, 1))) void",
+    .own_functions = opencl_functions,
+    .kernel = opencl_kernel,
+    .hungry_kernel = opencl_kernel,
     .global = "__global ",
     .no_alias = "restrict",
     .shared = "__local __attribute__((aligned(16)))",
@@ -77,6 +100,14 @@ typedef long i64;
 typedef unsigned long u64;
 typedef float f32;
 )";
+}
+
+std::string function_name(const Dialect& dialect, Operation operation) {
+  for (const OwnFunction& function : dialect.own_functions) {
+    if (function.operation == operation) return std::string(function.name);
+  }
+  const bool is_single = operation.operands() == Type::float32;
+  return fmt::format("{}{}", info(operation.op()).name, is_single ? dialect.float32_suffix : "");
 }
 
 std::string literal(const Dialect& dialect, Type type, Bits value) {

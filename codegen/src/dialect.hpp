@@ -1,11 +1,19 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
 #include <codegraph/codegen/generate.hpp>
 
 namespace codegraph::detail {
+
+/// A function of ours that stands in for a language's own.
+struct OwnFunction {
+  Operation operation;
+  std::string_view name;
+  std::string_view definition;
+};
 
 /// The words in which the three languages differ. Each `{}` stands for an operand.
 struct Dialect {
@@ -14,9 +22,11 @@ struct Dialect {
   std::string_view float32_suffix;  ///< Of a function's name.
   std::string_view float32_of_bits;
   std::string_view float64_of_bits;
+  std::span<const OwnFunction> own_functions;
 
   // For a GPU:
-  std::string_view kernel;  ///< Of the threads in a block.
+  std::string_view kernel;         ///< Of the threads in a block.
+  std::string_view hungry_kernel;  ///< The same, if registers matter more to it than occupancy.
   std::string_view global;
   std::string_view no_alias;
   std::string_view shared;
@@ -31,6 +41,8 @@ const Dialect& dialect_of(Language language);
 std::string_view value_type(Type type);
 std::string_view element_type(Type type);
 std::string_view type_definitions();
+
+std::string function_name(const Dialect& dialect, Operation operation);
 
 /// Text that means exactly this value.
 std::string literal(const Dialect& dialect, Type type, Bits value);

@@ -10,30 +10,36 @@ Emitter::Emitter(const Context& context, const Kernel& kernel, Schedule schedule
       kernel_(kernel),
       schedule_(std::move(schedule)),
       out_(out),
-      uses_(kernel.values.size(), 0),
+      uses_(count_uses(kernel)),
       inlinable_(kernel.values.size(), false) {
   for (const Value& value : kernel.values) {
     std::string text = value.constant ? literal(context.dialect, value.type, *value.constant) : "";
     const bool is_negative = text.starts_with('-');
     texts_.add({std::move(text), is_negative ? Expression::prefix : Expression::atom});
   }
-  for_each_statement(kernel, kernel.body, [&](const Statement& statement, std::int64_t) {
-    for (const ValueId use : uses_of(statement)) ++uses_[use];
-  });
   find_inlinable(kernel.body);
 }
 
+/// Only what comes straight before its one use goes into it, so operations keep their order.
 void Emitter::find_inlinable(const Block& block) {
-  std::unordered_set<ValueId> computed_here;
+  std::vector<ValueId> waiting;
   for (const Statement& statement : block) {
+    if (statement.as<Load>() != nullptr) continue;
     if (const auto* loop = statement.as<Loop>()) {
       find_inlinable(loop->body);
+      waiting.clear();
       continue;
     }
-    for (const ValueId use : uses_of(statement)) {
-      if (computed_here.contains(use)) inlinable_[use] = uses_[use] == 1;
+    const std::vector<ValueId> uses = uses_of(statement);
+    for (; !waiting.empty() && std::ranges::count(uses, waiting.back()) > 0; waiting.pop_back()) {
+      inlinable_[waiting.back()] = true;
     }
-    if (const auto* compute = statement.as<Compute>()) computed_here.insert(compute->result);
+    const auto* compute = statement.as<Compute>();
+    if (compute != nullptr && uses_[compute->result] == 1) {
+      waiting.push_back(compute->result);
+    } else {
+      waiting.clear();
+    }
   }
 }
 
@@ -61,7 +67,8 @@ std::string Emitter::element(const Access& access) const {
   const std::string& name = context_.name(access.buffer);
   if (context_.program.buffers[access.buffer].role == Role::scalar) return name;
   const std::optional<ValueId> indirect = access.index.indirect;
-  return fmt::format("{}[{}]", name, context_.position(access, indirect ? read(*indirect).text : ""));
+  return fmt::format("{}[{}]", name,
+                     context_.position(access, indirect ? read(*indirect).text : ""));
 }
 
 void Emitter::declare_axes(std::span<const Axis> axes, std::string_view position) {
@@ -127,8 +134,8 @@ void Emitter::advance(const Loop& loop) {
     std::string next = read(carried.next, varies(carried.variable)).text;
     if (variables.contains(carried.next)) {
       const std::string copy = fmt::format("v{}", names_++);
-      out_.line("const {} {} = {};", type_name(kernel_.values[carried.next].type, varies(carried.next)),
-                copy, next);
+      out_.line("const {} {} = {};",
+                type_name(kernel_.values[carried.next].type, varies(carried.next)), copy, next);
       next = copy;
     }
     nexts.push_back(std::move(next));
@@ -152,9 +159,8 @@ Emitter::Expression Emitter::spell(const Compute& compute) const {
     texts.push_back(operands.back().text);
   }
   if (op.is_function) {
-    const bool is_single = operation.operands() == Type::float32;
-    return {fmt::format("{}{}({})", op.name, is_single ? context_.dialect.float32_suffix : "",
-                        fmt::join(texts, ", "))};
+    return {
+        fmt::format("{}({})", function_name(context_.dialect, operation), fmt::join(texts, ", "))};
   }
   if (op.op == Op::select) {
     // A scalar `&` of truth values is an int, and the two sides must have one type.
@@ -192,7 +198,8 @@ Emitter::Expression Emitter::spell_operator(const Compute& compute,
     for (Expression& operand : operands) operand = cast(unsigned_type, operand);
   }
 
-  const std::string_view symbol = op == Op::bit_not && type == Type::boolean ? "!" : info(op).symbol;
+  const std::string_view symbol =
+      op == Op::bit_not && type == Type::boolean ? "!" : info(op).symbol;
   const auto infix = [&](Expression::Binding binding, Expression::Binding left,
                          Expression::Binding right) {
     return Expression{fmt::format("{} {} {}", operands[0].at(left), symbol, operands[1].at(right)),

@@ -23,7 +23,9 @@ class Emitter {
     Binding binding = atom;
 
     /// In brackets, if it binds less tightly than `needed`.
-    std::string at(Binding needed) const { return binding < needed ? "(" + text + ")" : text; }
+    std::string at(Binding needed) const {
+      return binding < needed ? fmt::format("({})", text) : text;
+    }
   };
 
   virtual std::string load(const Load& load) = 0;
@@ -72,7 +74,7 @@ class Emitter {
   Writer& out_;
   IdVector<ValueId, Expression> texts_;
   IdVector<ValueId, int> uses_;
-  IdVector<ValueId, bool> inlinable_;  ///< Used once, by a computation or store in the same block.
+  IdVector<ValueId, bool> inlinable_;
   int names_ = 0;
 };
 

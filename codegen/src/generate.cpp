@@ -43,8 +43,10 @@ Launch describe(const Context& context, const Kernel& kernel, std::size_t number
   std::ranges::set_union(read, written, std::back_inserter(launch.buffers));
 
   std::vector<std::int64_t> extents;
+  extents.reserve(kernel.axes.size());
   for (const CounterId axis : kernel.axes) extents.push_back(kernel.extents[axis]);
-  launch.summary = extents.empty() ? "1 thread" : fmt::format("{} threads", fmt::join(extents, " x "));
+  launch.summary =
+      extents.empty() ? "1 thread" : fmt::format("{} threads", fmt::join(extents, " x "));
   if (context.spans_batch(kernel)) launch.summary += " for each instance";
   const auto add = [&](std::string_view label, const auto& items) {
     if (!items.empty()) launch.summary += fmt::format("; {} {}", label, fmt::join(items, ", "));
@@ -56,7 +58,8 @@ Launch describe(const Context& context, const Kernel& kernel, std::size_t number
     return all;
   };
   std::set<std::int64_t> trips;
-  for_each<Loop>(kernel, [&](const Loop& loop, std::int64_t) { trips.insert(kernel.extents[loop.counter]); });
+  for_each<Loop>(
+      kernel, [&](const Loop& loop, std::int64_t) { trips.insert(kernel.extents[loop.counter]); });
   add("loops of", trips);
   if (contains<Guard>(kernel)) launch.summary += "; checks guards";
   add("reads", names(read));
@@ -77,7 +80,7 @@ void print_heading(const Context& context, Writer& out) {
   } else if (language == Language::cuda) {
     if (is_exact) out.line("// Compile it with --fmad=false.");
   } else {
-    if (is_exact) out.line("// Compile it with -cl-fp32-correctly-rounded-divide-sqrt.");
+    out.line("// Compile it with -cl-fp32-correctly-rounded-divide-sqrt.");
     out.line("#pragma OPENCL FP_CONTRACT {}", is_exact ? "OFF" : "ON");
   }
   out.blank();
@@ -114,7 +117,11 @@ Module generate(const ProgramData& program, const Target& target, const Settings
   const std::string text = std::move(kernels).take();
   Writer out;
   print_heading(context, out);
-  if (is_cpu) out.verbatim("\n" + cpu_prelude(context, text));
+  if (is_cpu) out.verbatim(cpu_prelude(context, text));
+  for (const OwnFunction& function : context.dialect.own_functions) {
+    if (text.find(fmt::format("{}(", function.name)) != std::string::npos)
+      out.verbatim(function.definition);
+  }
   out.verbatim(text);
   if (is_cpu) out.verbatim("\n}  // namespace kernels\n");
   module.source = std::move(out).take();

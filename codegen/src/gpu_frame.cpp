@@ -23,9 +23,13 @@ struct Tiling {
   int tile() const { return block * points; }
 };
 
-int knob(const char* name, int otherwise) { return getenv(name) ? atoi(getenv(name)) : otherwise; }
-
 bool is_guarded(const Kernel& kernel) { return kernel.skips_failed || contains<Guard>(kernel); }
+
+/// Unrolling a short loop lets the loads of several trips wait together.
+bool gains_from_unrolling(const Kernel& kernel, const Loop& loop) {
+  return loop.body.size() <= 8 && !contains<Loop>(kernel, loop.body) &&
+         contains<Load>(kernel, loop.body);
+}
 
 int piece_length(Type type) { return piece_bytes / static_cast<int>(size_of(type)); }
 
@@ -41,7 +45,7 @@ bool starts_on_a_piece(const Context& context, const Chunk& chunk) {
 std::optional<Tiling> tile_in_registers(const Context& context, const Kernel& kernel, int block,
                                         Schedule& schedule) {
   if (is_guarded(kernel) || contains<Loop>(kernel) || count_statements(kernel) > 200) return {};
-  find_chunks(context, kernel, {.shortest = 1, .longest = knob("CG_REG", 1), .total_bytes = 96}, schedule);
+  find_chunks(context, kernel, {.shortest = 1, .longest = 4, .total_bytes = 96}, schedule);
   bool suits = !schedule.chunks.empty();
   for_each_access(kernel, [&](const Access& access, bool /*is_store*/, std::int64_t) {
     suits = suits && (schedule.place_of(access) != nullptr ||
@@ -61,9 +65,10 @@ std::optional<Tiling> tile_in_shared_memory(const Context& context, const Kernel
   constexpr int smallest_block = 64;
   const std::int64_t room = context.target.shared_bytes;
   // Padding adds at most half. A thread that has failed must not be written for.
-  find_chunks(context, kernel,
-              {.longest = 256, .total_bytes = room / smallest_block * 2 / 3, .writes = !is_guarded(kernel)},
-              schedule);
+  find_chunks(
+      context, kernel,
+      {.longest = 256, .total_bytes = room / smallest_block * 2 / 3, .writes = !is_guarded(kernel)},
+      schedule);
   if (schedule.chunks.empty()) return {};
   std::int64_t bytes = 0;
   for (const Chunk& chunk : schedule.chunks) {
@@ -73,18 +78,19 @@ std::optional<Tiling> tile_in_shared_memory(const Context& context, const Kernel
   // Several short chunks for each GPU thread keep enough bytes on their way.
   const bool is_light = !is_guarded(kernel) && !contains<Loop>(kernel);
   int points = 1;
-  while (is_light && points < 4 && 2 * points * bytes <= 100 && 2 * points * bytes * block <= room) points *= 2;
-  return Tiling{Staging::shared, block, knob("CG_POINTS", points)};
+  while (is_light && points < 4 && 2 * points * bytes <= 100 && 2 * points * bytes * block <= room)
+    points *= 2;
+  return Tiling{Staging::shared, block, points};
 }
 
 Tiling choose_tiling(const Context& context, const Kernel& kernel, Schedule& schedule) {
   const std::int64_t threads = context.spans_batch(kernel) ? 0 : kernel.threads();
   const bool is_few = threads != 0 && threads < 65536;
-  int block = std::min(knob("CG_BLOCK", 128), context.target.largest_block);
+  int block = std::min(128, context.target.largest_block);
   while (is_few && block > 1 && block / 2 >= threads) block /= 2;
 
   std::optional<Tiling> tiling;
-  if (!is_few && knob("CG_REG", 1)) tiling = tile_in_registers(context, kernel, block, schedule);
+  if (!is_few) tiling = tile_in_registers(context, kernel, block, schedule);
   if (!tiling && block >= 32) tiling = tile_in_shared_memory(context, kernel, block, schedule);
   if (!tiling) find_chunks(context, kernel, {}, schedule);
   return tiling.value_or(Tiling{Staging::none, block, 1});
@@ -92,11 +98,19 @@ Tiling choose_tiling(const Context& context, const Kernel& kernel, Schedule& sch
 
 class GpuFrame : public Emitter {
  public:
-  GpuFrame(const Context& context, const Kernel& kernel, Schedule schedule, Tiling tiling, Writer& out)
-      : Emitter(context, kernel, std::move(schedule), out), words_(context.dialect), tiling_(tiling) {}
+  GpuFrame(const Context& context, const Kernel& kernel, Schedule schedule, Tiling tiling,
+           Writer& out)
+      : Emitter(context, kernel, std::move(schedule), out),
+        words_(context.dialect),
+        tiling_(tiling) {}
 
   void print(const Launch& launch) {
-    out().line("{} {}(", fmt::format(fmt::runtime(words_.kernel), tiling_.block), launch.name);
+    bool unrolls = false;
+    for_each<Loop>(kernel(), [&](const Loop& loop, std::int64_t) {
+      unrolls = unrolls || gains_from_unrolling(kernel(), loop);
+    });
+    const std::string_view heading = unrolls ? words_.hungry_kernel : words_.kernel;
+    out().line("{} {}(", fmt::format(fmt::runtime(heading), tiling_.block), launch.name);
     for (const BufferId buffer : launch.buffers) out().line("    {},", parameter(buffer));
     out().open("    const i64 count{})",
                launch.guarded ? fmt::format(", {}u32* failures", words_.global) : "");
@@ -174,10 +188,6 @@ class GpuFrame : public Emitter {
     out().line("const {} first = {};", position_type(), first_of_block(tiling_.tile()));
     declare_present(tiling_.tile());
     if (move_chunks(false)) out().line("{}", words_.barrier);
-    if (knob("CG_UNROLL", 0)) {
-    out().line("#pragma unroll");
-    out().open("for (int point = lane, step = 0; step < {}; ++step, point += {})", tiling_.points, tiling_.block);
-    } else
     if (tiling_.points == 1) {
       out().open("if (lane < present)");
       out().line("const int point = lane;");
@@ -186,7 +196,8 @@ class GpuFrame : public Emitter {
     }
     print_thread("first + point");
     out().close();
-    if (std::ranges::any_of(schedule().chunks, &Chunk::is_written)) out().line("{}", words_.barrier);
+    if (std::ranges::any_of(schedule().chunks, &Chunk::is_written))
+      out().line("{}", words_.barrier);
     move_chunks(true);
   }
 
@@ -244,9 +255,10 @@ class GpuFrame : public Emitter {
     if (in_pieces) {
       constexpr std::array<std::string_view, type_count> scalars{"",      "int",   "uint",  "long",
                                                                  "ulong", "float", "double"};
-      const std::string type = fmt::format("{}{}", scalars[static_cast<std::size_t>(chunk.type)], length);
-      const std::string in_memory =
-          fmt::format("*({}{}{}*)({})", words_.global, chunk.is_written ? "" : "const ", type, address);
+      const std::string type =
+          fmt::format("{}{}", scalars[static_cast<std::size_t>(chunk.type)], length);
+      const std::string in_memory = fmt::format("*({}{}{}*)({})", words_.global,
+                                                chunk.is_written ? "" : "const ", type, address);
       out().line("{} piece{};", type, chunk.is_written ? "" : " = " + in_memory);
       for (int member = 0; member < length; ++member) {
         copy(chunk, fmt::format("piece.{}", "xyzw"[member]),
@@ -281,7 +293,8 @@ class GpuFrame : public Emitter {
     const Chunk& chunk = schedule().chunks[place->chunk];
     const std::int64_t pitch = tiling_.staging == Staging::shared ? pitch_of(chunk) : chunk.length;
     if (pitch == 1) return chunk_name(place->chunk) + "[point]";
-    return fmt::format("{}[{} * point + {}]", chunk_name(place->chunk), pitch, Context::sum(place->element));
+    return fmt::format("{}[{} * point + {}]", chunk_name(place->chunk), pitch,
+                       Context::sum(place->element));
   }
 
   std::string load(const Load& load) override { return locate(load.from); }
@@ -298,10 +311,8 @@ class GpuFrame : public Emitter {
     out().close();
   }
 
-  /// Unrolling a short loop lets the loads of several trips wait together.
   void introduce(const Loop& loop) override {
-    const bool is_short = loop.body.size() <= 8 && !contains<Loop>(kernel(), loop.body);
-    if (is_short && contains<Load>(kernel(), loop.body)) out().line("#pragma unroll {}", knob("CG_LOOP", 16));
+    if (gains_from_unrolling(kernel(), loop)) out().line("#pragma unroll 16");
   }
 
   const Dialect& words_;

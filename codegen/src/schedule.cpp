@@ -83,9 +83,9 @@ Schedule order_axes(const Context& context, const Kernel& kernel, int lanes) {
   for (const CounterId counter : kernel.axes) axes.push_back({counter, kernel.extents[counter]});
   if (axes.size() > 1) {
     // From the innermost, which wins a tie.
-    const auto best = std::ranges::min_element(axes.rbegin(), axes.rend(), {}, [&](const Axis& axis) {
-      return cost_along(context, kernel, axis, lanes);
-    });
+    const auto best = std::ranges::min_element(
+        axes.rbegin(), axes.rend(), {},
+        [&](const Axis& axis) { return cost_along(context, kernel, axis, lanes); });
     std::rotate(best.base() - 1, best.base(), axes.end());
   }
   return schedule;
@@ -108,7 +108,8 @@ void find_chunks(const Context& context, const Kernel& kernel, const ChunkLimits
     if (!found || (is_store && !limits.writes)) return;
     auto& [chunk, element] = *found;
     chunk.is_written = is_store;
-    Candidate& candidate = candidates.try_emplace({is_store, chunk.first}, Candidate{chunk}).first->second;
+    Candidate& candidate =
+        candidates.try_emplace({is_store, chunk.first}, Candidate{chunk}).first->second;
     candidate.touches += runs;
     candidate.accesses.emplace_back(&access, std::move(element));
   });
@@ -119,7 +120,8 @@ void find_chunks(const Context& context, const Kernel& kernel, const ChunkLimits
     const std::int64_t bytes = chunk.length * static_cast<std::int64_t>(size_of(chunk.type));
     // No element is stored twice, so as many stores as elements write them all.
     const bool is_dense = candidate.touches * (chunk.is_written ? 1 : 2) >= chunk.length;
-    if (!is_dense || chunk.length < limits.shortest || chunk.length > limits.longest || bytes > room) {
+    if (!is_dense || chunk.length < limits.shortest || chunk.length > limits.longest ||
+        bytes > room) {
       continue;
     }
     room -= bytes;

@@ -23,7 +23,8 @@ class SpellOut : public Rewriter {
     if (op == Op::convert) {
       const Type to = operation.result();
       if (to == Type::boolean) return apply(Op::ne, {operands[0], number(type, 0)});
-      if (type == Type::boolean) return apply(Op::select, {operands[0], number(to, 1), number(to, 0)});
+      if (type == Type::boolean)
+        return apply(Op::select, {operands[0], number(to, 1), number(to, 0)});
       if (is_real(type) && is_integer(to)) return saturate(operation, operands[0]);
     }
     return Rewriter::compute(operation, operands);

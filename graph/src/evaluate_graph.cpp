@@ -34,7 +34,8 @@ bool evaluate(const GraphData& graph, std::span<const HostArray> arguments, std:
     const Operation operation = graph.operations[node];
     const auto [a, b, c] = graph.operands[node];
     nodes[node] = compute(operation, result_of(a), result_of(b), result_of(c));
-    if (operation.op() == Op::guard && (nodes[node].bits == 0 || !nodes[node].defined)) return false;
+    if (operation.op() == Op::guard && (nodes[node].bits == 0 || !nodes[node].defined))
+      return false;
   }
 
   std::vector<Bits> outputs;

@@ -1,5 +1,6 @@
 #include <codegraph/ir/evaluate.hpp>
 
+#include <algorithm>
 #include <optional>
 
 namespace codegraph::detail {
@@ -98,7 +99,8 @@ class KernelEvaluator {
   }
 
   bool operator()(const Loop& loop) {
-    for (const Carried& carried : loop.carried) values_[carried.variable] = values_[carried.initial];
+    for (const Carried& carried : loop.carried)
+      values_[carried.variable] = values_[carried.initial];
     for (std::int64_t trip = 0; trip < kernel_.extents[loop.counter]; ++trip) {
       counters_[loop.counter] = trip;
       if (!run(loop.body)) return false;
@@ -122,10 +124,8 @@ class KernelEvaluator {
   }
 
   bool run(const Block& block) {
-    for (const Statement& statement : block) {
-      if (!std::visit(*this, statement.kind)) return false;
-    }
-    return true;
+    return std::ranges::all_of(block,
+                               [&](const Statement& one) { return std::visit(*this, one.kind); });
   }
 
   std::size_t element(const Index& index) const {

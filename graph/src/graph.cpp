@@ -19,7 +19,7 @@ void GraphData::add_argument(Argument argument) {
 }
 
 std::size_t GraphData::argument_of(Ref input) const {
-  const auto next = std::upper_bound(first_element.begin(), first_element.end(), input.index());
+  const auto next = std::ranges::upper_bound(first_element, input.index());
   return static_cast<std::size_t>(next - first_element.begin()) - 1;
 }
 

@@ -44,6 +44,14 @@ std::vector<ValueId> uses_of(const Statement& statement) {
   return uses;
 }
 
+IdVector<ValueId, int> count_uses(const Kernel& kernel) {
+  IdVector<ValueId, int> uses(kernel.values.size(), 0);
+  for_each_statement(kernel, kernel.body, [&](const Statement& statement, std::int64_t) {
+    for (const ValueId use : uses_of(statement)) ++uses[use];
+  });
+  return uses;
+}
+
 std::size_t count_statements(const Kernel& kernel) {
   std::size_t count = 0;
   for_each_statement(kernel, kernel.body, [&](const Statement&, std::int64_t) { ++count; });

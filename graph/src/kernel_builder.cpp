@@ -1,16 +1,10 @@
 #include <codegraph/ir/kernel_builder.hpp>
 
-#include <boost/container_hash/hash.hpp>
-
 #include <algorithm>
 
 #include <codegraph/ir/transforms.hpp>
 
 namespace codegraph::detail {
-
-std::size_t KernelBuilder::KeyHash::operator()(const Key& key) const {
-  return boost::hash_range(key.begin(), key.end());
-}
 
 CounterId KernelBuilder::add_axis(std::int64_t extent) {
   counter_depth_.add(0);
@@ -32,7 +26,7 @@ ValueId KernelBuilder::compute(Operation operation, std::span<const ValueId> ope
   if (const std::optional<ValueId> folded = fold(operation, operands)) return *folded;
 
   std::array<ValueId, 3> slots{};
-  std::copy(operands.begin(), operands.end(), slots.begin());
+  std::ranges::copy(operands, slots.begin());
   std::size_t depth = 0;
   for (const ValueId operand : operands) depth = std::max(depth, value_depth_[operand]);
 
@@ -79,7 +73,8 @@ std::optional<ValueId> KernelBuilder::fold(Operation operation, std::span<const 
   }
 }
 
-/// Only what holds for every value: not `x * 0`, which may be NaN, nor `x + 0`, which turns -0 to 0.
+/// Only what holds for every value: not `x * 0`, which may be NaN, nor `x + 0`, which turns -0 to
+/// 0.
 std::optional<ValueId> KernelBuilder::fold_identity(Operation operation, ValueId other,
                                                     Bits constant, bool constant_is_first) {
   const Type type = operation.operands();
@@ -108,7 +103,7 @@ std::optional<ValueId> KernelBuilder::fold_identity(Operation operation, ValueId
 /// Gives equal indices one form.
 void KernelBuilder::normalize(Index& index) const {
   std::erase_if(index.terms, [](const Term& term) { return term.stride == 0; });
-  std::sort(index.terms.begin(), index.terms.end());
+  std::ranges::sort(index.terms);
   if (!index.indirect) return;
   if (const std::optional<Bits> known = value(*index.indirect).constant) {
     index.offset += from_bits<std::int32_t>(*known);

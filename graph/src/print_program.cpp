@@ -48,6 +48,7 @@ class KernelPrinter {
 
   std::string name(const Access& access) const {
     std::vector<std::string> parts;
+    parts.reserve(access.index.terms.size() + 2);
     for (const auto [counter, stride] : access.index.terms) {
       parts.push_back(stride == 1 ? fmt::format("i{}", index_of(counter))
                                   : fmt::format("{} i{}", stride, index_of(counter)));
@@ -63,7 +64,9 @@ class KernelPrinter {
     line(fmt::format("{}: {} = {}", name(id), name_of(kernel_.values[id].type), definition));
   }
 
-  void line(std::string_view content) { text_ += fmt::format("{:{}}{}\n", "", 2 * depth_, content); }
+  void line(std::string_view content) {
+    text_ += fmt::format("{:{}}{}\n", "", 2 * depth_, content);
+  }
 
   const ProgramData& program_;
   const Kernel& kernel_;

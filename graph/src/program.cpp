@@ -13,8 +13,8 @@ BufferId add_temporary(ProgramData& program, std::string name, Type type, std::s
 }
 
 bool has_guards(const ProgramData& program) {
-  return std::any_of(program.kernels.begin(), program.kernels.end(),
-                     [](const Kernel& kernel) { return contains<Guard>(kernel); });
+  return std::ranges::any_of(program.kernels,
+                             [](const Kernel& kernel) { return contains<Guard>(kernel); });
 }
 
 bool uses_type(const ProgramData& program, Type type) {

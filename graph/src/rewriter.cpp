@@ -72,7 +72,7 @@ void Rewriter::copy(const Block& block) {
 
 void Rewriter::copy(const Loop& loop) {
   std::vector<ValueId> current;
-  const auto take = [&](ValueId Carried::*member) {
+  const auto take = [&](ValueId Carried::* member) {
     current.clear();
     for (const Carried& carried : loop.carried) current.push_back(translate(carried.*member));
   };

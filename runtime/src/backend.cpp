@@ -24,14 +24,16 @@ constexpr std::array<Kind, 5> kinds{{
     {"interpreter", false, [](std::size_t) { return open_interpreter(); }},
     {"serial", false, [](std::size_t) { return open_cpu(false); }},
     {"openmp", false, [](std::size_t) { return open_cpu(true); }},
-    {"cuda", true, [](std::size_t number) -> std::shared_ptr<Backend> { return open_cuda(number); }},
-    {"opencl", true, [](std::size_t number) -> std::shared_ptr<Backend> { return open_opencl(number); }},
+    {"cuda", true,
+     [](std::size_t number) -> std::shared_ptr<Backend> { return open_cuda(number); }},
+    {"opencl", true,
+     [](std::size_t number) -> std::shared_ptr<Backend> { return open_opencl(number); }},
 }};
 
 std::optional<std::size_t> parse_number(std::string_view text) {
   std::size_t number = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  const char* end = std::to_address(text.end());
+  const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, number);
   return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
 }
 
@@ -42,7 +44,8 @@ std::shared_ptr<Backend> open_backend(std::string_view name) {
   const bool names_device = colon != std::string_view::npos;
   const std::optional<std::size_t> number = names_device ? parse_number(name.substr(colon + 1)) : 0;
   for (const Kind& kind : kinds) {
-    if (kind.name != name.substr(0, colon) || !number || (names_device && !kind.has_devices)) continue;
+    if (kind.name != name.substr(0, colon) || !number || (names_device && !kind.has_devices))
+      continue;
     try {
       return kind.open(*number);
     } catch (const Error& error) {

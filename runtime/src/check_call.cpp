@@ -47,7 +47,8 @@ void check_array(const Argument& argument, const Passed& passed, std::size_t cou
       passed.size != needed) {
     refuse_size(argument, passed.size, count);
   }
-  if (passed.is_const && argument.is_written()) refuse(argument, "is written, but was given as const");
+  if (passed.is_const && argument.is_written())
+    refuse(argument, "is written, but was given as const");
 }
 
 /// The addresses that an argument takes.
@@ -63,7 +64,8 @@ void check_overlaps(std::span<const Argument> arguments, std::span<const Passed>
     const Passed& array = passed[at];
     if (array.is_scalar || array.size == 0) continue;
     // CUDA's pointers share the host's address space, and so do OpenCL's handles, as mere names.
-    const auto begin = reinterpret_cast<std::uintptr_t>(array.memory ? array.memory->handle : array.data);
+    const auto begin =
+        reinterpret_cast<std::uintptr_t>(array.memory ? array.memory->handle : array.data);
     const bool is_name = array.memory && !array.memory->device->has_addresses();
     extents.push_back({begin, begin + (is_name ? 1 : array.size * size_of(array.type)), at});
   }

@@ -67,14 +67,16 @@ GuardError make_guard_error(std::span<const GuardSite> sites, std::span<const Fa
     }
     std::string cause = "an integer division by zero";
     if (number != division_on_host && sites[number].description.empty()) {
-      cause = "the branch or conversion at " + source_line(sites[number]) + " differs from the trace";
+      cause =
+          "the branch or conversion at " + source_line(sites[number]) + " differs from the trace";
       left_the_path = true;
     } else if (number != division_on_host) {
       cause = sites[number].description;
     }
     text += fmt::format("\n  {}: {}", list_instances(failed), cause);
   }
-  if (left_the_path) text += "\nWrite the choice with select, or use jit, which answers on any path.";
+  if (left_the_path)
+    text += "\nWrite the choice with select, or use jit, which answers on any path.";
   return {text, std::move(instances)};
 }
 

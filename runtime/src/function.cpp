@@ -14,7 +14,8 @@ namespace {
 /// Callers on many threads mostly have nothing new to say, and then share the cache line in peace.
 template <class T>
 void update(std::atomic<T>& latest, T value) {
-  if (latest.load(std::memory_order_relaxed) != value) latest.store(value, std::memory_order_release);
+  if (latest.load(std::memory_order_relaxed) != value)
+    latest.store(value, std::memory_order_release);
 }
 
 }  // namespace
@@ -37,7 +38,8 @@ class FunctionState {
     if (count > 0) failures = program.pooled.empty() ? run(call) : run_pooled(call);
     update(host_instances_, body_ ? failures.size() : 0);
 
-    if (!failures.empty() && body_) failures = finish_on_host(body_, program.arguments, call, failures);
+    if (!failures.empty() && body_)
+      failures = finish_on_host(body_, program.arguments, call, failures);
     if (!failures.empty()) throw make_guard_error(program.sites, failures, count);
   }
 
@@ -54,14 +56,16 @@ class FunctionState {
                   .from_cache = variant.executable->from_cache,
                   .notes = variant.notes};
     for (const Launch& launch : module.launches) {
-      report.threads = std::max(report.threads, static_cast<std::size_t>(launch.total_threads(last_count_)));
+      report.threads =
+          std::max(report.threads, static_cast<std::size_t>(launch.total_threads(last_count_)));
       report.launch_summaries.push_back(launch.summary);
     }
     for (const Buffer& buffer : module.buffers) {
       if (buffer.storage == Storage::table) report.table_bytes += buffer.bytes(1);
     }
     if (!program_.data().pooled.empty()) {
-      report.notes.emplace_back("there are too many arguments for a kernel, so each call copies them into a few arrays");
+      report.notes.emplace_back(
+          "there are too many arguments for a kernel, so each call copies them into a few arrays");
     }
     const std::scoped_lock lock(profile_mutex_);
     report.launch_seconds = launch_seconds_;
@@ -111,16 +115,24 @@ void call(const FunctionState& function, std::size_t count, std::span<Passed> ar
 }  // namespace detail
 
 Function::Function(Program program, const Options& options, detail::ErasedBody body)
-    : state_(std::make_shared<detail::FunctionState>(std::move(program), options, std::move(body))) {}
+    : state_(
+          std::make_shared<detail::FunctionState>(std::move(program), options, std::move(body))) {}
 
-std::span<const Argument> Function::arguments() const { return state_->program().arguments(); }
+const detail::FunctionState& Function::state() const {
+  if (!state_) throw Error("the function is empty: assign it the result of compile or jit");
+  return *state_;
+}
 
-Report Function::report() const { return state_->report(); }
+std::span<const Argument> Function::arguments() const { return state().program().arguments(); }
 
-std::string Function::source() const { return state_->last_variant().executable->module.source; }
+Report Function::report() const { return state().report(); }
+
+std::string Function::source() const { return state().last_variant().executable->module.source; }
 
 Function compile(const Program& program, const Options& options) { return {program, options, {}}; }
 
-Function compile(const Graph& graph, const Options& options) { return compile(lower(graph), options); }
+Function compile(const Graph& graph, const Options& options) {
+  return compile(lower(graph), options);
+}
 
 }  // namespace codegraph

@@ -10,7 +10,8 @@ namespace codegraph::detail {
 /// A call's arguments where the host can reach them: a copy of each that is on a device.
 class HostMirror {
  public:
-  HostMirror(std::span<const Argument> arguments, std::span<const Passed> passed, std::size_t count);
+  HostMirror(std::span<const Argument> arguments, std::span<const Passed> passed,
+             std::size_t count);
 
   std::span<const HostArray> arrays() const { return arrays_; }
 

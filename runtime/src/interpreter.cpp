@@ -14,10 +14,11 @@ namespace {
 Module describe(const ProgramData& program) {
   Module module{.buffers = program.buffers};
   for (const Kernel& kernel : program.kernels) {
-    module.launches.push_back({.name = fmt::format("kernel{}", module.launches.size()),
-                               .per_instance = kernel.per_instance,
-                               .threads = kernel.threads(),
-                               .summary = fmt::format("{} threads; interpreted", kernel.threads())});
+    module.launches.push_back(
+        {.name = fmt::format("kernel{}", module.launches.size()),
+         .per_instance = kernel.per_instance,
+         .threads = kernel.threads(),
+         .summary = fmt::format("{} threads; interpreted", kernel.threads())});
   }
   return module;
 }
@@ -46,7 +47,8 @@ class Interpreter : public Backend {
 
   std::unique_ptr<Executable> build(const Program& program, const Options& options,
                                     const CallShape& /*shape*/) override {
-    return std::make_unique<Interpreted>(options.inputs == Inputs::packed ? Program(pack_inputs(program.data())) : program);
+    return std::make_unique<Interpreted>(
+        options.inputs == Inputs::packed ? Program(pack_inputs(program.data())) : program);
   }
 
   std::size_t most_statements() const override { return std::numeric_limits<std::size_t>::max(); }

@@ -40,7 +40,7 @@ std::optional<fs::path> find_directory() {
   fs::create_directories(*base, ignored);
   const fs::path directory = *base / "codegraph";
   mkdir(directory.c_str(), S_IRWXU);
-  struct stat status {};
+  struct stat status{};
   const bool is_private = stat(directory.c_str(), &status) == 0 && status.st_uid == geteuid() &&
                           (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
   return is_private ? std::optional(directory) : std::nullopt;

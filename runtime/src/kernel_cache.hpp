@@ -15,7 +15,8 @@ struct Compiled {
 /// `toolchain` has everything but the source that the result depends on.
 ///
 /// An entry holds its whole key and a checksum, and appears by a rename, so a damaged, colliding or
-/// half-written one is only a miss. So is a cache that cannot be written, or that others could write.
+/// half-written one is only a miss. So is a cache that cannot be written, or that others could
+/// write.
 Compiled compile_with_cache(std::string_view toolchain, std::string_view source,
                             const std::function<std::string()>& compile);
 

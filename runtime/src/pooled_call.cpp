@@ -2,12 +2,14 @@
 
 namespace codegraph::detail {
 
-PooledCall::PooledCall(const ProgramData& program, std::span<const Passed> passed, std::size_t count)
+PooledCall::PooledCall(const ProgramData& program, std::span<const Passed> passed,
+                       std::size_t count)
     : program_(program), count_(count), mirror_(program.arguments, passed, count) {
   for (const Buffer& buffer : program.buffers) {
     if (buffer.storage != Storage::argument) break;
     std::vector<std::byte>& pool = pools_.emplace_back(buffer.bytes(count));
-    passed_.push_back({.data = pool.data(), .size = pool.size() / size_of(buffer.type), .type = buffer.type});
+    passed_.push_back(
+        {.data = pool.data(), .size = pool.size() / size_of(buffer.type), .type = buffer.type});
   }
   for (std::size_t at = 0; at < passed.size(); ++at) copy(at, true);
 }

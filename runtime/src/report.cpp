@@ -17,7 +17,8 @@ std::ostream& operator<<(std::ostream& stream, const Report& report) {
   stream << fmt::format("back end: {} ({})\n", report.backend, report.device);
   stream << fmt::format("found:    {} in {}; {} a call, the widest of {}\n",
                         counted(report.kernels, "kernel"), counted(report.operations, "operation"),
-                        counted(report.launches, "launch", "es"), counted(report.threads, "thread"));
+                        counted(report.launches, "launch", "es"),
+                        counted(report.threads, "thread"));
 
   constexpr std::size_t most_listed = 12;
   const std::vector<std::string>& summaries = report.launch_summaries;
@@ -32,11 +33,13 @@ std::ostream& operator<<(std::ostream& stream, const Report& report) {
     stream << fmt::format("  and {} more\n", summaries.size() - most_listed);
   }
 
-  stream << fmt::format("code:     {} of source{}, {} of tables\n", counted(report.source_bytes, "byte"),
-                        report.from_cache ? " (found in the cache)" : "", counted(report.table_bytes, "byte"));
+  stream << fmt::format(
+      "code:     {} of source{}, {} of tables\n", counted(report.source_bytes, "byte"),
+      report.from_cache ? " (found in the cache)" : "", counted(report.table_bytes, "byte"));
   if (report.host_instances > 0) {
-    stream << fmt::format("on host:  {} of the last call failed a guard, and ran the body on the host\n",
-                          counted(report.host_instances, "instance"));
+    stream << fmt::format(
+        "on host:  {} of the last call failed a guard, and ran the body on the host\n",
+        counted(report.host_instances, "instance"));
   }
   for (const std::string& note : report.notes) stream << "note:     " << note << '\n';
   return stream;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <thread>
 
 #include "device/device.hpp"
@@ -18,23 +19,36 @@ constexpr std::size_t statements_per_kernel = 40;
 
 std::size_t length_of(const ProgramData& program) {
   std::size_t length = 0;
-  for (const Kernel& kernel : program.kernels) length += statements_per_kernel + count_statements(kernel);
+  for (const Kernel& kernel : program.kernels)
+    length += statements_per_kernel + count_statements(kernel);
   return length;
 }
 
+/// Each difference in shape costs a compilation, so this gives only those that the code depends on.
 CallShape shape_of(const Call& call, bool on_device) {
   constexpr std::size_t alignment = 16;
+  constexpr std::size_t cache_bytes = std::size_t{64} << 20U;
   CallShape shape{.batched = call.count != 1};
+  std::size_t bytes = 0;
+  bool is_host_aligned = true;
   for (std::size_t at = 0; at < call.arguments.size(); ++at) {
     const Passed& array = call.arguments[at];
+    bytes += array.size * size_of(array.type);
     if (array.is_planar && shape.batched) {
       shape.planar |= std::uint64_t{1} << at;
-      if (on_device && call.count * size_of(array.type) % alignment != 0) shape.aligned = false;
+      shape.aligned = shape.aligned && call.count * size_of(array.type) % alignment == 0;
     }
-    if (array.memory && array.memory->device->has_addresses() &&
-        reinterpret_cast<std::uintptr_t>(array.memory->handle) % alignment != 0) {
-      shape.aligned = false;
+    if (array.memory != nullptr && array.memory->device->has_addresses()) {
+      shape.aligned =
+          shape.aligned && reinterpret_cast<std::uintptr_t>(array.memory->handle) % alignment == 0;
+    } else if (!array.is_scalar) {
+      is_host_aligned =
+          is_host_aligned && reinterpret_cast<std::uintptr_t>(array.data) % alignment == 0;
     }
+  }
+  if (!on_device) {
+    shape.exceeds_cache = shape.batched && bytes > cache_bytes;
+    shape.aligned = !shape.exceeds_cache || (shape.aligned && is_host_aligned);
   }
   return shape;
 }
@@ -60,10 +74,12 @@ const std::shared_ptr<Backend>& automatic_gpu() {
 Variants::Variants(Program program, Options options)
     : program_(std::move(program)), options_(std::move(options)) {
   for (const Kernel& kernel : program_.data().kernels) {
-    if (kernel.per_instance) cost_ += cost_of_thread(kernel) * static_cast<double>(kernel.threads());
+    if (kernel.per_instance)
+      cost_ += cost_of_thread(kernel) * static_cast<double>(kernel.threads());
   }
   for (const Argument& argument : program_.arguments()) {
-    if (!argument.is_shared()) bytes_ += static_cast<double>(argument.size * size_of(argument.type));
+    if (!argument.is_shared())
+      bytes_ += static_cast<double>(argument.size * size_of(argument.type));
   }
   first_ = &keep(is_automatic() ? build_first_that_can(automatic_order, {})
                                 : build(open_backend(options_.backend), {}));
@@ -71,8 +87,7 @@ Variants::Variants(Program program, Options options)
 
 const Variant& Variants::choose(const Call& call, std::unique_ptr<Variant>& transient) const {
   const std::shared_ptr<Backend> holder = device_holding(call);
-  const bool moves_to_gpu = !holder && repays_a_gpu(call.count) && automatic_gpu();
-  const std::shared_ptr<Backend>& backend = holder ? holder : (moves_to_gpu ? automatic_gpu() : first_->asked);
+  const std::shared_ptr<Backend>& backend = holder ? holder : backend_for_host_arrays(call.count);
   const Device* device = backend->as_device();
   const CallShape shape = shape_of(call, device != nullptr);
   if (const Variant* found = find(*backend, shape)) return *found;
@@ -83,11 +98,15 @@ const Variant& Variants::choose(const Call& call, std::unique_ptr<Variant>& tran
   if (!is_automatic() || holder) return keep(build(backend, shape));
 
   std::vector<std::string_view> names{backend->name, first_->backend->name, "interpreter"};
-  names.erase(std::unique(names.begin(), names.end()), names.end());
+  names.erase(std::ranges::unique(names).begin(), names.end());
   std::unique_ptr<Variant> variant = build_first_that_can(names, shape);
   variant->asked = backend;
   variant->notes.insert(variant->notes.begin(), first_->notes.begin(), first_->notes.end());
   return keep(std::move(variant));
+}
+
+const std::shared_ptr<Backend>& Variants::backend_for_host_arrays(std::size_t count) const {
+  return repays_a_gpu(count) && automatic_gpu() ? automatic_gpu() : first_->asked;
 }
 
 const Variant* Variants::find(const Backend& backend, const CallShape& shape) const {
@@ -175,7 +194,8 @@ bool Variants::repays_a_gpu(std::size_t count) const {
     widest = std::max(widest, static_cast<double>(kernel.threads()) * instances);
   }
   const double seconds = cost_ * instances / (cores * cost_per_core_second);
-  return widest >= 4096 && seconds > fewest_seconds && seconds > 4 * bytes_ * instances / bytes_per_second;
+  return widest >= 4096 && seconds > fewest_seconds &&
+         seconds > 4 * bytes_ * instances / bytes_per_second;
 }
 
 }  // namespace codegraph::detail

@@ -33,10 +33,12 @@ class Variants {
   bool is_automatic() const { return options_.backend == "auto"; }
   const Variant* find(const Backend& backend, const CallShape& shape) const;
   const Variant& keep(std::unique_ptr<Variant> variant) const;
-  std::unique_ptr<Variant> build(const std::shared_ptr<Backend>& backend, const CallShape& shape) const;
+  std::unique_ptr<Variant> build(const std::shared_ptr<Backend>& backend,
+                                 const CallShape& shape) const;
   std::unique_ptr<Variant> build_first_that_can(std::span<const std::string_view> names,
                                                 const CallShape& shape) const;
   std::shared_ptr<Backend> device_holding(const Call& call) const;
+  const std::shared_ptr<Backend>& backend_for_host_arrays(std::size_t count) const;
   bool repays_a_gpu(std::size_t count) const;
 
   Program program_;

@@ -62,7 +62,8 @@ void compare(Results& results, const Contest& contest, Goal over_plain) {
   if (times.contains(by_hand)) {
     results.add("fast over hand-written", times[fast] / times[by_hand], "times", {.at_most = 1.1});
   }
-  results.add("speed-up of fast over a call for each", times[plain] / times[fast], "times", over_plain);
+  results.add("speed-up of fast over a call for each", times[plain] / times[fast], "times",
+              over_plain);
 }
 
 void black_scholes(Results& results) {
@@ -78,14 +79,20 @@ void black_scholes(Results& results) {
   const cg::Function f = on_one_thread(trace_black_scholes(), cg::Math::fast);
   const cg::Function g = on_one_thread(trace_black_scholes(), cg::Math::exact);
 
-  contest.enter(plain, false, [&] { plain_loops.black_scholes(options.data(), prices.data(), count); });
-  contest.enter(fast_math, true, [&] { fast_math_loops.black_scholes(options.data(), prices.data(), count); });
+  contest.enter(plain, false,
+                [&] { plain_loops.black_scholes(options.data(), prices.data(), count); });
+  contest.enter(fast_math, true,
+                [&] { fast_math_loops.black_scholes(options.data(), prices.data(), count); });
   for (const Baselines& simd : hand_written_simd()) {
-    contest.enter(by_hand, true, [&, simd] { simd.black_scholes(options.data(), prices.data(), count); });
+    contest.enter(by_hand, true,
+                  [&, simd] { simd.black_scholes(options.data(), prices.data(), count); });
   }
-  contest.enter(fast, true, [&] { f.batch(count, cg::planar(options), rate, volatility, cg::planar(prices)); });
-  contest.enter(exact, true, [&] { g.batch(count, cg::planar(options), rate, volatility, cg::planar(prices)); });
-  contest.enter(fast_interleaved, false, [&] { f.batch(count, options, rate, volatility, prices); });
+  contest.enter(fast, true,
+                [&] { f.batch(count, cg::planar(options), rate, volatility, cg::planar(prices)); });
+  contest.enter(exact, true,
+                [&] { g.batch(count, cg::planar(options), rate, volatility, cg::planar(prices)); });
+  contest.enter(fast_interleaved, false,
+                [&] { f.batch(count, options, rate, volatility, prices); });
   compare(results, contest, {.at_least = 10});
 }
 
@@ -128,7 +135,8 @@ void small_products(Results& results) {
   const cg::Function g = on_one_thread(trace_matmul(4), cg::Math::exact);
 
   contest.enter(plain, false, [&] { plain_loops.matmul(a.data(), b.data(), c.data(), count); });
-  contest.enter(fast_math, false, [&] { fast_math_loops.matmul(a.data(), b.data(), c.data(), count); });
+  contest.enter(fast_math, false,
+                [&] { fast_math_loops.matmul(a.data(), b.data(), c.data(), count); });
   for (const Baselines& simd : hand_written_simd()) {
     contest.enter(by_hand, false, [&, simd] { simd.matmul(a.data(), b.data(), c.data(), count); });
   }
@@ -144,15 +152,33 @@ void all_cores(Results& results) {
   const std::vector<double> before = random_values<double>(3 * count);
   std::vector<double> states = before;
   const cg::Function one = on_one_thread(trace_lorenz(), cg::Math::fast);
-  const cg::Function all = cg::compile(trace_lorenz(), {.backend = "openmp", .math = cg::Math::fast});
+  const cg::Function all =
+      cg::compile(trace_lorenz(), {.backend = "openmp", .math = cg::Math::fast});
   all.batch(count, states, lorenz_dt);
   check_lorenz("openmp", before, states, false);
 
-  const std::vector<double> times =
-      race({[&] { one.batch(count, states, lorenz_dt); }, [&] { all.batch(count, states, lorenz_dt); }}, 7);
+  std::vector<Action> actions{[&] { one.batch(count, states, lorenz_dt); },
+                              [&] { all.batch(count, states, lorenz_dt); }};
+
+  // What the machine itself allows: threads that share a core, or a clock, cannot reach 1.
+  const std::size_t share = count / threads;
+  if (const std::vector<Baselines> tunings = hand_written_simd(); !tunings.empty()) {
+    const Baselines simd = tunings[tunings.size() / 2];
+    actions.emplace_back([&, simd] { simd.lorenz(states.data(), count); });
+    actions.emplace_back([&, simd] {
+      std::vector<std::jthread> workers;
+      for (std::size_t at = 0; at < count; at += share)
+        workers.emplace_back(simd.lorenz, &states[3 * at], share);
+    });
+  }
+
+  const std::vector<double> times = race(actions, 7);
   results.add_time("serial", times[0]);
   results.add_time("openmp", times[1]);
   results.add("parallel efficiency", times[0] / times[1] / threads, "", {.at_least = 0.85});
+  if (times.size() > 2)
+    results.add("the same of hand-written SIMD, a share for each thread",
+                times[2] / times[3] / threads, "");
 }
 
 }  // namespace

@@ -32,13 +32,16 @@ using Place = std::function<OnDevice(const std::string& backend)>;
 /// OpenCL's first device, if it is the GPU that CUDA has.
 bool opencl_has_the_same_gpu() {
   std::map<std::string, std::string> devices;
-  for (const cg::BackendStatus& backend : cg::backends()) devices[backend.name] = backend.description;
+  for (const cg::BackendStatus& backend : cg::backends())
+    devices[backend.name] = backend.description;
   return devices["cuda"] == devices["opencl"];
 }
 
-void compare(Results& results, const cg::Graph& graph, const Place& place, std::optional<double> jax) {
+void compare(Results& results, const cg::Graph& graph, const Place& place,
+             std::optional<double> jax) {
   std::vector<Action> actions;
-  const auto enter = [&](const std::string& backend, const OnDevice& arrays, const std::string& name, const Action& run) {
+  const auto enter = [&](const std::string& backend, const OnDevice& arrays,
+                         const std::string& name, const Action& run) {
     arrays.check(name, run);
     actions.push_back(queued(backend, run));
   };
@@ -58,7 +61,6 @@ void compare(Results& results, const cg::Graph& graph, const Place& place, std::
   for (double& time : times) time /= launches;
   const std::span<const double> ours = std::span(times).subspan(cuda.by_hand.size());
   const double by_hand = std::ranges::min(std::span(times).first(cuda.by_hand.size()));
-  if (getenv("CG_ALL")) for (double t : times) results.add_time("each", t);
   results.add_time("hand-written CUDA", by_hand);
   results.add_time("cuda, fast", ours[0]);
   results.add_time("cuda, exact", ours[1]);
@@ -92,7 +94,8 @@ Place place_black_scholes(const std::vector<float>& options, bool is_planar) {
         f.batch(count, in, rate, volatility, out);
       }
     };
-    for (const auto kernel : is_planar ? cuda_black_scholes_planar() : cuda_black_scholes_interleaved()) {
+    for (const auto kernel :
+         is_planar ? cuda_black_scholes_planar() : cuda_black_scholes_interleaved()) {
       arrays.by_hand.emplace_back([=] { kernel(pointer_to(in), pointer_to(out), count); });
     }
     arrays.check = [=, &options](const std::string& name, const Action& run) {
@@ -112,7 +115,8 @@ Place place_lorenz(const std::vector<double>& before) {
     const auto states = cg::to_device(backend, before);
     OnDevice arrays;
     arrays.call = [=](const cg::Function& f) { f.batch(count, cg::planar(states), lorenz_dt); };
-    for (const auto kernel : cuda_lorenz()) arrays.by_hand.emplace_back([=] { kernel(pointer_to(states), count); });
+    for (const auto kernel : cuda_lorenz())
+      arrays.by_hand.emplace_back([=] { kernel(pointer_to(states), count); });
     arrays.check = [=, &before](const std::string& name, const Action& run) {
       states.copy_from(before);
       run();
@@ -131,7 +135,8 @@ Place place_small_products(const std::vector<float>& a, const std::vector<float>
     OnDevice arrays;
     arrays.call = [=](const cg::Function& f) { f.batch(count, left, right, out); };
     for (const auto kernel : cuda_small_products()) {
-      arrays.by_hand.emplace_back([=] { kernel(pointer_to(left), pointer_to(right), pointer_to(out), count); });
+      arrays.by_hand.emplace_back(
+          [=] { kernel(pointer_to(left), pointer_to(right), pointer_to(out), count); });
     }
     arrays.check = [=, &a, &b](const std::string& name, const Action& run) {
       std::vector<float> c(out.size(), NAN);
@@ -147,8 +152,9 @@ Place place_small_products(const std::vector<float>& a, const std::vector<float>
 void call_overhead(Results& results) {
   results.begin("A call that adds two numbers, on the GPU");
   const auto x = cg::device_array<double>("cuda", 1);
-  const cg::Function f = cg::jit({.backend = "cuda"}, [](auto y, auto k) { y[0] += k; },
-                                 cg::inout("x", std::vector<double>(1)), cg::param("k", 1.0));
+  const cg::Function f = cg::jit(
+      {.backend = "cuda"}, [](auto y, auto k) { y[0] += k; },
+      cg::inout("x", std::vector<double>(1)), cg::param("k", 1.0));
   const Action bare = [&] { cuda_add(pointer_to(x), 1); };
   const Action ours = [&] { f(x, 1.0); };
   constexpr int calls = 1000;
@@ -160,13 +166,15 @@ void call_overhead(Results& results) {
       }
     };
   };
-  const std::vector<double> times = race({queued("cuda", bare, calls), queued("cuda", ours, calls), waited(bare), waited(ours)}, 15);
+  const std::vector<double> times = race(
+      {queued("cuda", bare, calls), queued("cuda", ours, calls), waited(bare), waited(ours)}, 15);
   if (x.to_host()[0] != 4 * calls * 16) throw std::runtime_error("the sum is wrong");
   for (const std::size_t at : {0, 2}) {
     const std::string how = at == 0 ? ", queued" : ", waited for";
     results.add_time("a bare launch" + how, times[at] / calls);
     results.add_time("cuda" + how, times[at + 1] / calls);
-    results.add_time("the difference" + how, (times[at + 1] - times[at]) / calls, {.at_most = 2e-6});
+    results.add_time("the difference" + how, (times[at + 1] - times[at]) / calls,
+                     {.at_most = 2e-6});
   }
 }
 
@@ -178,7 +186,8 @@ void measure_gpu(Results& results, const std::map<std::string, double>& jax) {
   };
   const std::vector<float> options = random_values<float>(std::size_t{3} << 26U);
   results.begin("black_scholes, 2^26, planar, on the GPU");
-  compare(results, trace_black_scholes(), place_black_scholes(options, true), jax_time("black_scholes"));
+  compare(results, trace_black_scholes(), place_black_scholes(options, true),
+          jax_time("black_scholes"));
   results.begin("black_scholes, 2^26, one after another, on the GPU");
   compare(results, trace_black_scholes(), place_black_scholes(options, false), std::nullopt);
 

@@ -26,7 +26,8 @@ void first_result(Results& results, const std::function<cg::Graph()>& trace,
     if (!report.from_cache) throw std::runtime_error("the cache missed");
 
     results.add_time(backend.name + ": trace to first result", cold, {.at_most = 1.5});
-    results.add(backend.name + ": source", static_cast<double>(report.source_bytes) / 1000, "KB", {.at_most = 20});
+    results.add(backend.name + ": source", static_cast<double>(report.source_bytes) / 1000, "KB",
+                {.at_most = 20});
     results.add_time(backend.name + ": loading from the cache", hit, {.at_most = 0.02});
   }
 }
@@ -34,7 +35,9 @@ void first_result(Results& results, const std::function<cg::Graph()>& trace,
 void call_overhead(Results& results) {
   results.begin("A call that adds two numbers");
   std::vector<double> x{0};
-  const cg::Function f = cg::jit({.backend = "serial"}, [](auto y, auto k) { y[0] += k; }, cg::inout("x", x), cg::param("k", 1.0));
+  const cg::Function f = cg::jit(
+      {.backend = "serial"}, [](auto y, auto k) { y[0] += k; }, cg::inout("x", x),
+      cg::param("k", 1.0));
   constexpr int calls = 200'000;
   constexpr int rounds = 9;
   const Action call_often = [&] {

@@ -21,7 +21,9 @@ struct Request {
   std::map<std::string, double> jax;
   std::set<std::string> sections;
 
-  bool wants(const std::string& section) const { return sections.empty() || sections.contains(section); }
+  bool wants(const std::string& section) const {
+    return sections.empty() || sections.contains(section);
+  }
 };
 
 Request parse(std::span<char* const> words) {
@@ -74,7 +76,7 @@ int main(int argc, char** argv) {
   try {
     if (mkdtemp(cache.data()) == nullptr) throw std::runtime_error("cannot make " + cache);
     setenv("XDG_CACHE_HOME", cache.c_str(), 1);
-    setenv("CUDA_CACHE_DISABLE", "1", 1);
+    setenv("CUDA_CACHE_PATH", cache.c_str(), 1);
     run(parse({argv, static_cast<std::size_t>(argc)}));
   } catch (const std::exception& error) {
     fmt::print(stderr, "bench: {}\n", error.what());

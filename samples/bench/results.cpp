@@ -27,7 +27,7 @@ void Results::add(const std::string& what, double value, const std::string& unit
 }
 
 void Results::add_time(const std::string& what, double seconds, Goal goal) {
-  const bool is_short = seconds < 1e-2;
+  const bool is_short = seconds < 5e-3;
   record({work_, what, seconds, "s", goal}, is_short ? 1e6 : 1e3, is_short ? "us" : "ms");
 }
 
@@ -38,7 +38,8 @@ void Results::record(const Figure& figure, double scale, const std::string& show
     verdict = fmt::format("goal: at {} {:g}, {}", goal.at_most ? "most" : "least", *bound * scale,
                           is_met(goal, figure.value) ? "met" : "MISSED");
   }
-  fmt::print("  {:<54} {:>10.2f} {:<6} {}\n", figure.what, figure.value * scale, shown_unit, verdict);
+  fmt::print("  {:<54} {:>10.2f} {:<6} {}\n", figure.what, figure.value * scale, shown_unit,
+             verdict);
   std::fflush(stdout);
   figures_.push_back(figure);
 }
@@ -51,7 +52,10 @@ void Results::describe(const std::string& what, const std::string& description) 
 void Results::write_json(const std::string& path) const {
   nlohmann::json figures = nlohmann::json::array();
   for (const Figure& figure : figures_) {
-    nlohmann::json row{{"work", figure.work}, {"what", figure.what}, {"value", figure.value}, {"unit", figure.unit}};
+    nlohmann::json row{{"work", figure.work},
+                       {"what", figure.what},
+                       {"value", figure.value},
+                       {"unit", figure.unit}};
     if (figure.goal.at_most) row["at_most"] = *figure.goal.at_most;
     if (figure.goal.at_least) row["at_least"] = *figure.goal.at_least;
     if (figure.goal.at_most || figure.goal.at_least) row["met"] = is_met(figure.goal, figure.value);

@@ -71,7 +71,8 @@ void measure_tracing(Results& results) {
     results.add("a bare tape, on fresh memory", median(bare), "ns");
     results.add("recording", median(recording), "ns");
     results.add("lowering", median(lowering), "ns");
-    results.add("recording over the tape", median(recording) / median(bare), "times", {.at_most = 1.2});
+    results.add("recording over the tape", median(recording) / median(bare), "times",
+                {.at_most = 1.2});
     results.add("lowering over the tape", median(lowering) / median(bare), "times", {.at_most = 4});
   }
 }

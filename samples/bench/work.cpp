@@ -22,7 +22,8 @@ struct Instances {
 
   std::vector<T> operator[](std::size_t instance) const {
     std::vector<T> one(size);
-    for (std::size_t at = 0; at < size; ++at) one[at] = all[is_planar ? at * count() + instance : instance * size + at];
+    for (std::size_t at = 0; at < size; ++at)
+      one[at] = all[is_planar ? at * count() + instance : instance * size + at];
     return one;
   }
 };
@@ -35,8 +36,8 @@ void check(const std::string& who, Instances<T> results, double tolerance, Seria
     const std::vector<T> actual = results[left - 1];
     for (std::size_t at = 0; at < expected.size(); ++at) {
       if (std::abs(actual[at] - expected[at]) <= tolerance * (1 + std::abs(expected[at]))) continue;
-      throw std::runtime_error(fmt::format("{} is wrong: element {} of instance {} is {}, not {}", who, at, left - 1,
-                                           actual[at], expected[at]));
+      throw std::runtime_error(fmt::format("{} is wrong: element {} of instance {} is {}, not {}",
+                                           who, at, left - 1, actual[at], expected[at]));
     }
   }
 }
@@ -50,7 +51,8 @@ std::vector<T> random_values(std::size_t size) {
   std::vector<T> values(size);
   for (T& value : values) {
     state = state * 6364136223846793005U + 1442695040888963407U;
-    value = static_cast<T>(0.5 + 1.5 * 0x1p-53 * static_cast<double>(static_cast<std::int64_t>(state >> 11U)));
+    value = static_cast<T>(0.5 + 1.5 * 0x1p-53 *
+                                     static_cast<double>(static_cast<std::int64_t>(state >> 11U)));
   }
   return values;
 }
@@ -59,7 +61,9 @@ template std::vector<float> random_values(std::size_t);
 template std::vector<double> random_values(std::size_t);
 
 cg::Graph trace_black_scholes() {
-  const auto body = [](auto option, auto r, auto v, auto price) { workloads::black_scholes(option.data(), r, v, price.data()); };
+  const auto body = [](auto option, auto r, auto v, auto price) {
+    workloads::black_scholes(option.data(), r, v, price.data());
+  };
   return cg::trace(body, cg::in("option", std::vector<float>(3, 1)), cg::param("rate", rate),
                    cg::param("volatility", volatility), cg::out("price", std::vector<float>(2)));
 }
@@ -71,21 +75,24 @@ cg::Graph trace_lorenz() {
 
 cg::Graph trace_matmul(int n) {
   const std::vector<float> matrix(static_cast<std::size_t>(n) * static_cast<std::size_t>(n), 1);
-  const auto body = [n](auto a, auto b, auto c) { workloads::matmul(a.data(), b.data(), c.data(), n); };
+  const auto body = [n](auto a, auto b, auto c) {
+    workloads::matmul(a.data(), b.data(), c.data(), n);
+  };
   return cg::trace(body, cg::in("a", matrix), cg::in("b", matrix), cg::out("c", matrix));
 }
 
-void check_black_scholes(const std::string& who, std::span<const float> options, std::span<const float> prices,
-                         bool is_planar) {
+void check_black_scholes(const std::string& who, std::span<const float> options,
+                         std::span<const float> prices, bool is_planar) {
   check(who, Instances<float>{prices, 2, is_planar}, 1e-5, [&](std::size_t instance) {
     std::vector<float> price(2);
-    workloads::black_scholes(Instances<float>{options, 3, is_planar}[instance].data(), rate, volatility, price.data());
+    workloads::black_scholes(Instances<float>{options, 3, is_planar}[instance].data(), rate,
+                             volatility, price.data());
     return price;
   });
 }
 
-void check_lorenz(const std::string& who, std::span<const double> before, std::span<const double> after,
-                  bool is_planar) {
+void check_lorenz(const std::string& who, std::span<const double> before,
+                  std::span<const double> after, bool is_planar) {
   check(who, Instances<double>{after, 3, is_planar}, 1e-9, [&](std::size_t instance) {
     std::vector<double> state = Instances<double>{before, 3, is_planar}[instance];
     workloads::lorenz(state.data(), lorenz_dt, lorenz_steps);

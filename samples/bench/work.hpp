@@ -24,10 +24,10 @@ cg::Graph trace_matmul(int n);
 // Each throws unless the results are the serial code's, within rounding. `who` made them. A large
 // batch is checked at some thousands of instances spread over all of it, and at its last.
 
-void check_black_scholes(const std::string& who, std::span<const float> options, std::span<const float> prices,
-                         bool is_planar);
-void check_lorenz(const std::string& who, std::span<const double> before, std::span<const double> after,
-                  bool is_planar);
+void check_black_scholes(const std::string& who, std::span<const float> options,
+                         std::span<const float> prices, bool is_planar);
+void check_lorenz(const std::string& who, std::span<const double> before,
+                  std::span<const double> after, bool is_planar);
 void check_matmul(const std::string& who, std::span<const float> a, std::span<const float> b,
                   std::span<const float> c, int n);
 

@@ -17,7 +17,9 @@ constexpr std::array languages{Language::cpp, Language::cuda, Language::opencl};
 
 cg::Program matmul(int n) {
   const Floats a(static_cast<std::size_t>(n) * static_cast<std::size_t>(n));
-  const auto body = [n](auto x, auto y, auto z) { workloads::matmul(x.data(), y.data(), z.data(), n); };
+  const auto body = [n](auto x, auto y, auto z) {
+    workloads::matmul(x.data(), y.data(), z.data(), n);
+  };
   return cg::lower(cg::trace(body, cg::in("left", a), cg::in("right", a), cg::out("product", a)));
 }
 
@@ -25,10 +27,12 @@ cg::Program black_scholes() {
   const auto body = [](auto option, auto rate, auto price) {
     workloads::black_scholes(option.data(), rate, decltype(rate)(1234.5F), price.data());
   };
-  return cg::lower(cg::trace(body, cg::in("option", Floats(3, 1)), cg::param("rate", 1.0F), cg::out("price", Floats(2))));
+  return cg::lower(cg::trace(body, cg::in("option", Floats(3, 1)), cg::param("rate", 1.0F),
+                             cg::out("price", Floats(2))));
 }
 
-std::string source_of(const cg::Program& program, const Target& target, const CallShape& shape = {}) {
+std::string source_of(const cg::Program& program, const Target& target,
+                      const CallShape& shape = {}) {
   return generate(program.data(), target, {}, shape).source;
 }
 
@@ -40,12 +44,15 @@ struct DecimalComma : std::numpunct<char> {
 
 }  // namespace
 
-TEST_CASE("source follows a program's structure, and has the user's names and no includes of ours") {
+TEST_CASE(
+    "source follows a program's structure, and has the user's names and no includes of ours") {
   for (const Language language : languages) {
     const std::string small = source_of(matmul(32), {.language = language});
     const std::string large = source_of(matmul(96), {.language = language});
     CHECK(std::abs(std::ssize(large) - std::ssize(small)) < 100);
-    CHECK(test::contains(large, "// kernel0: 96 x 96 threads; loops of 96; reads in_left, in_right; writes out_product"));
+    CHECK(test::contains(
+        large,
+        "// kernel0: 96 x 96 threads; loops of 96; reads in_left, in_right; writes out_product"));
     CHECK_FALSE(test::contains(large, "<codegraph"));
   }
 }
@@ -53,20 +60,24 @@ TEST_CASE("source follows a program's structure, and has the user's names and no
 TEST_CASE("a locale with a decimal comma changes neither source nor reports") {
   const auto texts = [] {
     std::ostringstream text;
-    for (const Language language : languages) text << source_of(black_scholes(), {.language = language});
+    for (const Language language : languages)
+      text << source_of(black_scholes(), {.language = language});
     text << black_scholes() << cg::compile(matmul(12), {.backend = "interpreter"}).report();
     return text.str();
   };
   const std::string plain = texts();
-  const std::locale before = std::locale::global(std::locale(std::locale::classic(), new DecimalComma));
+  const std::locale before =
+      std::locale::global(std::locale(std::locale::classic(), new DecimalComma));
   CHECK(texts() == plain);
   std::locale::global(before);
   CHECK(test::contains(plain, "1234.5f"));
 }
 
 TEST_CASE("a GPU stages each thread's chunk through shared memory") {
-  CHECK(test::contains(source_of(matmul(4), {.language = Language::cuda}, {.batched = true}), "__shared__"));
-  CHECK(test::contains(source_of(matmul(4), {.language = Language::opencl}, {.batched = true}), "__local"));
+  CHECK(test::contains(source_of(matmul(4), {.language = Language::cuda}, {.batched = true}),
+                       "__shared__"));
+  CHECK(test::contains(source_of(matmul(4), {.language = Language::opencl}, {.batched = true}),
+                       "__local"));
 }
 
 TEST_CASE("planar arrays move in 16-byte pieces, if they are aligned") {
@@ -74,7 +85,9 @@ TEST_CASE("planar arrays move in 16-byte pieces, if they are aligned") {
   const std::string aligned = source_of(black_scholes(), cuda, {.batched = true, .planar = 0b101});
   CHECK(test::contains(aligned, "float4"));
   CHECK_FALSE(test::contains(aligned, "__shared__"));
-  CHECK_FALSE(test::contains(source_of(black_scholes(), cuda, {.batched = true, .aligned = false, .planar = 0b101}), "float4"));
+  CHECK_FALSE(test::contains(
+      source_of(black_scholes(), cuda, {.batched = true, .aligned = false, .planar = 0b101}),
+      "float4"));
 }
 
 TEST_CASE("a CPU calls the vector maths that it has, and OpenMP only if asked") {
@@ -84,5 +97,6 @@ TEST_CASE("a CPU calls the vector maths that it has, and OpenMP only if asked") 
   CHECK(test::contains(serial, "__builtin_erfcf("));
   CHECK_FALSE(test::contains(serial, "pragma omp"));
   target.openmp = true;
-  CHECK(test::contains(source_of(black_scholes(), target, {.batched = true}), "pragma omp parallel"));
+  CHECK(
+      test::contains(source_of(black_scholes(), target, {.batched = true}), "pragma omp parallel"));
 }

@@ -42,7 +42,8 @@ void check_own_memory(const cg::Function& f) {
     CHECK(y.to_host() == expected);
     test::check_error([&] { f.batch(count, x, cg::cuda_view(first + 1, 2 * count)); }, {"overlap"});
   }
-  test::check_error([&] { cg::cuda_view(static_cast<float*>(memory), std::size_t{1} << 30U); }, {"the allocation ends"});
+  test::check_error([&] { cg::cuda_view(static_cast<float*>(memory), std::size_t{1} << 30U); },
+                    {"the allocation ends"});
   REQUIRE(cuda::driver().release(memory) == 0);
 }
 

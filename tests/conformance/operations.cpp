@@ -13,19 +13,20 @@ using cg::Type;
 std::vector<Bits> special_values(Type type) {
   if (type == Type::boolean) return {0, 1};
   std::vector<Bits> values;
-  for (const double number : {0.0, 1.0, 2.0, 3.0, 7.0, 31.0, 32.0, 64.0, 100.0, 0x1p24 + 1, 0x1p31, 0x1p32, 0x1p53 + 2,
-                              0x1p63, 0x1p64, test::infinity}) {
+  for (const double number : {0.0, 1.0, 2.0, 3.0, 7.0, 31.0, 32.0, 64.0, 100.0, 0x1p24 + 1, 0x1p31,
+                              0x1p32, 0x1p53 + 2, 0x1p63, 0x1p64, test::infinity}) {
     values.push_back(bits_of(type, number));
     values.push_back(evaluate({Op::neg, type}, values.back()));
   }
   if (is_integer(type)) return values;
-  for (const double number : {0.5, -0.5, 1.5, 2.5, -2.5, 0.49999999999999994, 1e-20, 88.5, -104.0, 709.5, -745.0,
-                              1e22, test::nan}) {
+  for (const double number : {0.5, -0.5, 1.5, 2.5, -2.5, 0.49999999999999994, 1e-20, 88.5, -104.0,
+                              709.5, -745.0, 1e22, test::nan}) {
     values.push_back(bits_of(type, number));
   }
   const Bits largest = bits_of(type, test::infinity) - 1;
   const Bits least_normal = type == Type::float32 ? Bits{1} << 23U : Bits{1} << 52U;
-  values.insert(values.end(), {1, least_normal - 1, least_normal, largest, evaluate({Op::neg, type}, largest)});
+  values.insert(values.end(),
+                {1, least_normal - 1, least_normal, largest, evaluate({Op::neg, type}, largest)});
   return values;
 }
 
@@ -35,10 +36,12 @@ std::vector<Bits> make_cases(Type type) {
   std::mt19937_64 engine(1);
   std::vector<Bits> cases;
   for (const Bits a : specials) {
-    for (const Bits b : specials) cases.insert(cases.end(), {a, b, specials[engine() % specials.size()]});
+    for (const Bits b : specials)
+      cases.insert(cases.end(), {a, b, specials[engine() % specials.size()]});
   }
   for (const double scale : {1.0, 10.0, 1e4}) {
-    for (const double number : test::random_values(1500, -scale, scale)) cases.push_back(bits_of(type, number));
+    for (const double number : test::random_values(1500, -scale, scale))
+      cases.push_back(bits_of(type, number));
   }
   for (int left = 1500; left > 0; --left) {
     cases.push_back(type == Type::boolean ? engine() % 2 : engine() >> (64 - 8 * size_of(type)));
@@ -69,14 +72,20 @@ bool is_within_bound(Op op, T a, T b, T actual) {
   const auto rounded = static_cast<T>(exact);
   // The C library has the last word on special values: `powl` gets the sign of one zero wrong.
   if (exact == 0 || !std::isfinite(rounded)) {
-    return test::is_same(actual, from_bits<T>(evaluate({op, cg::type_of<T>}, to_bits(a), to_bits(b))));
+    return test::is_same(actual,
+                         from_bits<T>(evaluate({op, cg::type_of<T>}, to_bits(a), to_bits(b))));
   }
   const int exponent = std::max(std::ilogb(rounded == 0 ? std::numeric_limits<T>::min() : rounded),
                                 std::numeric_limits<T>::min_exponent - 1);
-  return std::abs(actual - exact) <= info(op).ulp * std::ldexp(1.0L, exponent + 1 - std::numeric_limits<T>::digits);
+  // Infinity is one step past the largest number.
+  const long double overflow = std::ldexp(1.0L, std::numeric_limits<T>::max_exponent);
+  return std::abs(std::clamp<long double>(actual, -overflow, overflow) - exact) <=
+         info(op).ulp * std::ldexp(1.0L, exponent + 1 - std::numeric_limits<T>::digits);
 }
 
-double as_double(Type type, Bits bits) { return from_bits<double>(convert(bits, type, Type::float64)); }
+double as_double(Type type, Bits bits) {
+  return from_bits<double>(convert(bits, type, Type::float64));
+}
 
 bool is_right(Operation operation, std::array<Bits, 3> operands, Bits actual) {
   const Op op = operation.op();
@@ -85,9 +94,10 @@ bool is_right(Operation operation, std::array<Bits, 3> operands, Bits actual) {
   if (op == Op::select) a = convert(a, operation.operands(), Type::boolean);
   if (operation.divides_integers() && b == 0) b = 1;
   if (info(op).ulp > 0) {
-    return type == Type::float32
-               ? is_within_bound(op, from_bits<float>(a), from_bits<float>(b), from_bits<float>(actual))
-               : is_within_bound(op, from_bits<double>(a), from_bits<double>(b), from_bits<double>(actual));
+    return type == Type::float32 ? is_within_bound(op, from_bits<float>(a), from_bits<float>(b),
+                                                   from_bits<float>(actual))
+                                 : is_within_bound(op, from_bits<double>(a), from_bits<double>(b),
+                                                   from_bits<double>(actual));
   }
   const Bits expected = evaluate(operation, a, b, c);
   if (actual == expected || !is_real(type)) return actual == expected;
@@ -110,7 +120,8 @@ struct EveryOperation {
     graph.add_argument({"operands", cg::Role::in, type, 3});
     for (std::size_t result = 0; result < type_count; ++result) {
       const auto result_type = static_cast<Type>(result);
-      graph.add_argument({std::string(name_of(result_type)), cg::Role::out, result_type, by_result[result].size()});
+      graph.add_argument({std::string(name_of(result_type)), cg::Role::out, result_type,
+                          by_result[result].size()});
       for (std::size_t at = 0; at < by_result[result].size(); ++at) {
         const Ref node = add(by_result[result][at]);
         graph.outputs.back()[at] = node;
@@ -122,11 +133,14 @@ struct EveryOperation {
   Ref add(Operation operation) {
     const Type type = operation.operands();
     Operands operands;
-    for (int at = 0; at < arity(operation); ++at) operands[at] = graph.input(0, static_cast<std::size_t>(at));
-    if (operation.op() == Op::select) operands[0] = graph.add_node({Op::convert, type, Type::boolean}, {operands[0]});
+    for (int at = 0; at < arity(operation); ++at)
+      operands[at] = graph.input(0, static_cast<std::size_t>(at));
+    if (operation.op() == Op::select)
+      operands[0] = graph.add_node({Op::convert, type, Type::boolean}, {operands[0]});
     if (operation.divides_integers()) {
       const Ref is_zero = graph.add_node({Op::eq, type}, {operands[1], graph.add_constant(0)});
-      operands[1] = graph.add_node({Op::select, type}, {is_zero, graph.add_constant(1), operands[1]});
+      operands[1] =
+          graph.add_node({Op::select, type}, {is_zero, graph.add_constant(1), operands[1]});
     }
     return graph.add_node(operation, operands);
   }
@@ -136,7 +150,8 @@ struct EveryOperation {
 };
 
 /// Runs the cases as one batch, and checks every result.
-void check_cases(const cg::Function& function, const EveryOperation& every, std::span<const Bits> cases, bool is_planar) {
+void check_cases(const cg::Function& function, const EveryOperation& every,
+                 std::span<const Bits> cases, bool is_planar) {
   const std::size_t count = cases.size() / 3;
   std::vector<std::vector<Bits>> memory;
   std::vector<Passed> passed;
@@ -150,7 +165,8 @@ void check_cases(const cg::Function& function, const EveryOperation& every, std:
     return is_planar ? element * count + instance : instance * size + element;
   };
   const Type type = passed[0].type;
-  for (std::size_t at = 0; at < cases.size(); ++at) write_element(type, passed[0].data, position(at / 3, at % 3, 3), cases[at]);
+  for (std::size_t at = 0; at < cases.size(); ++at)
+    write_element(type, passed[0].data, position(at / 3, at % 3, 3), cases[at]);
   call(function.state(), count, passed);
 
   for (std::size_t result = 0; result < type_count; ++result) {
@@ -159,13 +175,16 @@ void check_cases(const cg::Function& function, const EveryOperation& every, std:
       const Operation operation = operations[at];
       std::string first_wrong;
       for (std::size_t instance = count; instance-- > 0;) {
-        const std::array operands{cases[3 * instance], cases[3 * instance + 1], cases[3 * instance + 2]};
-        const Bits actual = read_element(operation.result(), passed[1 + result].data, position(instance, at, operations.size()));
+        const std::array operands{cases[3 * instance], cases[3 * instance + 1],
+                                  cases[3 * instance + 2]};
+        const Bits actual = read_element(operation.result(), passed[1 + result].data,
+                                         position(instance, at, operations.size()));
         if (is_right(operation, operands, actual)) continue;
-        first_wrong = fmt::format("{}({}, {}, {}) on {} gave the {} {}", info(operation.op()).name,
-                                  format_value(type, operands[0]), format_value(type, operands[1]),
-                                  format_value(type, operands[2]), name_of(type), name_of(operation.result()),
-                                  format_value(operation.result(), actual));
+        first_wrong =
+            fmt::format("{}({}, {}, {}) on {} gave the {} {}", info(operation.op()).name,
+                        format_value(type, operands[0]), format_value(type, operands[1]),
+                        format_value(type, operands[2]), name_of(type), name_of(operation.result()),
+                        format_value(operation.result(), actual));
       }
       CHECK_MESSAGE(first_wrong.empty(), first_wrong);
     }
@@ -190,7 +209,7 @@ TEST_CASE("every operation is exact, or within its bound") {
 
 TEST_CASE("fast arithmetic keeps NaN, infinity and the bounds of functions") {
   for (const Type type : {Type::float32, Type::float64}) {
-    EveryOperation every(type);
+    const EveryOperation every(type);
     const cg::Function function = test::compile(cg::Graph(every.graph), cg::Math::fast);
     check_cases(function, every, make_cases(type), false);
   }

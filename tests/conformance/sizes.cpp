@@ -84,7 +84,8 @@ TEST_CASE("5,000 separate arrays can be summed") {
   }
   graph.add_argument({"scale", cg::Role::scalar, cg::Type::float64, 1});
   graph.add_argument({"sum", cg::Role::out, cg::Type::float64, 2});
-  graph.outputs.back()[1] = graph.add_node({Op::mul, cg::Type::float64}, {sum, graph.input(arrays, 0)});
+  graph.outputs.back()[1] =
+      graph.add_node({Op::mul, cg::Type::float64}, {sum, graph.input(arrays, 0)});
   const cg::Function f = test::compile(cg::Graph(std::move(graph)));
 
   const std::vector<Doubles> inputs(arrays, Doubles{1, 2});
@@ -101,15 +102,19 @@ TEST_CASE("5,000 separate arrays can be summed") {
 
 TEST_CASE("a body may have no outputs, or no arguments, and an array may be empty") {
   const Doubles x{1, 2};
-  const cg::Function idle = test::build([](auto in) { static_cast<void>(in[0] * in[1]); }, cg::in("x", x));
+  const cg::Function idle =
+      test::build([](auto in) { static_cast<void>(in[0] * in[1]); }, cg::in("x", x));
   idle(x);
   CHECK(idle.report().kernels == 0);
   test::build([] {})();
 
   Doubles empty;
   Doubles y{0};
-  const auto body = [](auto none, auto nothing, auto out) { out[0] = none.size() + nothing.size() + 4; };
-  test::build(body, cg::in("none", empty), cg::out("nothing", empty), cg::out("y", y))(empty, empty, y);
+  const auto body = [](auto none, auto nothing, auto out) {
+    out[0] = none.size() + nothing.size() + 4;
+  };
+  test::build(body, cg::in("none", empty), cg::out("nothing", empty), cg::out("y", y))(empty, empty,
+                                                                                       y);
   CHECK(y[0] == 4);
 }
 
@@ -151,13 +156,31 @@ TEST_CASE_TEMPLATE("chunks of any length are transposed correctly", T, float, do
   std::vector<T> expected_c = c;
   std::vector<T> expected_d = d;
   for (std::size_t at = 0; at < count; ++at) {
-    body(std::span(&a[2 * at], 2), std::span(&b[17 * at], 17), std::span(&expected_c[6 * at], 6), std::span(&expected_d[5 * at], 5));
+    body(std::span(&a[2 * at], 2), std::span(&b[17 * at], 17), std::span(&expected_c[6 * at], 6),
+         std::span(&expected_d[5 * at], 5));
   }
   test::build(body, cg::in("a", std::span(a).first(2)), cg::in("b", std::span(b).first(17)),
               cg::inout("c", std::span(c).first(6)), cg::out("d", std::span(d).first(5)))
       .batch(count, a, b, c, d);
   test::check_same(c, expected_c);
   test::check_same(d, expected_d);
+}
+
+TEST_CASE("a batch too large for the caches is right, aligned or not") {
+  using Floats = std::vector<float>;
+  const auto body = [](auto x, auto y) {
+    for (std::size_t i = 0; i < 3; ++i) y[i] = x[i] * x[3] - x[4];
+  };
+  constexpr std::size_t count = 2'200'001;
+  const Floats x = test::random_values<float>(5 * count);
+  Floats expected(3 * count);
+  for (std::size_t at = 0; at < count; ++at) body(&x[5 * at], &expected[3 * at]);
+  const cg::Function f = test::build(body, cg::in("x", Floats(5)), cg::out("y", Floats(3)));
+  for (const std::ptrdiff_t offset : {0, 1}) {
+    Floats y(3 * count + 1);
+    f.batch(count, x, std::span(y.begin() + offset, 3 * count));
+    test::check_same(Floats(y.begin() + offset, y.end() - 1 + offset), expected);
+  }
 }
 
 TEST_CASE("code too long to compile is interpreted, and the report says so") {
@@ -182,7 +205,8 @@ TEST_CASE("code too long to compile is interpreted, and the report says so") {
 TEST_CASE("x + 1 is right past element 2^32" * doctest::test_suite("huge")) {
   constexpr std::size_t count = (std::size_t{1} << 32U) + 1000;
   constexpr std::size_t bytes = count * sizeof(float);
-  if (available_memory() < bytes + (std::size_t{3} << 30U)) test::skip_run("it needs 19 GiB of free memory");
+  if (available_memory() < bytes + (std::size_t{3} << 30U))
+    test::skip_run("it needs 19 GiB of free memory");
   cg::detail::LargeArray<float> x(count, 1);
   x[count - 1] = 41;
   const cg::Function f = test::build(increment, cg::inout("x", std::vector<float>(1)));

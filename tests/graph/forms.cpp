@@ -27,7 +27,8 @@ TEST_CASE("a graph with a forward or ill-typed operand does not verify") {
   forward.operands[0][0] = {Ref::Kind::node, 0};
   test::check_error([&] { verify(forward); }, {"node 0"});
   GraphData mistyped = graph;
-  mistyped.outputs[0][0] = mistyped.add_node({Op::convert, cg::Type::float32, cg::Type::int32}, {graph.input(0, 0)});
+  mistyped.outputs[0][0] =
+      mistyped.add_node({Op::convert, cg::Type::float32, cg::Type::int32}, {graph.input(0, 0)});
   test::check_error([&] { verify(mistyped); }, {"output 'x'"});
 }
 
@@ -35,7 +36,8 @@ TEST_CASE("a program that would index outside a buffer does not verify") {
   ProgramData program;
   const BufferId buffer = program.buffers.add({{"y", cg::Role::out, cg::Type::int32, 10}});
   KernelBuilder builder;
-  builder.store({buffer, {.offset = 1, .terms = {{builder.add_axis(10), 1}}}}, builder.constant(cg::Type::int32, 0));
+  builder.store({buffer, {.offset = 1, .terms = {{builder.add_axis(10), 1}}}},
+                builder.constant(cg::Type::int32, 0));
   program.kernels.push_back(std::move(builder).finish());
   test::check_error<cg::InternalError>([&] { verify(program); }, {"an index outside its buffer"});
   program.buffers[buffer].size = 11;
@@ -50,7 +52,8 @@ TEST_CASE("a program prints its buffers, axes and loops") {
   };
   std::ostringstream text;
   text << test::Lowered(body, 10, 2).program;
-  for (const std::string part : {"in x: float64[10]", "kernel over instances, i0 < 2", "for i1 < 5", "x[5 i0 + i1]"}) {
+  for (const std::string part :
+       {"in x: float64[10]", "kernel over instances, i0 < 2", "for i1 < 5", "x[5 i0 + i1]"}) {
     CHECK_MESSAGE(test::contains(text.str(), part), text.str());
   }
 }

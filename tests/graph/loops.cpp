@@ -15,7 +15,8 @@ TEST_CASE("a time loop rolls whole, first and last trips included") {
 }
 
 TEST_CASE("gravity is one loop, though one trip reads the thread's own body twice") {
-  const Lowered lowered([](auto x, auto, auto y) { workloads::gravity(x.data(), y.data(), 50); }, 200, 150);
+  const Lowered lowered([](auto x, auto, auto y) { workloads::gravity(x.data(), y.data(), 50); },
+                        200, 150);
   CHECK(lowered.axes() == Extents{50});
   CHECK(lowered.loops() == Extents{50});
 }
@@ -103,7 +104,8 @@ TEST_CASE("constants that repeat are stored once") {
 
 TEST_CASE("a stencil's short sum does not become a loop") {
   const auto body = [](auto x, auto, auto y) {
-    for (std::size_t at = 10; at < 90; ++at) y[at] = x[at] + x[at - 1] + x[at + 1] + x[at - 10] + x[at + 10];
+    for (std::size_t at = 10; at < 90; ++at)
+      y[at] = x[at] + x[at - 1] + x[at + 1] + x[at - 10] + x[at + 10];
   };
   const Lowered lowered(body, 100, 100);
   CHECK(lowered.loops().empty());

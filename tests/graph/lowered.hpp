@@ -11,8 +11,9 @@ namespace test {
 struct Lowered {
   template <class Body>
   Lowered(Body body, std::size_t inputs, std::size_t outputs)
-      : program(cg::lower(cg::trace(body, cg::in("x", std::vector<double>(inputs)), cg::param("k", 1.0),
-                                    cg::inout("y", std::vector<double>(outputs))))) {
+      : program(
+            cg::lower(cg::trace(body, cg::in("x", std::vector<double>(inputs)), cg::param("k", 1.0),
+                                cg::inout("y", std::vector<double>(outputs))))) {
     const std::vector<double> x = random_values(inputs);
     std::vector<double> y = random_values(outputs);
     std::vector<double> expected = y;
@@ -37,9 +38,10 @@ struct Lowered {
   /// The trips of each loop, in the order that they are written.
   std::vector<std::int64_t> loops() const {
     std::vector<std::int64_t> trips;
-    cg::detail::for_each<cg::detail::Loop>(only_kernel(), [&](const cg::detail::Loop& loop, std::int64_t) {
-      trips.push_back(only_kernel().extents[loop.counter]);
-    });
+    cg::detail::for_each<cg::detail::Loop>(only_kernel(),
+                                           [&](const cg::detail::Loop& loop, std::int64_t) {
+                                             trips.push_back(only_kernel().extents[loop.counter]);
+                                           });
     return trips;
   }
 

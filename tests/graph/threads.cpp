@@ -7,7 +7,8 @@ using test::Extents;
 using test::Lowered;
 
 TEST_CASE("a matrix product has two axes and affine indices") {
-  const Lowered lowered([](auto x, auto, auto y) { workloads::matmul(&x[0], &x[144], &y[0], 12); }, 288, 144);
+  const Lowered lowered([](auto x, auto, auto y) { workloads::matmul(&x[0], &x[144], &y[0], 12); },
+                        288, 144);
   CHECK(lowered.axes() == Extents{12, 12});
   CHECK(lowered.loops() == Extents{12});
   CHECK(lowered.table_entries() == 0);
@@ -17,7 +18,8 @@ TEST_CASE("the interior of a box has three axes, and a reversed index is affine"
   const auto body = [](auto x, auto, auto y) {
     for (std::size_t i = 1; i < 5; ++i) {
       for (std::size_t j = 1; j < 6; ++j) {
-        for (std::size_t k = 1; k < 7; ++k) y[(i * 7 + j) * 8 + k] = x[(i * 7 + j) * 8 + k + 1] - x[335 - (k * 7 + j) * 6 - i];
+        for (std::size_t k = 1; k < 7; ++k)
+          y[(i * 7 + j) * 8 + k] = x[(i * 7 + j) * 8 + k + 1] - x[335 - (k * 7 + j) * 6 - i];
       }
     }
   };
@@ -38,7 +40,8 @@ TEST_CASE("constants that differ are data, even where one of them is 1") {
 TEST_CASE("an irregular index has a table along only the axes that need it, shared by its fields") {
   const auto body = [](auto x, auto, auto y) {
     for (std::size_t i = 0; i < 10; ++i) {
-      for (std::size_t j = 0; j < 30; ++j) y[i * 30 + j] = x[i * 100 + j * j % 47 * 2] * x[i * 100 + j * j % 47 * 2 + 1];
+      for (std::size_t j = 0; j < 30; ++j)
+        y[i * 30 + j] = x[i * 100 + j * j % 47 * 2] * x[i * 100 + j * j % 47 * 2 + 1];
     }
   };
   const Lowered lowered(body, 1000, 300);
@@ -110,6 +113,8 @@ TEST_CASE("only an update that needs a copy is marked for one") {
 }
 
 TEST_CASE("within a kernel, identities fold and equal operations merge") {
-  const auto body = [](auto x, auto, auto y) { y[0] = -(-(x[0] * 1 / 1 - 0)) * (x[1] + x[2]) + (x[1] + x[2]); };
+  const auto body = [](auto x, auto, auto y) {
+    y[0] = -(-(x[0] * 1 / 1 - 0)) * (x[1] + x[2]) + (x[1] + x[2]);
+  };
   CHECK(Lowered(body, 3, 1).statements() == 7);  // Three loads, three operations and a store.
 }

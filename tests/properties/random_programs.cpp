@@ -31,7 +31,8 @@ struct Batch {
     Batch result = *this;
     const std::size_t size = program.size();
     for (std::size_t at = 0; at < input.size(); at += size) {
-      program.operator()<T>({&input[at], size}, shared, scalar, {&result.state[at], size}, {&result.output[at], size});
+      program.operator()<T>({&input[at], size}, shared, scalar, {&result.state[at], size},
+                            {&result.output[at], size});
     }
     return result;
   }
@@ -43,15 +44,16 @@ struct Batch {
 };
 
 template <class T>
-void check_call(const cg::Function& function, const test::RandomProgram& program, Batch<T> batch, bool is_planar) {
+void check_call(const cg::Function& function, const test::RandomProgram& program, Batch<T> batch,
+                bool is_planar) {
   const std::size_t size = program.size();
   const std::size_t count = batch.input.size() / size;
   const Batch<T> expected = batch.after(program);
   if (is_planar) {
     std::vector<T> state = test::transposed(batch.state, count);
     std::vector<T> output = test::transposed(batch.output, count);
-    function.batch(count, cg::planar(test::transposed(batch.input, count)), batch.shared, batch.scalar,
-                   cg::planar(state), cg::planar(output));
+    function.batch(count, cg::planar(test::transposed(batch.input, count)), batch.shared,
+                   batch.scalar, cg::planar(state), cg::planar(output));
     batch.state = test::transposed(state, size);
     batch.output = test::transposed(output, size);
   } else {
@@ -64,8 +66,11 @@ template <class T>
 void check_graph(const cg::Graph& graph, const test::RandomProgram& program, Batch<T> batch) {
   const Batch<T> expected = batch.after(program);
   verify(graph.data());
-  const std::array<cg::detail::HostArray, 5> arrays{
-      {{batch.input.data()}, {batch.shared.data()}, {&batch.scalar}, {batch.state.data()}, {batch.output.data()}}};
+  const std::array<cg::detail::HostArray, 5> arrays{{{batch.input.data()},
+                                                     {batch.shared.data()},
+                                                     {&batch.scalar},
+                                                     {batch.state.data()},
+                                                     {batch.output.data()}}};
   CHECK(evaluate(graph.data(), arrays, 0));
   batch.check_equals(expected);
 }
@@ -78,14 +83,16 @@ void check_program(std::uint64_t seed) {
   const Batch<T> example(program.size(), 1);
   const auto with_arguments = [&](auto make) {
     return make(body, cg::in("input", example.input), cg::param("shared", example.shared),
-                cg::param("scalar", example.scalar), cg::inout("state", example.state), cg::out("output", example.output));
+                cg::param("scalar", example.scalar), cg::inout("state", example.state),
+                cg::out("output", example.output));
   };
   const cg::Graph graph = with_arguments([](auto&&... all) { return cg::trace(all...); });
   check_graph(graph, program, example);
 
   const cg::Function function =
       has_branches ? with_arguments([](auto&&... all) { return test::jit(all...); })
-                   : test::compile(graph, cg::Math::exact, seed % 7 == 1 ? cg::Inputs::packed : cg::Inputs::in_place);
+                   : test::compile(graph, cg::Math::exact,
+                                   seed % 7 == 1 ? cg::Inputs::packed : cg::Inputs::in_place);
   check_call(function, program, example, false);
   CHECK(function.report().host_instances == 0);
 
@@ -107,7 +114,8 @@ void check_program(std::uint64_t seed) {
 TEST_CASE("random programs agree with serial code, bit for bit") {
   const std::uint64_t first = setting("CODEGRAPH_TEST_FIRST_SEED", 0);
   const bool is_quick = test::backend() == "interpreter" && !test::compiles_cuda();
-  for (std::uint64_t seed = first; seed < first + setting("CODEGRAPH_TEST_SEEDS", is_quick ? 3000 : 30); ++seed) {
+  for (std::uint64_t seed = first;
+       seed < first + setting("CODEGRAPH_TEST_SEEDS", is_quick ? 3000 : 30); ++seed) {
     CAPTURE(seed);
     if (seed % 2 == 0) {
       check_program<double>(seed);

@@ -38,7 +38,8 @@ TEST_CASE("a damaged entry is a miss, and is mended") {
   const std::string whole = cg::detail::read_file(entry).value_or("");
   std::string flipped = whole;
   flipped[flipped.size() - 100] ^= 1;
-  for (const std::string& damaged : {whole.substr(0, whole.size() - 1), whole.substr(0, 40), std::string(), flipped}) {
+  for (const std::string& damaged :
+       {whole.substr(0, whole.size() - 1), whole.substr(0, 40), std::string(), flipped}) {
     REQUIRE(cg::detail::replace_file(entry, damaged));
     CHECK_FALSE(test::check_product(2).from_cache);
     CHECK(test::check_product(2).from_cache);
@@ -49,7 +50,8 @@ TEST_CASE("16 processes share a cold cache, and generate the same bytes") {
   const test::FakeCompiler compiler(pass_through);
   std::vector<std::future<cg::detail::Finished>> runs(16);
   for (auto& run : runs) {
-    run = std::async(std::launch::async, [] { return cg::detail::run_program({HOST_PROCESS, "source", "serial"}); });
+    run = std::async(std::launch::async,
+                     [] { return cg::detail::run_program({HOST_PROCESS, "source", "serial"}); });
   }
   std::string first;
   for (auto& run : runs) {
@@ -65,7 +67,8 @@ TEST_CASE("16 processes share a cold cache, and generate the same bytes") {
 
 TEST_CASE("with no home, or one that cannot be written, there is only no cache") {
   const test::Variable cache("XDG_CACHE_HOME", std::nullopt);
-  for (const std::optional<std::string>& home : {std::optional<std::string>(), {"/nonexistent"}, {"/proc"}}) {
+  for (const std::optional<std::string>& home :
+       {std::optional<std::string>(), {"/nonexistent"}, {"/proc"}}) {
     const test::Variable variable("HOME", home);
     test::check_product(2);
     CHECK_FALSE(test::check_product(2).from_cache);

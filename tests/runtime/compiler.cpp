@@ -4,7 +4,8 @@
 TEST_CASE("a failing compiler gives its log each time, and never a stale kernel") {
   const test::FakeCompiler compiler("exec c++ \"$@\"");
   std::vector<double> x(8, 1);
-  const cg::Function f = cg::jit({.backend = "serial"}, [](auto y) { y[0] += 1; }, cg::inout("x", std::span(x).first(1)));
+  const cg::Function f = cg::jit(
+      {.backend = "serial"}, [](auto y) { y[0] += 1; }, cg::inout("x", std::span(x).first(1)));
   test::check_product(2);
 
   compiler.write("echo 'out of cheese' >&2; exit 1");
@@ -28,7 +29,8 @@ TEST_CASE("with no compiler a CPU back end says so, and auto takes what is there
   const test::Variable ours("CODEGRAPH_CXX", std::nullopt);
   const test::Variable general("CXX", std::nullopt);
   const test::Variable path("PATH", "/nonexistent");
-  test::check_error([] { test::check_product(2); }, {"'serial' is not available", "no C++ compiler"});
+  test::check_error([] { test::check_product(2); },
+                    {"'serial' is not available", "no C++ compiler"});
 
   const cg::Report report = test::check_product(2, {});
   CHECK(report.backend != "serial");
@@ -37,11 +39,13 @@ TEST_CASE("with no compiler a CPU back end says so, and auto takes what is there
   CHECK(test::contains(report.notes[0], "skipped openmp"));
 
   const test::Variable named("CXX", "no-such-compiler -O1");
-  test::check_error([] { test::check_product(2); }, {"CXX names the compiler 'no-such-compiler -O1'"});
+  test::check_error([] { test::check_product(2); },
+                    {"CXX names the compiler 'no-such-compiler -O1'"});
 }
 
 TEST_CASE("auto does without OpenMP if the compiler lacks it") {
-  const test::FakeCompiler compiler("case \"$*\" in *-fopenmp*) echo 'no OpenMP'; exit 1;; esac; exec c++ \"$@\"");
+  const test::FakeCompiler compiler(
+      R"(case "$*" in *-fopenmp*) echo no OpenMP; exit 1;; esac; exec c++ "$@")");
   const cg::Report report = test::check_product(2, {});
   CHECK(report.backend == "serial");
   REQUIRE(report.notes.size() == 1);

@@ -9,10 +9,13 @@ namespace test {
 class FakeCompiler {
  public:
   explicit FakeCompiler(const std::string& script)
-      : path_(write(script)), compiler_("CODEGRAPH_CXX", path_), cache_("XDG_CACHE_HOME", directory_.path()) {}
+      : path_(write(script)),
+        compiler_("CODEGRAPH_CXX", path_),
+        cache_("XDG_CACHE_HOME", directory_.path()) {}
 
   std::string write(const std::string& script) const {
-    const std::filesystem::path path = directory_.write("a \"fake\" c++", "#!/bin/sh\n" + script + '\n');
+    const std::filesystem::path path =
+        directory_.write("a \"fake\" c++", "#!/bin/sh\n" + script + '\n');
     std::filesystem::permissions(path, std::filesystem::perms::owner_all);
     return path;
   }

@@ -25,7 +25,8 @@ void compile_cuda_source(const cg::detail::cuda::Nvrtc& compiler, const cg::Prog
   for (const BufferId id : program.data().buffers.ids()) {
     if (!program.data().buffers[id].is_shared()) planar |= std::uint64_t{1} << index_of(id);
   }
-  for (const CallShape shape : {CallShape{}, {.batched = true}, {.batched = true, .planar = planar}}) {
+  for (const CallShape shape :
+       {CallShape{}, {.batched = true}, {.batched = true, .planar = planar}}) {
     const Module module = generate(program.data(), {.language = Language::cuda}, settings, shape);
     CHECK(compiler.compile(module.source, 80, settings.math).binary.starts_with("\177ELF"));
   }
@@ -64,7 +65,8 @@ cg::Function compile(const cg::Graph& graph, cg::Math math, cg::Inputs inputs) {
   if (const auto& compiler = nvrtc()) {
     compile_cuda_source(*compiler, program, {math, inputs == cg::Inputs::packed});
   }
-  cg::Function function = cg::compile(program, {.backend = backend(), .math = math, .inputs = inputs});
+  cg::Function function =
+      cg::compile(program, {.backend = backend(), .math = math, .inputs = inputs});
   CHECK(function.report().backend == backend());
   return function;
 }

@@ -7,18 +7,23 @@
 namespace test {
 
 RandomProgram::RandomProgram(std::uint64_t seed, bool has_branches)
-    : engine_(seed), has_branches_(has_branches), size_(std::array<std::size_t, 6>{3, 8, 16, 61, 240, 1200}[pick(6)]) {
+    : engine_(seed),
+      has_branches_(has_branches),
+      size_(std::array<std::size_t, 6>{3, 8, 16, 61, 240, 1200}[pick(6)]) {
   shuffle_.resize(size_);
   std::iota(shuffle_.begin(), shuffle_.end(), 0);
   for (std::size_t at = 1; at < size_; ++at) std::swap(shuffle_[at], shuffle_[pick(at + 1)]);
-  for (std::size_t at = 0; at < size_; ++at) constants_.push_back(static_cast<double>(pick(17)) / 8 - 1);
+  for (std::size_t at = 0; at < size_; ++at)
+    constants_.push_back(static_cast<double>(pick(17)) / 8 - 1);
   steps_ = make_block({});
 }
 
 std::size_t RandomProgram::pick(std::size_t choices) { return engine_() % choices; }
 
-RandomProgram::Operand RandomProgram::make_operand(Place place, std::span<const std::size_t> trips) {
-  Operand operand{.place = place, .offset = pick(std::min<std::size_t>(size_, 4)), .is_shuffled = pick(8) == 0};
+RandomProgram::Operand RandomProgram::make_operand(Place place,
+                                                   std::span<const std::size_t> trips) {
+  Operand operand{
+      .place = place, .offset = pick(std::min<std::size_t>(size_, 4)), .is_shuffled = pick(8) == 0};
   // Mostly as the indices of an array of this shape would be.
   std::size_t stride = 1 + pick(4) / 3 * pick(4);
   for (std::size_t depth = trips.size(); depth-- > 0;) {
@@ -30,9 +35,19 @@ RandomProgram::Operand RandomProgram::make_operand(Place place, std::span<const 
 }
 
 RandomProgram::Operand RandomProgram::make_source(std::span<const std::size_t> trips) {
-  constexpr std::array places{Place::reg,   Place::reg,    Place::reg,   Place::reg,   Place::constant, Place::table,
-                              Place::scalar, Place::input, Place::input, Place::shared, Place::state};
+  constexpr std::array places{Place::reg,      Place::reg,    Place::reg,    Place::reg,
+                              Place::constant, Place::table,  Place::scalar, Place::input,
+                              Place::input,    Place::shared, Place::state};
   return make_operand(places[pick(places.size())], trips);
+}
+
+RandomProgram::Step RandomProgram::make_computation(std::span<const std::size_t> trips) {
+  Step step{.action = static_cast<Action>(pick(has_branches_ ? 9 : 8)),
+            .to = make_operand(Place::reg, trips)};
+  step.to.offset = pick(register_count);
+  for (Operand& operand : step.from) operand = make_source(trips);
+  if (pick(2) == 0) step.from[0] = step.to;
+  return step;
 }
 
 std::vector<RandomProgram::Step> RandomProgram::make_block(std::vector<std::size_t> trips) {
@@ -40,12 +55,14 @@ std::vector<RandomProgram::Step> RandomProgram::make_block(std::vector<std::size
   // Fresh registers make the trips of an outer loop independent, and so make threads.
   if (trips.size() <= 1 ? pick(5) != 0 : pick(4) == 0) {
     for (std::size_t reg = 0; reg < register_count; ++reg) {
-      const Place from = std::array{Place::constant, Place::input, Place::state, Place::scalar}[pick(4)];
+      const Place from =
+          std::array{Place::constant, Place::input, Place::state, Place::scalar}[pick(4)];
       steps.push_back({.to = {.offset = reg}, .from = {make_operand(from, trips)}});
     }
   }
 
-  const std::size_t runs = std::accumulate(trips.begin(), trips.end(), std::size_t{1}, std::multiplies<>());
+  const std::size_t runs =
+      std::accumulate(trips.begin(), trips.end(), std::size_t{1}, std::multiplies<>());
   for (std::size_t left = 1 + pick(5); left > 0; --left) {
     Step& step = steps.emplace_back();
     if (trips.size() < deepest && runs <= 40 && pick(trips.empty() ? 2 : 4) == 0) {
@@ -55,11 +72,7 @@ std::vector<RandomProgram::Step> RandomProgram::make_block(std::vector<std::size
       step.body = make_block(trips);
       trips.pop_back();
     } else {
-      step.action = static_cast<Action>(pick(has_branches_ ? 9 : 8));
-      step.to = make_operand(Place::reg, trips);
-      step.to.offset = pick(register_count);
-      for (Operand& operand : step.from) operand = make_source(trips);
-      if (pick(2) == 0) step.from[0] = step.to;
+      step = make_computation(trips);
     }
   }
 
@@ -70,9 +83,11 @@ std::vector<RandomProgram::Step> RandomProgram::make_block(std::vector<std::size
   return steps;
 }
 
-std::size_t RandomProgram::element(const Operand& operand, std::span<const std::size_t> counters) const {
+std::size_t RandomProgram::element(const Operand& operand,
+                                   std::span<const std::size_t> counters) const {
   std::size_t at = operand.offset;
-  for (std::size_t depth = 0; depth < counters.size(); ++depth) at += counters[depth] * operand.strides[depth];
+  for (std::size_t depth = 0; depth < counters.size(); ++depth)
+    at += counters[depth] * operand.strides[depth];
   return operand.is_shuffled ? shuffle_[at % size_] : at % size_;
 }
 

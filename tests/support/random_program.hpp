@@ -65,6 +65,7 @@ class RandomProgram {
   std::size_t pick(std::size_t choices);
   Operand make_operand(Place place, std::span<const std::size_t> trips);
   Operand make_source(std::span<const std::size_t> trips);
+  Step make_computation(std::span<const std::size_t> trips);
   std::vector<Step> make_block(std::vector<std::size_t> trips);
   std::size_t element(const Operand& operand, std::span<const std::size_t> counters) const;
 
@@ -119,7 +120,8 @@ class RandomProgram {
     for (const Step& step : steps) {
       if (step.action == Action::loop) {
         machine.counters.push_back(0);
-        for (; machine.counters.back() < step.trips; ++machine.counters.back()) run(step.body, machine);
+        for (; machine.counters.back() < step.trips; ++machine.counters.back())
+          run(step.body, machine);
         machine.counters.pop_back();
         continue;
       }

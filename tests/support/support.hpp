@@ -86,7 +86,8 @@ template <class T>
 std::vector<T> transposed(const std::vector<T>& batch, std::size_t count) {
   std::vector<T> planes(batch.size());
   const std::size_t size = batch.size() / count;
-  for (std::size_t at = 0; at < batch.size(); ++at) planes[at % size * count + at / size] = batch[at];
+  for (std::size_t at = 0; at < batch.size(); ++at)
+    planes[at % size * count + at / size] = batch[at];
   return planes;
 }
 
@@ -103,7 +104,8 @@ void check_error(Action action, std::initializer_list<std::string> parts) {
   } catch (const Expected& error) {
     const std::string message = error.what();
     CHECK_MESSAGE(typeid(error) == typeid(Expected), message);
-    for (const std::string& part : parts) CHECK_MESSAGE(contains(message, part), part, " in ", message);
+    for (const std::string& part : parts)
+      CHECK_MESSAGE(contains(message, part), part, " in ", message);
   }
 }
 

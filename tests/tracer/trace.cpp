@@ -40,7 +40,8 @@ TEST_CASE("the body sees the examples' values, and does not write to them") {
     state[0] = state[1] * k + table[0];
     seen.push_back(cg::peek(state[0]));
   };
-  const cg::Graph graph = cg::trace(body, cg::param("k", 4.0F), cg::inout("x", x), cg::param("table", std::vector{5}));
+  const cg::Graph graph =
+      cg::trace(body, cg::param("k", 4.0F), cg::inout("x", x), cg::param("table", std::vector{5}));
   CHECK(seen == Doubles{13});
   CHECK(x == Doubles{1, 2});
   CHECK(graph.arguments()[2].role == cg::Role::param);
@@ -51,7 +52,9 @@ TEST_CASE("every use by the host is a guard, and logic, select and printing are 
   const auto guards_in = [](auto use) {
     const std::string text = text_of(trace_pair([&](auto x, auto y) { y[0] = use(x[0], x[1]); }));
     std::size_t count = 0;
-    for (std::size_t at = text.find("guard"); at != std::string::npos; at = text.find("guard", at + 1)) ++count;
+    for (std::size_t at = text.find("guard"); at != std::string::npos;
+         at = text.find("guard", at + 1))
+      ++count;
     return count;
   };
   CHECK(guards_in([](auto a, auto b) { return a < b ? a : b; }) == 1);
@@ -65,16 +68,20 @@ TEST_CASE("every use by the host is a guard, and logic, select and printing are 
 }
 
 TEST_CASE("reading an out element before writing it is an error") {
-  test::check_error([] { trace_pair([](auto x, auto y) { y[1] += x[0]; }); }, {"element 1", "'y'", "read before it is written"});
+  test::check_error([] { trace_pair([](auto x, auto y) { y[1] += x[0]; }); },
+                    {"element 1", "'y'", "read before it is written"});
   test::check_error([] { trace_pair([](auto, auto y) { y[0] = y[1]; }); }, {"element 1", "'y'"});
 }
 
 TEST_CASE("a value from one trace is an error in another") {
   cg::Real<double> leaked = 0;
   trace_pair([&](auto x, auto) { leaked = x[0] * 2; });
-  test::check_error([&] { trace_pair([&](auto x, auto y) { y[0] = x[0] + leaked; }); }, {"another trace"});
+  test::check_error([&] { trace_pair([&](auto x, auto y) { y[0] = x[0] + leaked; }); },
+                    {"another trace"});
   test::check_error([&] { trace_pair([&](auto, auto y) { y[0] = leaked; }); }, {"another trace"});
-  test::check_error([] { trace_pair([](auto x, auto) { trace_pair([&](auto, auto y) { y[0] = -x[0]; }); }); }, {"another trace"});
+  test::check_error(
+      [] { trace_pair([](auto x, auto) { trace_pair([&](auto, auto y) { y[0] = -x[0]; }); }); },
+      {"another trace"});
   CHECK(cg::value(leaked + 1) == 3);
 }
 
@@ -84,11 +91,13 @@ TEST_CASE("a traced value used on another thread fails the trace") {
 }
 
 TEST_CASE("two arguments cannot share a name") {
-  test::check_error([] { cg::trace([](auto, auto) {}, cg::param("a", 1), cg::param("a", 2)); }, {"two arguments are named 'a'"});
+  test::check_error([] { cg::trace([](auto, auto) {}, cg::param("a", 1), cg::param("a", 2)); },
+                    {"two arguments are named 'a'"});
 }
 
 TEST_CASE("the body's exceptions pass through, and the next trace is clean") {
-  test::check_error<std::logic_error>([] { trace_pair([](auto, auto) { throw std::logic_error("mine"); }); }, {"mine"});
+  test::check_error<std::logic_error>(
+      [] { trace_pair([](auto, auto) { throw std::logic_error("mine"); }); }, {"mine"});
   CHECK(trace_pair([](auto x, auto y) { y[0] = -x[0]; }).operations() == 1);
 }
 

@@ -7,7 +7,8 @@
 using Double = cg::Real<double>;
 using Float = cg::Real<float>;
 
-static_assert(std::is_trivial_v<Double> && std::is_trivial_v<cg::Int> && std::is_trivial_v<cg::Bool>);
+static_assert(std::is_trivial_v<Double> && std::is_trivial_v<cg::Int> &&
+              std::is_trivial_v<cg::Bool>);
 
 // The usual arithmetic conversions.
 static_assert(std::same_as<decltype(Float() * 2), Float>);
@@ -26,6 +27,7 @@ static_assert(std::convertible_to<Double, Float> && std::convertible_to<cg::Int,
 static_assert(!std::convertible_to<Double, double> && !std::convertible_to<cg::Int, int>);
 static_assert(!std::convertible_to<Double, cg::Int> && std::convertible_to<cg::Bool, bool>);
 
+namespace {
 namespace user {
 
 template <class T>
@@ -39,6 +41,7 @@ int value(const T& /*option*/) {
 }
 
 }  // namespace user
+}  // namespace
 
 TEST_CASE("a user's own trace and value are not captured") {
   using user::trace, user::value;
@@ -53,29 +56,49 @@ TEST_CASE_TEMPLATE("reals compute what plain ones do", T, float, double) {
     c -= 0.1;
     c /= 3;
     ++c;
-    return std::vector<decltype(a)>{a + b, a - b, a * b, a / b, -a, c, fma(a, b, c), sqrt(abs(a)), exp(a),
-                                    pow(abs(a), b), atan2(a, b), floor(a), fmod(a, b), max(a, b), T(1) * (a < b),
-                                    T(1) * (a >= b), T(1) * isfinite(a / 0), T(1) * signbit(a), T(1) * isinf(b)};
+    return std::vector<decltype(a)>{a + b,
+                                    a - b,
+                                    a * b,
+                                    a / b,
+                                    -a,
+                                    c,
+                                    fma(a, b, c),
+                                    sqrt(abs(a)),
+                                    exp(a),
+                                    pow(abs(a), b),
+                                    atan2(a, b),
+                                    floor(a),
+                                    fmod(a, b),
+                                    max(a, b),
+                                    T(1) * (a < b),
+                                    T(1) * (a >= b),
+                                    T(1) * isfinite(a / 0),
+                                    T(1) * signbit(a),
+                                    T(1) * isinf(b)};
   };
   const std::vector<T> values = test::random_values<T>(200, -5, 5);
   for (std::size_t at = 0; at < values.size(); at += 2) {
     std::vector<T> traced;
-    for (const auto result : compute(cg::Real<T>(values[at]), cg::Real<T>(values[at + 1]))) traced.push_back(cg::value(result));
+    for (const auto result : compute(cg::Real<T>(values[at]), cg::Real<T>(values[at + 1])))
+      traced.push_back(cg::value(result));
     test::check_same(traced, compute(values[at], values[at + 1]));
   }
 }
 
-TEST_CASE_TEMPLATE("integers compute what plain ones do", T, int, unsigned, long long, unsigned long) {
+TEST_CASE_TEMPLATE("integers compute what plain ones do", T, int, unsigned, long long,
+                   unsigned long) {
   const auto compute = [](auto a, auto b) {
     auto c = a;
     c %= 7;
     c |= b--;
     c ^= 5;
-    return std::vector<decltype(a)>{a + b, a - b, a * b, a / 3, a % 3, ~a, -a, a & b, a >> 2, b << 3, c, a < b, !a};
+    return std::vector<decltype(a)>{a + b, a - b,  a * b,  a / 3, a % 3, ~a, -a,
+                                    a & b, a >> 2, b << 3, c,     a < b, !a};
   };
   for (const int a : {-100, -7, 0, 1, 13}) {
     std::vector<T> traced;
-    for (const auto result : compute(cg::Integer<T>(a), cg::Integer<T>(9))) traced.push_back(cg::value(result));
+    for (const auto result : compute(cg::Integer<T>(a), cg::Integer<T>(9)))
+      traced.push_back(cg::value(result));
     CHECK(traced == compute(static_cast<T>(a), T(9)));
   }
 }
@@ -90,7 +113,8 @@ TEST_CASE("what C++ leaves undefined is defined") {
 
   const cg::Int undefined = cg::Int(1) / 0;
   CHECK(cg::value(cg::select(cg::Bool(false), undefined, 4)) == 4);
-  CHECK_THROWS_WITH_AS(cg::value(undefined * 0.5), "the result of an integer division by zero was used", cg::Error);
+  CHECK_THROWS_WITH_AS(cg::value(undefined * 0.5),
+                       "the result of an integer division by zero was used", cg::Error);
 }
 
 TEST_CASE("zeroed memory is the constant 0") {
@@ -101,7 +125,7 @@ TEST_CASE("zeroed memory is the constant 0") {
 
 TEST_CASE("traced values sort, print and have limits") {
   std::vector<Double> values{3, 1, 2};
-  std::sort(values.begin(), values.end());
+  std::sort(values.begin(), values.end());  // NOLINT(modernize-use-ranges)
   std::ostringstream text;
   text << values[0] << ' ' << values[2] / 2 << ' ' << cg::Int(4) << ' ' << (values[0] < 2);
   CHECK(text.str() == "1 1.5 4 1");

@@ -59,23 +59,39 @@ void Recorder::report_stray_use(Traced value) {
   OpenTraces& open = open_traces();
   const std::scoped_lock lock(open.mutex);
   for (const auto& [id, recorder] : open.recorders) {
-    if (id == value.trace) recorder->had_stray_use_ = true;
+    if (id == value.trace()) recorder->had_stray_use_ = true;
   }
 }
 
 Ref Recorder::constant(Bits bits) {
-  Ref& recent = recent_constants_[(bits ^ bits >> 32U) * 0x9E3779B97F4A7C15U >> 54U];
+  Ref& recent = recent_constants_[hash_of(bits) % recent_constants_.size()];
   if (recent.is_none() || graph_.constants[recent.index()] != bits) {
     recent = graph_.add_constant(bits);
   }
   return recent;
 }
 
-Ref Recorder::ref_of_untraced(Traced value, Type type) {
-  if (value.trace != no_trace) Run::current()->reject(value);
-  if (value.ref != undefined) return constant(value.bits);
-  const Ref quotient = graph_.add_node({Op::div, Type::int32}, {constant(0), constant(0)});
-  return graph_.add_node({Op::convert, Type::int32, type}, {quotient});
+Ref Recorder::ref_of(Traced value, Type type) {
+  if (value.trace() == id_) return Ref::from_word(value.ref());
+  if (value.trace() != no_trace) Run::current()->reject(value);
+  if (value.ref() != undefined) return constant(value.bits);
+  const Traced quotient{0, record({Op::div, Type::int32}, constant(0), constant(0))};
+  return ref_of({0, record({Op::convert, Type::int32, type}, ref_of(quotient, Type::int32))}, type);
+}
+
+void Recorder::grow() {
+  if (room_ == Ref::limit) GraphData::refuse_more("operations");
+  const std::uint32_t room = std::max(2 * room_, 64U);
+  graph_.operations.resize(room);
+  operations_ = graph_.operations.data();
+  graph_.operands.resize(room);
+  operands_ = graph_.operands.data();
+  room_ = room;
+}
+
+void Recorder::finish() {
+  graph_.operations.resize(nodes_);
+  graph_.operands.resize(nodes_);
 }
 
 void Recorder::guard(Type type, Traced value, const void* address) {
@@ -84,7 +100,7 @@ void Recorder::guard(Type type, Traced value, const void* address) {
     site->second = graph_.add_constant(graph_.sites.size());
     graph_.sites.push_back(locate(address));
   }
-  graph_.add_node({Op::guard, type}, {ref_of(value, type), constant(value.bits), site->second});
+  record({Op::guard, type}, ref_of(value, type), constant(value.bits), site->second);
 }
 
 }  // namespace codegraph::detail

@@ -20,30 +20,49 @@ class Recorder {
   std::uint32_t id() const { return id_; }
 
   /// The operand that stands for a value of `type`. Throws if the value is foreign.
-  Ref ref_of(Traced value, Type type) {
-    if (value.trace == id_) [[likely]] {
-      return Ref::from_word(value.ref);
-    }
-    return ref_of_untraced(value, type);
+  Ref ref_of(Traced value, Type type);
+
+  /// Adds a node, and returns the place of its value.
+  std::int64_t record(Operation operation, Ref a, Ref b = {}, Ref c = {}) {
+    if (!has_room()) grow();
+    return append(operation, a, b, c);
   }
 
-  Traced record(Operation operation, const Operands& operands, Bits result) {
-    return {result, graph_.add_node(operation, operands).word(), id_};
+  bool has_room() const { return nodes_ != room_; }
+
+  /// `record`, where there is room.
+  std::int64_t append(Operation operation, Ref a, Ref b, Ref c = {}) {
+    const std::uint32_t node = nodes_++;
+    operations_[node] = operation;
+    Operands& operands = operands_[node];
+    operands[0] = a;
+    operands[1] = b;
+    operands[2] = c;
+    return Traced::at(id_, Ref(Ref::Kind::node, node).word(), 0).place;
   }
 
   /// Records that a boolean or an integer is what it is now. `address` is in the code that asked.
   void guard(Type type, Traced value, const void* address);
+
+  /// Cuts the graph's arrays down to what was recorded.
+  void finish();
 
   /// Tells the trace that a value belongs to, if it is still open, that another thread used it.
   static void report_stray_use(Traced value);
   bool had_stray_use() const { return had_stray_use_; }
 
  private:
-  Ref ref_of_untraced(Traced value, Type type);
+  void grow();
   Ref constant(Bits bits);
 
-  GraphData& graph_;
+  // The graph's arrays are lengthened ahead, so that appending reads nothing but these.
   std::uint32_t id_ = no_trace;
+  std::uint32_t nodes_ = 0;
+  std::uint32_t room_ = 0;
+  Operation* operations_ = nullptr;
+  Operands* operands_ = nullptr;
+
+  GraphData& graph_;
   std::atomic<bool> had_stray_use_ = false;
   std::unordered_map<const void*, Ref> sites_;
 

@@ -8,10 +8,7 @@
 
 namespace codegraph::detail {
 
-constinit thread_local Run* Run::current_ = nullptr;
-
-Run::Run(std::span<const Argument> arguments, Recorder* recorder)
-    : arguments_(arguments), recorder_(recorder), outer_(current_) {
+Run::Run(std::span<const Argument> arguments, Recorder* recorder) : arguments_(arguments) {
   std::size_t total = 0;
   for (const Argument& argument : arguments) total += argument.size;
   elements_.resize(total);
@@ -20,26 +17,31 @@ Run::Run(std::span<const Argument> arguments, Recorder* recorder)
   Traced* next = elements_.data();
   for (const Argument& argument : arguments) {
     if (argument.role == Role::out) {
-      for (std::uint32_t at = 0; at < argument.size; ++at) next[at] = {spans_.size(), at, unwritten};
+      for (std::uint32_t at = 0; at < argument.size; ++at)
+        next[at] = Traced::at(unwritten, at, spans_.size());
     }
     spans_.emplace_back(next, argument.size);
     next += argument.size;
   }
   current_ = this;
+  current_recorder_ = recorder;
 }
 
-Run::~Run() { current_ = outer_; }
+Run::~Run() {
+  current_ = outer_;
+  current_recorder_ = outer_recorder_;
+}
 
 bool Run::is_unwritten(std::size_t argument, std::size_t element) const {
   const Traced value = spans_[argument][element];
-  return value.trace == unwritten && value.bits == argument && value.ref == element;
+  return value.trace() == unwritten && value.bits == argument && value.ref() == element;
 }
 
 void Run::reject(Traced value) const {
-  if (value.trace == unwritten && value.bits < arguments_.size()) {
+  if (value.trace() == unwritten && value.bits < arguments_.size()) {
     throw Error(fmt::format(
         "element {} of the out argument '{}' is read before it is written; declare it with inout",
-        value.ref, arguments_[value.bits].name));
+        value.ref(), arguments_[value.bits].name));
   }
   throw Error("a traced value from another trace, or one never initialised, is used in this one");
 }
@@ -60,7 +62,7 @@ bool run_on_host(const ErasedBody& body, std::span<const Argument> arguments,
 
   for_each_element(is_read, [&](std::size_t at, std::size_t element, Traced& value) {
     const std::size_t position = arrays[at].position(instance, element);
-    value = {read_element(arguments[at].type, arrays[at].data, position), 0, no_trace};
+    value = {read_element(arguments[at].type, arrays[at].data, position), 0};
   });
   try {
     body(run.values());
@@ -71,8 +73,8 @@ bool run_on_host(const ErasedBody& body, std::span<const Argument> arguments,
   bool is_defined = true;
   for_each_element(is_written, [&](std::size_t at, std::size_t element, Traced value) {
     if (run.is_unwritten(at, element)) return;
-    if (value.trace != no_trace) run.reject(value);
-    is_defined = is_defined && value.ref != undefined;
+    if (value.trace() != no_trace) run.reject(value);
+    is_defined = is_defined && value.ref() != undefined;
   });
   if (!is_defined) return false;
 

@@ -35,7 +35,9 @@ class Run {
   Run& operator=(const Run&) = delete;
 
   static Run* current() { return current_; }
-  Recorder* recorder() const { return recorder_; }
+
+  /// That of this thread's current run, if there is a run and it records.
+  static Recorder* recorder() { return current_recorder_; }
 
   /// The traced elements of each argument. Those of `out` arguments start unwritten.
   std::span<const std::span<Traced>> values() const { return spans_; }
@@ -47,14 +49,17 @@ class Run {
   [[noreturn]] void reject(Traced value) const;
 
  private:
-  static constinit thread_local Run* current_;
+  static inline thread_local Run* current_ = nullptr;
+  // Read by every operation, and so kept where one instruction reaches it.
+  [[gnu::tls_model("initial-exec")]] static inline thread_local Recorder* current_recorder_ =
+      nullptr;
 
   StandardArithmetic arithmetic_;
   std::span<const Argument> arguments_;
-  Recorder* recorder_;
   LargeArray<Traced> elements_;
   std::vector<std::span<Traced>> spans_;
-  Run* outer_;
+  Run* outer_ = current_;
+  Recorder* outer_recorder_ = current_recorder_;
 };
 
 }  // namespace codegraph::detail

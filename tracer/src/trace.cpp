@@ -34,7 +34,7 @@ Graph trace(const ErasedBody& body, std::span<const Example* const> examples) {
     for (std::size_t element = 0; element < argument.size; ++element) {
       const Bits bits =
           argument.role == Role::scalar ? scalar : read_element(argument.type, elements, element);
-      run.values()[at][element] = {bits, graph.input(at, element).word(), recorder.id()};
+      run.values()[at][element] = Traced::at(recorder.id(), graph.input(at, element).word(), bits);
     }
   }
 
@@ -50,6 +50,7 @@ Graph trace(const ErasedBody& body, std::span<const Example* const> examples) {
       if (ref != graph.input(at, element)) graph.outputs[at][element] = ref;
     }
   }
+  recorder.finish();
   return Graph(std::move(graph));
 }
 

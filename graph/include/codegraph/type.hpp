@@ -24,7 +24,7 @@ constexpr std::size_t size_of(Type type) {
 /// A C++ type that has a `Type`.
 template <class T>
 concept Element = std::same_as<T, bool> || std::same_as<T, float> || std::same_as<T, double> ||
-    (std::integral<T> && (sizeof(T) == 4 || sizeof(T) == 8));
+                  (std::integral<T> && (sizeof(T) == 4 || sizeof(T) == 8));
 
 /// The `Type` of a C++ type.
 template <Element T>

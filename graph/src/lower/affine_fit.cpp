@@ -56,7 +56,8 @@ std::size_t irregular_extent(const Samples& samples) {
   for (std::size_t divisor = 2; divisor * divisor <= samples.size(); ++divisor) {
     if (samples.size() % divisor != 0) continue;
     for (const std::size_t extent : {divisor, samples.size() / divisor}) {
-      if (extent < shortest && extent * fewest_turns <= samples.size() && repeats_after(extent)) shortest = extent;
+      if (extent < shortest && extent * fewest_turns <= samples.size() && repeats_after(extent))
+        shortest = extent;
     }
   }
   return shortest;

@@ -68,7 +68,8 @@ class GroupTranslator {
     const std::vector<std::int64_t> extents = slots_.split(loop);
     std::vector<CounterId> counters;
     counters.reserve(extents.size());
-    for (const std::int64_t extent : extents) counters.push_back(builder_.begin_loop(extent, carried));
+    for (const std::int64_t extent : extents)
+      counters.push_back(builder_.begin_loop(extent, carried));
     for (std::size_t at = 0; at < carried.size(); ++at) {
       if (loop.carries[at].distance < loop.trips) {
         source(loop.carries[at], loop.last_trip()) = carried[at];
@@ -120,10 +121,10 @@ class GroupTranslator {
       return builder_.load(type, {static_cast<BufferId>(hoisted.argument_of(ref)), {}});
     }
     const Operation operation = hoisted.operations[ref.index()];
-    std::vector<ValueId> operands;
+    std::vector<ValueId> operands(static_cast<std::size_t>(arity(operation)));
     for (int position = 0; position < arity(operation); ++position) {
-      operands.push_back(
-          repeat_hoisted(hoisted.operands[ref.index()][position], operation.operand(position)));
+      operands[position] =
+          repeat_hoisted(hoisted.operands[ref.index()][position], operation.operand(position));
     }
     return builder_.compute(operation, operands);
   }

@@ -16,6 +16,10 @@ class Components {
   /// The node that stands for this one's component.
   std::uint32_t root(std::uint32_t node) { return sets_.find_set(node); }
 
+  bool is_in(std::uint32_t node, std::uint32_t of_root) {
+    return parents_[node] == of_root || root(node) == of_root;
+  }
+
   void join(std::uint32_t a, std::uint32_t b) { sets_.union_set(a, b); }
 
  private:

@@ -25,16 +25,20 @@ class Encoder {
   }
 
   void encode(std::size_t thread) {
-    const std::span<const std::uint32_t> nodes = analysis_.threads.nodes.of(thread);
+    const std::span<const NodeRun> runs = analysis_.threads.nodes.of(thread);
     const std::span<const std::uint32_t> outputs = analysis_.threads.outputs.of(thread);
-    shape_.resize(nodes.size() + outputs.size());
+    const std::size_t nodes =
+        runs.empty() ? 0 : analysis_.threads.positions[runs.back().end - 1] + 1;
+    shape_.resize(nodes + outputs.size());
     slots_.resize(3 * shape_.size());
     Item* item = shape_.data();
     std::uint32_t* slot = slots_.data();
 
-    for (const std::uint32_t node : nodes) {
-      const auto [a, b, c] = graph_.operands[node];
-      *item++ = {graph_.operations[node], 0, {use(a, slot), use(b, slot), use(c, slot)}};
+    for (const NodeRun run : runs) {
+      for (std::uint32_t node = run.begin; node < run.end; ++node) {
+        const auto [a, b, c] = graph_.operands[node];
+        *item++ = {graph_.operations[node], 0, {use(a, slot), use(b, slot), use(c, slot)}};
+      }
     }
     for (const std::uint32_t element : in_order_of_values(outputs)) {
       const Type type = graph_.arguments[argument_of_[element]].type;

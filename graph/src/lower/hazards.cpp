@@ -16,25 +16,24 @@ HazardFinder::HazardFinder(const GraphData& graph, ProgramData& program) : progr
   }
 }
 
-void HazardFinder::add(const Group& group, const Listing& listing) {
-  struct Touch {
-    BufferId buffer;
-    std::uint32_t column;
-    bool writes;
+std::vector<HazardFinder::Touch> HazardFinder::touches_of(const Listing& listing) const {
+  const auto is_inout = [&](BufferId buffer) {
+    return index_of(buffer) < states_.size() && !states_[index_of(buffer)].empty();
   };
   std::vector<Touch> touches;
   for (std::uint32_t item = 0; item < listing.size(); ++item) {
     for (std::uint32_t position = 0; position < 3; ++position) {
       const Operand operand = listing.operand({item, position});
-      if (!operand.is_element() || index_of(operand.buffer()) >= states_.size() ||
-          states_[index_of(operand.buffer())].empty()) {
-        continue;
-      }
+      if (!operand.is_element() || !is_inout(operand.buffer())) continue;
       const bool writes = listing.items[item].is_store && position == 1;
       touches.push_back({operand.buffer(), listing.column({item, position}), writes});
     }
   }
+  return touches;
+}
 
+void HazardFinder::add(const Group& group, const Listing& listing) {
+  const std::vector<Touch> touches = touches_of(listing);
   for (std::size_t row = 0; row < group.threads; ++row) {
     const std::uint32_t thread = next_thread_++;
     for (const Touch& touch : touches) {

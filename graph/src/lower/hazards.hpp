@@ -15,6 +15,15 @@ class HazardFinder {
   void add(const Group& group, const Listing& listing);
 
  private:
+  /// A load or a store of an inout argument.
+  struct Touch {
+    BufferId buffer;
+    std::uint32_t column;
+    bool writes;
+  };
+
+  std::vector<Touch> touches_of(const Listing& listing) const;
+
   ProgramData& program_;
   std::uint32_t next_thread_ = 0;
 

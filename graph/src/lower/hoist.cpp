@@ -1,7 +1,5 @@
 #include "lower/hoist.hpp"
 
-#include <boost/container_hash/hash.hpp>
-
 #include <algorithm>
 #include <unordered_map>
 
@@ -37,9 +35,8 @@ void settle(const GraphData& graph, bool also_costly, Fates& fates, Components& 
     for (const Ref ref : graph.operands[node]) {
       if (!ref.is_node() || fates[ref.index()] != Fate::uniform) continue;
       std::uint32_t& user = users[ref.index()];
-      const bool is_only_thread =
-          fates[node] == Fate::kept && user != several &&
-          (user == unset || components.root(user) == components.root(node));
+      const bool is_only_thread = fates[node] == Fate::kept && user != several &&
+                                  (user == unset || components.root(user) == components.root(node));
       user = is_only_thread ? node : several;
     }
   }
@@ -48,8 +45,7 @@ void settle(const GraphData& graph, bool also_costly, Fates& fates, Components& 
 /// Copies the hoisted nodes, equal ones once, and returns each one's copy.
 LargeArray<Ref> merge(const GraphData& graph, std::span<const std::uint32_t> constant_numbers,
                       const Fates& fates, GraphData& merged) {
-  using Key = std::array<std::uint32_t, 4>;
-  std::unordered_map<Key, Ref, boost::hash<Key>> known;
+  std::unordered_map<ComputationKey, Ref, ComputationHash> known;
   LargeArray<Ref> copies(graph.size());
   for (std::size_t node = 0; node < graph.size(); ++node) {
     if (fates[node] != Fate::hoisted) continue;
@@ -97,7 +93,7 @@ Hoisted hoist(const GraphData& graph, std::span<const std::uint32_t> constant_nu
   for (std::size_t node = 0; node < graph.size(); ++node) {
     if (fates[node] == Fate::kept) std::ranges::for_each(graph.operands[node], use);
   }
-  for (const auto& outputs : graph.outputs) std::for_each(outputs.begin(), outputs.end(), use);
+  for (const auto& outputs : graph.outputs) std::ranges::for_each(outputs, use);
   for (std::size_t type = 0; type < type_count; ++type) {
     merged.add_argument({"hoisted", Role::out, static_cast<Type>(type), results[type].size()});
     merged.outputs.back() = std::move(results[type]);

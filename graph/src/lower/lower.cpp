@@ -1,6 +1,8 @@
 // The passes from a graph to a program, in order.
 #include <codegraph/program.hpp>
 
+#include <algorithm>
+
 #include "lower/build_kernel.hpp"
 #include "lower/guard_divisions.hpp"
 #include "lower/hazards.hpp"
@@ -15,9 +17,8 @@ namespace {
 constexpr int deepest_stage = 2;
 
 Analysis analyse(const GraphData& graph, int stage) {
-  Analysis analysis{.graph = graph,
-                    .constant_numbers = number_constants(graph),
-                    .fates = find_live(graph)};
+  Analysis analysis{
+      .graph = graph, .constant_numbers = number_constants(graph), .fates = find_live(graph)};
   const bool hoists = stage < deepest_stage && find_uniform(graph, analysis.fates);
   Components components(graph, analysis.fates);
   if (hoists) {
@@ -67,7 +68,7 @@ class Lowering {
       }
       lower_stage(hoisted, stage + 1);
     }
-    std::move(kernels.begin(), kernels.end(), std::back_inserter(program_.kernels));
+    std::ranges::move(kernels, std::back_inserter(program_.kernels));
   }
 
   static bool loads_any(const std::vector<Kernel>& kernels, std::size_t first, std::size_t end) {

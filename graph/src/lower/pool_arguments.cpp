@@ -17,7 +17,7 @@ std::optional<PooledGraph> pool_arguments(const GraphData& graph) {
   std::vector<Argument> pools;
   for (const Argument& argument : graph.arguments) {
     const Role role = argument.role == Role::scalar ? Role::param : argument.role;
-    auto pool = std::find_if(pools.begin(), pools.end(), [&](const Argument& candidate) {
+    auto pool = std::ranges::find_if(pools, [&](const Argument& candidate) {
       return candidate.role == role && candidate.type == argument.type;
     });
     if (pool == pools.end()) pool = pools.insert(pool, {"pool", role, argument.type, 0});

@@ -53,20 +53,29 @@ class Roller {
     for (std::uint32_t period = 1; period <= range.size() / fewest_trips && budget_-- > 0;
          ++period) {
       if (best && best->saved() + period >= range.size()) break;
-      for (const std::uint32_t anchor : {middle, middle - period}) {
-        const bool only_unrolls_best = best && period % best->period == 0 &&
-                                       anchor >= best->start && anchor + period < best->end();
-        if (only_unrolls_best) break;
-        if (anchor + period >= range.end || !is_steady(anchor, period)) continue;
-        if (!stretches_.repeats_for_a_period(anchor, period, range)) continue;
-        for (RolledLoop& loop : loops_at(anchor, period, range)) {
-          const bool is_better = !best || merit(loop) > merit(*best);
-          if (is_better && loop.start <= middle && middle < loop.end()) best = std::move(loop);
-        }
-        break;
+      const std::optional<std::uint32_t> anchor = find_anchor(middle, period, range, best);
+      if (!anchor) continue;
+      for (RolledLoop& loop : loops_at(*anchor, period, range)) {
+        const bool is_better = !best || merit(loop) > merit(*best);
+        if (is_better && loop.start <= middle && middle < loop.end()) best = std::move(loop);
       }
     }
     return best;
+  }
+
+  /// The earlier of two items a period apart, one of them the middle, that may be in a new loop.
+  std::optional<std::uint32_t> find_anchor(std::uint32_t middle, std::uint32_t period, Range range,
+                                           const std::optional<RolledLoop>& best) const {
+    for (const std::uint32_t anchor : {middle, middle - period}) {
+      const bool only_unrolls_best = best && period % best->period == 0 && anchor >= best->start &&
+                                     anchor + period < best->end();
+      if (only_unrolls_best) break;
+      if (anchor + period < range.end && is_steady(anchor, period) &&
+          stretches_.repeats_for_a_period(anchor, period, range)) {
+        return anchor;
+      }
+    }
+    return std::nullopt;
   }
 
   static std::pair<std::uint32_t, std::ptrdiff_t> merit(const RolledLoop& loop) {

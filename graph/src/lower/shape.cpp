@@ -17,7 +17,7 @@ Listing list_with_stores_last(const Group& group) {
 Listing list_with_stores_inline(const Listing& stores_last) {
   const auto& items = stores_last.items;
   const auto operations = static_cast<std::uint32_t>(
-      std::partition_point(items.begin(), items.end(), [](const Item& i) { return !i.is_store; }) -
+      std::ranges::partition_point(items, [](const Item& i) { return !i.is_store; }) -
       items.begin());
 
   Listing listing;

@@ -10,7 +10,7 @@ Fates find_live(const GraphData& graph) {
   const auto keep = [&](Ref ref) {
     if (ref.is_node()) fates[ref.index()] = Fate::kept;
   };
-  for (const auto& outputs : graph.outputs) std::for_each(outputs.begin(), outputs.end(), keep);
+  for (const auto& outputs : graph.outputs) std::ranges::for_each(outputs, keep);
   for (std::size_t node = graph.size(); node-- > 0;) {
     if (graph.operations[node].op() == Op::guard) fates[node] = Fate::kept;
     if (fates[node] == Fate::dead) continue;
@@ -21,7 +21,7 @@ Fates find_live(const GraphData& graph) {
 
 bool find_uniform(const GraphData& graph, Fates& fates) {
   const auto is_scalar = [](const Argument& argument) { return argument.role == Role::scalar; };
-  if (std::none_of(graph.arguments.begin(), graph.arguments.end(), is_scalar)) return false;
+  if (std::ranges::none_of(graph.arguments, is_scalar)) return false;
 
   const auto is_uniform = [&](Ref ref) {
     if (ref.is_node()) return fates[ref.index()] == Fate::uniform;
@@ -31,7 +31,7 @@ bool find_uniform(const GraphData& graph, Fates& fates) {
   for (std::size_t node = 0; node < graph.size(); ++node) {
     const Operands& operands = graph.operands[node];
     if (fates[node] == Fate::kept && graph.operations[node].op() != Op::guard &&
-        std::all_of(operands.begin(), operands.end(), is_uniform)) {
+        std::ranges::all_of(operands, is_uniform)) {
       fates[node] = Fate::uniform;
       found = true;
     }
@@ -44,14 +44,14 @@ LargeArray<std::uint32_t> number_constants(const GraphData& graph) {
   constexpr std::uint32_t vacant = ~0U;
   const std::size_t count = graph.constants.size();
   LargeArray<std::uint32_t> table(std::bit_ceil(2 * count + 2), vacant);
-  const int shift = std::countl_zero(std::uint64_t{table.size()}) + 1;
+  const std::size_t mask = table.size() - 1;
 
   LargeArray<std::uint32_t> numbers(count);
   for (std::uint32_t constant = 0; constant < count; ++constant) {
     const Bits bits = graph.constants[constant];
-    std::size_t at = (bits ^ bits >> 32U) * 0x9E3779B97F4A7C15U >> shift;
+    std::size_t at = hash_of(bits) & mask;
     while (table[at] != vacant && graph.constants[table[at]] != bits) {
-      at = (at + 1) & (table.size() - 1);
+      at = (at + 1) & mask;
     }
     if (table[at] == vacant) table[at] = constant;
     numbers[constant] = table[at];

@@ -8,7 +8,7 @@ namespace {
 /// Calls `visit` on each slot that the rolled form of some items still has.
 template <class Visit>
 void for_each_slot(const Listing& listing, std::uint32_t begin, std::uint32_t end,
-                      const std::vector<RolledLoop>& loops, const Visit& visit) {
+                   const std::vector<RolledLoop>& loops, const Visit& visit) {
   const auto visit_if_slot = [&](Use use) {
     if (listing.operand(use).is_slot()) visit(use);
   };
@@ -30,8 +30,9 @@ void for_each_slot(const Listing& listing, std::uint32_t begin, std::uint32_t en
 
 /// The axes that some items' slots need, given each slot's values. Indices have the first say.
 template <class ValuesOf>
-std::vector<std::int64_t> find_extents(std::size_t length, const Listing& listing, std::uint32_t begin,
-                                       std::uint32_t end, const std::vector<RolledLoop>& loops, ValuesOf values_of) {
+std::vector<std::int64_t> find_extents(std::size_t length, const Listing& listing,
+                                       std::uint32_t begin, std::uint32_t end,
+                                       const std::vector<RolledLoop>& loops, ValuesOf values_of) {
   AxisFinder finder(length);
   for (const bool constants : {false, true}) {
     for_each_slot(listing, begin, end, loops, [&](Use slot) {
@@ -53,7 +54,8 @@ void SlotReader::find_axes(const std::vector<RolledLoop>& loops) {
   values_.resize(group_.threads);
   extents_ = find_extents(group_.threads, listing_, 0, listing_.size(), loops, [&](Use slot) {
     const std::uint32_t column = listing_.column(slot);
-    for (std::size_t thread = 0; thread < group_.threads; ++thread) values_[thread] = group_.slot(thread, column);
+    for (std::size_t thread = 0; thread < group_.threads; ++thread)
+      values_[thread] = group_.slot(thread, column);
     return std::span<const std::uint32_t>(values_);
   });
   axes_ = extents_.size();
@@ -61,11 +63,12 @@ void SlotReader::find_axes(const std::vector<RolledLoop>& loops) {
 }
 
 std::vector<std::int64_t> SlotReader::split(const RolledLoop& loop) const {
-  return find_extents(loop.trips, listing_, loop.last_trip(), loop.end(), loop.inner, [&](Use slot) {
-    std::vector<std::uint32_t> values = columns_of(listing_, {&loop}, slot);
-    for (std::uint32_t& value : values) value = group_.slot(0, value);
-    return values;
-  });
+  return find_extents(loop.trips, listing_, loop.last_trip(), loop.end(), loop.inner,
+                      [&](Use slot) {
+                        std::vector<std::uint32_t> values = columns_of(listing_, {&loop}, slot);
+                        for (std::uint32_t& value : values) value = group_.slot(0, value);
+                        return values;
+                      });
 }
 
 void SlotReader::enter(const RolledLoop& loop, std::span<const CounterId> counters,

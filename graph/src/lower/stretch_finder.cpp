@@ -47,9 +47,10 @@ bool StretchFinder::repeats_for_a_period(std::uint32_t anchor, std::uint32_t per
   const std::uint32_t ahead =
       gallop(std::min(period, range.end - anchor - period),
              [&](std::uint32_t length, int level) { return same(anchor + length, level); });
-  const std::uint32_t behind = gallop(
-      std::min(period - ahead, anchor - range.begin),
-      [&](std::uint32_t length, int level) { return same(anchor - length - (1U << level), level); });
+  const std::uint32_t behind =
+      gallop(std::min(period - ahead, anchor - range.begin), [&](std::uint32_t length, int level) {
+        return same(anchor - length - (1U << level), level);
+      });
   return ahead + behind == period;
 }
 

@@ -7,70 +7,70 @@ namespace {
 
 constexpr std::uint32_t unset = ~0U;
 
-/// Makes room for lists of these lengths.
-ByThread lay_out(const LargeArray<std::uint32_t>& lengths) {
-  ByThread lists{LargeArray<std::uint32_t>(lengths.size() + 1), {}};
-  lists.starts[0] = 0;
-  std::partial_sum(lengths.begin(), lengths.end(), lists.starts.begin() + 1);
-  lists.items.resize(lists.starts[lengths.size()]);
+template <class T>
+struct Owned {
+  T item;
+  std::uint32_t owner;
+};
+
+/// A counting sort, which keeps the order within each thread.
+template <class T>
+ByThread<T> sort_by_thread(const LargeArray<Owned<T>>& all, std::uint32_t threads) {
+  ByThread<T> lists{LargeArray<std::uint32_t>(threads + 1, 0), LargeArray<T>(all.size())};
+  for (const Owned<T>& one : all) ++lists.starts[one.owner];
+  std::partial_sum(lists.starts.begin(), lists.starts.end(), lists.starts.begin());
+  for (std::size_t at = all.size(); at-- > 0;)
+    lists.items[--lists.starts[all[at].owner]] = all[at].item;
   return lists;
 }
 
-/// Sorts the outputs by thread, and adds the copying threads to `node_counts`.
-ByThread sort_outputs(const GraphData& graph, const Fates& fates,
-                      const LargeArray<std::uint32_t>& thread_of,
-                      LargeArray<std::uint32_t>& node_counts) {
-  struct Output {
-    std::uint32_t element;
-    std::uint32_t thread;
-    std::uint32_t position;
-  };
-  LargeArray<Output> outputs;
-  LargeArray<std::uint32_t> counts(node_counts.size(), 0);
-  for (std::size_t argument = 0; argument < graph.outputs.size(); ++argument) {
-    for (std::size_t at = 0; at < graph.outputs[argument].size(); ++at) {
-      const Ref ref = graph.outputs[argument][at];
-      if (ref.is_none()) continue;
-      auto thread = static_cast<std::uint32_t>(counts.size());
-      if (ref.is_node() && fates[ref.index()] == Fate::kept) {
-        thread = thread_of[ref.index()];
-      } else {
-        counts.push_back(0);
-        node_counts.push_back(0);
-      }
-      outputs.push_back({graph.input(argument, at).index(), thread, counts[thread]++});
-    }
+/// The runs of kept nodes that are in one component, each with its root.
+LargeArray<Owned<NodeRun>> find_runs(const Fates& fates, Components& components) {
+  LargeArray<Owned<NodeRun>> runs;
+  const auto size = static_cast<std::uint32_t>(fates.size());
+  for (std::uint32_t node = 0; node < size;) {
+    const std::uint32_t begin = node++;
+    if (fates[begin] != Fate::kept) continue;
+    const std::uint32_t root = components.root(begin);
+    while (node < size && components.is_in(node, root)) ++node;
+    runs.push_back({{begin, node}, root});
   }
-  ByThread lists = lay_out(counts);
-  for (const Output& output : outputs) {
-    lists.items[lists.starts[output.thread] + output.position] = output.element;
-  }
-  return lists;
+  return runs;
 }
 
 }  // namespace
 
 Threads find_threads(const GraphData& graph, const Fates& fates, Components& components) {
-  const auto size = static_cast<std::uint32_t>(graph.size());
-  Threads threads{.positions = LargeArray<std::uint32_t>(size)};
-  LargeArray<std::uint32_t> thread_of(size, unset);
-  LargeArray<std::uint32_t> counts;
-  for (std::uint32_t node = 0; node < size; ++node) {
-    if (fates[node] != Fate::kept) continue;
-    std::uint32_t& thread = thread_of[components.root(node)];
-    if (thread == unset) {
-      thread = static_cast<std::uint32_t>(counts.size());
-      counts.push_back(0);
-    }
-    thread_of[node] = thread;
-    threads.positions[node] = counts[thread]++;
+  LargeArray<Owned<NodeRun>> runs = find_runs(fates, components);
+  LargeArray<std::uint32_t> thread_of_root(graph.size());
+  std::uint32_t count = 0;
+  for (const auto& run : runs) thread_of_root[run.owner] = unset;
+  for (auto& run : runs) {
+    if (thread_of_root[run.owner] == unset) thread_of_root[run.owner] = count++;
+    run.owner = thread_of_root[run.owner];
   }
 
-  threads.outputs = sort_outputs(graph, fates, thread_of, counts);
-  threads.nodes = lay_out(counts);
-  for (std::uint32_t node = 0; node < size; ++node) {
-    if (fates[node] != Fate::kept) continue;
-    threads.nodes.items[threads.nodes.starts[thread_of[node]] + threads.positions[node]] = node;
+  LargeArray<Owned<std::uint32_t>> outputs;
+  for (std::size_t argument = 0; argument < graph.outputs.size(); ++argument) {
+    for (std::size_t at = 0; at < graph.outputs[argument].size(); ++at) {
+      const Ref ref = graph.outputs[argument][at];
+      if (ref.is_none()) continue;
+      const bool is_computed = ref.is_node() && fates[ref.index()] == Fate::kept;
+      outputs.push_back({graph.input(argument, at).index(),
+                         is_computed ? thread_of_root[components.root(ref.index())] : count++});
+    }
+  }
+
+  // The positions take over that array, since fresh memory is much of the cost of lowering.
+  Threads threads{sort_by_thread(runs, count), sort_by_thread(outputs, count),
+                  std::move(thread_of_root)};
+  for (std::uint32_t thread = 0; thread < count; ++thread) {
+    std::uint32_t position = 0;
+    for (const NodeRun run : threads.nodes.of(thread)) {
+      std::iota(threads.positions.begin() + run.begin, threads.positions.begin() + run.end,
+                position);
+      position += run.end - run.begin;
+    }
   }
   return threads;
 }

@@ -70,7 +70,8 @@ Places place_inputs(ProgramData& program, const Kernel& kernel) {
       first.terms.push_back({*axis, stride});
       stride *= kernel.extents[*axis];
     }
-    const BufferId chunks = add_temporary(program, "chunks", type, static_cast<std::size_t>(stride));
+    const BufferId chunks =
+        add_temporary(program, "chunks", type, static_cast<std::size_t>(stride));
     layout.place(kernel.body, {chunks, first}, places);
   }
   return places;

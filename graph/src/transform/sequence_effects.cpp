@@ -10,23 +10,26 @@ namespace {
 Kernel* find_sole_thread(ProgramData& program) {
   const auto per_instance = [](const Kernel& kernel) { return kernel.per_instance; };
   auto& kernels = program.kernels;
-  if (std::count_if(kernels.begin(), kernels.end(), per_instance) != 1) return nullptr;
-  Kernel& kernel = *std::find_if(kernels.begin(), kernels.end(), per_instance);
+  if (std::ranges::count_if(kernels, per_instance) != 1) return nullptr;
+  Kernel& kernel = *std::ranges::find_if(kernels, per_instance);
   return kernel.axes.empty() ? &kernel : nullptr;
 }
 
 /// Moves the stores outside loops to the end, and so past every load and guard.
 void sink_stores(Kernel& kernel) {
-  std::stable_partition(kernel.body.begin(), kernel.body.end(),
-                        [](const Statement& statement) { return !statement.as<Store>(); });
+  Block others;
+  Block stores;
+  for (Statement& statement : kernel.body)
+    (statement.as<Store>() ? stores : others).push_back(std::move(statement));
+  std::ranges::move(stores, std::back_inserter(others));
+  kernel.body = std::move(others);
 }
 
 /// Whether a statement of this kind comes at or after the first statement that stores.
 template <class Kind>
 bool follows_a_store(const Kernel& kernel) {
-  const auto first = std::find_if(kernel.body.begin(), kernel.body.end(), [&](const auto& one) {
-    return contains<Store>(kernel, {&one, 1});
-  });
+  const auto first = std::ranges::find_if(
+      kernel.body, [&](const auto& one) { return contains<Store>(kernel, {&one, 1}); });
   return contains<Kind>(kernel, {first, kernel.body.end()});
 }
 

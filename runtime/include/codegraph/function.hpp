@@ -25,6 +25,9 @@ void call(const FunctionState& function, std::size_t count, std::span<Passed> ar
 /// A compiled program. Calls are thread-safe, and copies share their state.
 class Function {
  public:
+  /// One to assign to later. Using it first is an error.
+  Function() = default;
+
   /// For the library's own use: see `compile` and `jit`.
   Function(Program program, const Options& options, detail::ErasedBody body);
 
@@ -41,7 +44,7 @@ class Function {
   template <detail::Passable... Arguments>
   void batch(std::size_t count, Arguments&&... arguments) const {
     std::array<detail::Passed, sizeof...(arguments)> passed{detail::pass(arguments)...};
-    detail::call(*state_, count, passed);
+    detail::call(state(), count, passed);
   }
 
   /// The arguments, in the order declared.
@@ -53,7 +56,7 @@ class Function {
   std::string source() const;
 
   /// For the library's own use.
-  const detail::FunctionState& state() const { return *state_; }
+  const detail::FunctionState& state() const;
 
  private:
   std::shared_ptr<const detail::FunctionState> state_;

@@ -21,11 +21,13 @@ namespace {
 SharedLibrary load(std::string_view binary) {
   static std::atomic<std::size_t> loaded = 0;
   const ScratchDirectory scratch;
-  const std::array<std::string, 1> path{scratch.write(fmt::format("kernels{}.so", loaded++), binary)};
+  const std::array<std::string, 1> path{
+      scratch.write(fmt::format("kernels{}.so", loaded++), binary)};
   try {
     return {path, SharedLibrary::Lifetime::owned};
   } catch (const Error& error) {
-    throw Error(fmt::format("cannot load compiled kernels (TMPDIR must allow programs to run): {}", error.what()));
+    throw Error(fmt::format("cannot load compiled kernels (TMPDIR must allow programs to run): {}",
+                            error.what()));
   }
 }
 
@@ -43,7 +45,8 @@ class CpuExecutable : public Executable {
       : Executable(std::move(generated), compiled.from_cache), library_(load(compiled.binary)) {
     // OpenMP's idle threads would crash if it were unloaded along with the kernels.
     library_.pin_provider_of("omp_get_max_threads");
-    for (const Launch& launch : module.launches) library_.bind(entries_.emplace_back(), launch.name.c_str());
+    for (const Launch& launch : module.launches)
+      library_.bind(entries_.emplace_back(), launch.name.c_str());
     for (const BufferId id : module.buffers.ids()) {
       const Buffer& buffer = module.buffers[id];
       if (buffer.storage != Storage::argument && buffer.size > 0) own_buffers_.push_back(id);
@@ -51,8 +54,10 @@ class CpuExecutable : public Executable {
   }
 
   std::vector<Failure> run(const Call& call) const override {
-    boost::container::small_vector<void*, 48> pointers(module.buffers.size(), boost::container::default_init);
-    for (std::size_t at = 0; at < call.arguments.size(); ++at) pointers[at] = call.arguments[at].data;
+    boost::container::small_vector<void*, 48> pointers(module.buffers.size(),
+                                                       boost::container::default_init);
+    for (std::size_t at = 0; at < call.arguments.size(); ++at)
+      pointers[at] = call.arguments[at].data;
     std::vector<LargeArray<std::byte>> temporaries;
     for (const BufferId id : own_buffers_) {
       const Buffer& buffer = module.buffers[id];
@@ -60,7 +65,8 @@ class CpuExecutable : public Executable {
                                    ? const_cast<std::byte*>(buffer.contents->data())
                                    : temporaries.emplace_back(buffer.bytes(call.count)).data();
     }
-    boost::container::small_vector<std::uint32_t, 16> failures(module.guarded ? call.count + 1 : 0, 0);
+    boost::container::small_vector<std::uint32_t, 16> failures(module.guarded ? call.count + 1 : 0,
+                                                               0);
 
     const StandardArithmetic arithmetic;
     for (std::size_t at = 0; at < entries_.size(); ++at) {
@@ -87,7 +93,8 @@ class CpuBackend : public Backend {
  public:
   CpuBackend(bool with_openmp, SystemCompiler compiler)
       : Backend(with_openmp ? "openmp" : "serial",
-                fmt::format("{}, {}-bit vectors, {}", host_cpu().model, 8 * host_cpu().target.vector_bytes, compiler.path())),
+                fmt::format("{}, {}-bit vectors, {}", host_cpu().model,
+                            8 * host_cpu().target.vector_bytes, compiler.path())),
         with_openmp_(with_openmp),
         compiler_(std::move(compiler)) {}
 
@@ -99,9 +106,15 @@ class CpuBackend : public Backend {
     Module module = generate(program.data(), target, settings_of(options), shape);
 
     // Never -ffast-math: it drops NaN, and loading its code changes how the process rounds.
-    std::vector<std::string> flags{"-std=c++17", "-O2", "-fno-fast-math", "-fno-math-errno",
-                                   "-fno-trapping-math", "-fno-exceptions", "-fno-stack-protector",
-                                   options.math == Math::exact ? "-ffp-contract=off" : "-ffp-contract=fast"};
+    std::vector<std::string> flags{
+        "-std=c++17",
+        "-O2",
+        "-fno-fast-math",
+        "-fno-math-errno",
+        "-fno-trapping-math",
+        "-fno-exceptions",
+        "-fno-stack-protector",
+        options.math == Math::exact ? "-ffp-contract=off" : "-ffp-contract=fast"};
     flags.insert(flags.end(), cpu.flags.begin(), cpu.flags.end());
     if (with_openmp_) flags.emplace_back("-fopenmp");
     std::vector<std::string> libraries{"-lm"};

@@ -18,21 +18,25 @@ void identify(HostCpu& cpu) {
   cpu.model = cpu.identity = system.machine;
   std::ifstream info("/proc/cpuinfo");
   for (std::string line; std::getline(info, line) && !line.empty();) {
-    for (const std::string_view field : {"vendor_id", "cpu family", "model", "flags", "Features", "CPU "}) {
+    for (const std::string_view field :
+         {"vendor_id", "cpu family", "model", "flags", "Features", "CPU "}) {
       if (line.starts_with(field)) cpu.identity += '\n' + line;
     }
     const std::size_t value = line.find(": ");
-    if (line.starts_with("model name") && value != std::string::npos) cpu.model = line.substr(value + 2);
+    if (line.starts_with("model name") && value != std::string::npos)
+      cpu.model = line.substr(value + 2);
   }
 }
 
 [[maybe_unused]] void find_vector_math(Target& target) {
   try {
-    const SharedLibrary library(std::array<std::string, 1>{"libmvec.so.1"}, SharedLibrary::Lifetime::permanent);
+    const SharedLibrary library(std::array<std::string, 1>{"libmvec.so.1"},
+                                SharedLibrary::Lifetime::permanent);
     for (const OpInfo& op : op_table) {
       for (const Type type : {Type::float32, Type::float64}) {
         std::string symbol = vector_math_symbol(op.op, type, target.vector_bytes);
-        if (op.ulp > 0 && library.find(symbol.c_str()) != nullptr) target.vector_math.insert(std::move(symbol));
+        if (op.ulp > 0 && library.find(symbol.c_str()) != nullptr)
+          target.vector_math.insert(std::move(symbol));
       }
     }
   } catch (const Error&) {
@@ -61,7 +65,8 @@ HostCpu examine() {
 }  // namespace
 
 const HostCpu& host_cpu() {
-  static const auto* const cpu = new HostCpu(examine());  // Never destroyed: a global may outlive it.
+  static const auto* const cpu =
+      new HostCpu(examine());  // Never destroyed: a global may outlive it.
   return *cpu;
 }
 

@@ -21,7 +21,8 @@ std::vector<std::string> command_from(const char* variable, const std::string& v
   std::istringstream text(value);
   for (std::string word; text >> word;) words.push_back(word);
   const std::optional<std::string> program = words.empty() ? std::nullopt : find_program(words[0]);
-  if (!program) throw Error(fmt::format("{} names the compiler '{}', which was not found", variable, value));
+  if (!program)
+    throw Error(fmt::format("{} names the compiler '{}', which was not found", variable, value));
   words[0] = *program;
   return words;
 }
@@ -34,15 +35,17 @@ std::vector<std::string> find_command() {
   for (const std::string_view name : {"c++", "g++", "clang++"}) {
     if (std::optional<std::string> path = find_program(name)) return {std::move(*path)};
   }
-  throw Error("no C++ compiler was found: none of c++, g++ and clang++ is on the PATH, and CXX is not set");
+  throw Error(
+      "no C++ compiler was found: none of c++, g++ and clang++ is on the PATH, and CXX is not set");
 }
 
 /// Tells one program from another without the cost of asking its version.
 std::string identity_of(std::string_view word) {
   const std::optional<std::string> path = find_program(word);
-  struct stat status {};
+  struct stat status{};
   if (!path || stat(path->c_str(), &status) != 0) return std::string(word);
-  return fmt::format("{} {} {}.{}", *path, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+  return fmt::format("{} {} {}.{}", *path, status.st_size, status.st_mtim.tv_sec,
+                     status.st_mtim.tv_nsec);
 }
 
 }  // namespace
@@ -52,7 +55,8 @@ SystemCompiler::SystemCompiler() : command_(find_command()) {}
 Compiled SystemCompiler::compile(std::string_view source, const std::vector<std::string>& flags,
                                  const std::vector<std::string>& libraries,
                                  std::string_view machine) const {
-  std::string toolchain = fmt::format("{}\n{} {}", machine, fmt::join(flags, " "), fmt::join(libraries, " "));
+  std::string toolchain =
+      fmt::format("{}\n{} {}", machine, fmt::join(flags, " "), fmt::join(libraries, " "));
   for (const std::string& word : command_) toolchain += '\n' + identity_of(word);
 
   return compile_with_cache(toolchain, source, [&] {
@@ -60,14 +64,16 @@ Compiled SystemCompiler::compile(std::string_view source, const std::vector<std:
     const std::filesystem::path output = scratch.path() / "kernels.so";
     std::vector<std::string> command = command_;
     command.insert(command.end(), flags.begin(), flags.end());
-    command.insert(command.end(), {"-shared", "-fPIC", "-pipe", "-o", output, scratch.write("kernels.cpp", source)});
+    command.insert(command.end(), {"-shared", "-fPIC", "-pipe", "-o", output,
+                                   scratch.write("kernels.cpp", source)});
     command.insert(command.end(), libraries.begin(), libraries.end());
 
     const Finished result = run_program(command);
     std::optional<std::string> binary = read_file(output);
     if (!result.succeeded || !binary || !binary->starts_with("\177ELF")) {
       constexpr std::size_t longest_log = 4000;
-      throw Error(fmt::format("the compiler {} {}:\n{}", path(), result.succeeded ? "made no library" : "failed",
+      throw Error(fmt::format("the compiler {} {}:\n{}", path(),
+                              result.succeeded ? "made no library" : "failed",
                               result.output.substr(0, longest_log)));
     }
     return std::move(*binary);

@@ -43,20 +43,23 @@ class CudaKernels : public DeviceKernels {
 
   void add(const std::string& name) {
     const ContextScope scope(context_);
-    driver().check(driver().find_entry(&entries_.emplace_back(), library_, name.c_str()), "finding a kernel");
+    driver().check(driver().find_entry(&entries_.emplace_back(), library_, name.c_str()),
+                   "finding a kernel");
   }
 
   void launch(std::size_t number, std::span<const Parameter> parameters, std::size_t blocks,
               std::size_t block) const override {
     if (blocks > std::numeric_limits<std::int32_t>::max()) {
-      throw Error(fmt::format("{} blocks are more than CUDA can launch: use smaller batches", blocks));
+      throw Error(
+          fmt::format("{} blocks are more than CUDA can launch: use smaller batches", blocks));
     }
     boost::container::small_vector<const void*, 32> values;
     for (const Parameter& parameter : parameters) values.push_back(parameter.value);
     const ContextScope scope(context_);
-    driver().check(driver().launch(entries_[number], static_cast<unsigned>(blocks), 1, 1,
-                                   static_cast<unsigned>(block), 1, 1, 0, nullptr, values.data(), nullptr),
-                   "launching a kernel");
+    driver().check(
+        driver().launch(entries_[number], static_cast<unsigned>(blocks), 1, 1,
+                        static_cast<unsigned>(block), 1, 1, 0, nullptr, values.data(), nullptr),
+        "launching a kernel");
   }
 
  private:
@@ -72,11 +75,14 @@ class Event {
   Event(const Event&) = delete;
   Event& operator=(const Event&) = delete;
 
-  void record() const { driver().check(driver().record_event(event_, nullptr), "recording an event"); }
+  void record() const {
+    driver().check(driver().record_event(event_, nullptr), "recording an event");
+  }
 
   double seconds_since(const Event& start) const {
     float milliseconds = 0;
-    driver().check(driver().milliseconds_between(&milliseconds, start.event_, event_), "timing a launch");
+    driver().check(driver().milliseconds_between(&milliseconds, start.event_, event_),
+                   "timing a launch");
     return 1e-3 * milliseconds;
   }
 
@@ -105,14 +111,16 @@ Gpu examine(std::size_t number) {
   ask(api.device_name(model.data(), model.size(), device));
   ask(api.device_attribute(&major, cuda::DeviceAttribute::capability_major, device));
   ask(api.device_attribute(&minor, cuda::DeviceAttribute::capability_minor, device));
-  Gpu gpu{device_name("cuda", number), model.data(), 10 * major + minor, cuda::Nvrtc(version / 1000), nullptr};
+  Gpu gpu{device_name("cuda", number), model.data(), 10 * major + minor,
+          cuda::Nvrtc(version / 1000), nullptr};
   api.check(api.retain_primary_context(&gpu.primary, device), "opening a device");
   return gpu;
 }
 
 class CudaDevice : public Device {
  public:
-  CudaDevice(Gpu gpu, cuda::Context context) : Device(gpu.name, gpu.model), gpu_(std::move(gpu)), context_(context) {}
+  CudaDevice(Gpu gpu, cuda::Context context)
+      : Device(gpu.name, gpu.model), gpu_(std::move(gpu)), context_(context) {}
 
   /// The same GPU, in a context that the caller made.
   std::shared_ptr<Device> in_context(cuda::Context context) {
@@ -221,14 +229,18 @@ std::shared_ptr<Device> cuda_device_holding(const void* pointer, std::size_t byt
   std::size_t size = 0;
   constexpr std::array attributes{Attribute::context, Attribute::memory_type, Attribute::device,
                                   Attribute::range_start, Attribute::range_size};
-  const std::array<void*, 5> results{static_cast<void*>(&context), &memory_type, &number, &start, &size};
-  driver().check(driver().pointer_attributes(attributes.size(), attributes.data(), results.data(), pointer),
-                 "asking about a pointer");
+  const std::array<void*, 5> results{static_cast<void*>(&context), &memory_type, &number, &start,
+                                     &size};
+  driver().check(
+      driver().pointer_attributes(attributes.size(), attributes.data(), results.data(), pointer),
+      "asking about a pointer");
 
-  if (memory_type == 0) throw Error(fmt::format("cuda_view was given {}, which is not CUDA memory", pointer));
+  if (memory_type == 0)
+    throw Error(fmt::format("cuda_view was given {}, which is not CUDA memory", pointer));
   const std::size_t available = start + size - reinterpret_cast<std::uintptr_t>(pointer);
   if (bytes > available) {
-    throw Error(fmt::format("cuda_view was asked for {} bytes, but the allocation ends after {}", bytes, available));
+    throw Error(fmt::format("cuda_view was asked for {} bytes, but the allocation ends after {}",
+                            bytes, available));
   }
   return open_device(static_cast<std::size_t>(number))->in_context(context);
 }

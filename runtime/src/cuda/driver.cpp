@@ -59,7 +59,8 @@ Driver start() {
 void Driver::fail(Result result, const char* doing) const {
   const char* text = nullptr;
   error_text(result, &text);
-  throw Error(fmt::format("CUDA error {} while {}: {}", result, doing, text != nullptr ? text : "unknown"));
+  throw Error(
+      fmt::format("CUDA error {} while {}: {}", result, doing, text != nullptr ? text : "unknown"));
 }
 
 const Driver& driver() {

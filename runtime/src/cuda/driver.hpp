@@ -17,14 +17,16 @@ using Stream = struct OpaqueStream*;
 
 inline constexpr Result out_of_memory = 2;
 
-enum class DeviceAttribute : int { capability_major = 75, capability_minor = 76 };  // NOLINT(performance-enum-size)
-enum class PointerAttribute : int {  // NOLINT(performance-enum-size)
+// NOLINTBEGIN(performance-enum-size): the driver's are ints.
+enum class DeviceAttribute : int { capability_major = 75, capability_minor = 76 };
+enum class PointerAttribute : int {
   context = 1,
   memory_type = 2,
   device = 9,
   range_start = 11,
   range_size = 12
 };
+// NOLINTEND(performance-enum-size)
 
 /// A device pointer is a 64-bit integer, which is passed as `void*` is.
 struct Driver {

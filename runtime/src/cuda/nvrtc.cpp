@@ -15,19 +15,23 @@ namespace {
 
 SharedLibrary open_library(int newest_major) {
   std::vector<std::string> directories{""};
-  if (const char* home = std::getenv("CUDA_HOME")) directories.push_back(fmt::format("{}/lib64/", home));
+  if (const char* home = std::getenv("CUDA_HOME"))
+    directories.push_back(fmt::format("{}/lib64/", home));
   directories.emplace_back("/usr/local/cuda/lib64/");
 
   std::vector<std::string> candidates;
   for (int major = std::max(newest_major, 11); major >= 11; --major) {
     for (const std::string& directory : directories) {
-      candidates.push_back(fmt::format("{}libnvrtc.so.{}{}", directory, major, major == 11 ? ".2" : ""));
+      candidates.push_back(
+          fmt::format("{}libnvrtc.so.{}{}", directory, major, major == 11 ? ".2" : ""));
     }
   }
   try {
     return {candidates, SharedLibrary::Lifetime::permanent};
   } catch (const Error& error) {
-    throw Error(fmt::format("NVRTC, which comes with the CUDA toolkit, was not found; set CUDA_HOME ({})", error.what()));
+    throw Error(
+        fmt::format("NVRTC, which comes with the CUDA toolkit, was not found; set CUDA_HOME ({})",
+                    error.what()));
   }
 }
 
@@ -55,7 +59,8 @@ Nvrtc::Nvrtc(int newest_major) {
 Compiled Nvrtc::compile(const std::string& source, int capability, Math math) const {
   // For `sm_`, not `compute_`: that gives no machine code, and an older driver refuses newer PTX.
   const std::string architecture = fmt::format("--gpu-architecture=sm_{}", capability);
-  const std::array flags{architecture.c_str(), math == Math::exact ? "--fmad=false" : "--fmad=true"};
+  const std::array flags{architecture.c_str(),
+                         math == Math::exact ? "--fmad=false" : "--fmad=true"};
 
   return compile_with_cache(fmt::format("{} {}", version_, fmt::join(flags, " ")), source, [&] {
     Unit unit = nullptr;
@@ -71,7 +76,8 @@ Compiled Nvrtc::compile(const std::string& source, int capability, Math math) co
     std::string output = result == 0 ? fetch(binary_size_, binary_) : fetch(log_size_, log_);
     destroy_(&unit);
     if (result != 0) {
-      throw Error(fmt::format("{} failed with {}:\n{:.4000}", version_, error_text_(result), output.c_str()));
+      throw Error(fmt::format("{} failed with {}:\n{:.4000}", version_, error_text_(result),
+                              output.c_str()));
     }
     return output;
   });

@@ -23,7 +23,8 @@ class Nvrtc {
 
   std::string version_;
   const char* (*error_text_)(int) = nullptr;
-  int (*create_)(Unit*, const char*, const char*, int, const char* const*, const char* const*) = nullptr;
+  int (*create_)(Unit*, const char*, const char*, int, const char* const*,
+                 const char* const*) = nullptr;
   int (*destroy_)(Unit*) = nullptr;
   int (*compile_)(Unit, int, const char* const*) = nullptr;
   int (*log_size_)(Unit, std::size_t*) = nullptr;

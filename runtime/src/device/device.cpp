@@ -39,7 +39,8 @@ void* Device::take(std::size_t bytes) {
     handle = allocate(bytes);
   }
   if (handle == nullptr) {
-    throw Error(fmt::format("{} ({}) has no room for an array of {} bytes", name, description, bytes));
+    throw Error(
+        fmt::format("{} ({}) has no room for an array of {} bytes", name, description, bytes));
   }
   return handle;
 }

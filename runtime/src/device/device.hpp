@@ -86,7 +86,10 @@ class Device : public Backend, public std::enable_shared_from_this<Device> {
 class DeviceMemory {
  public:
   DeviceMemory(std::shared_ptr<Device> on, std::size_t size)
-      : device(std::move(on)), bytes(size), handle(size > 0 ? device->take(size) : nullptr), owns_(size > 0) {}
+      : device(std::move(on)),
+        bytes(size),
+        handle(size > 0 ? device->take(size) : nullptr),
+        owns_(size > 0) {}
 
   /// The caller's.
   DeviceMemory(std::shared_ptr<Device> on, std::size_t size, void* theirs)

@@ -14,7 +14,8 @@ DeviceExecutable::DeviceExecutable(std::shared_ptr<Device> device, const Program
   const IdVector<BufferId, std::int64_t> stores = count_stores(program);
   for (const BufferId id : module.buffers.ids()) {
     const Buffer& buffer = module.buffers[id];
-    is_replaced_.add(buffer.role == Role::out && !module.guarded && std::cmp_equal(stores[id], buffer.size));
+    is_replaced_.add(buffer.role == Role::out && !module.guarded &&
+                     std::cmp_equal(stores[id], buffer.size));
     if (buffer.size == 0) continue;
     if (buffer.storage == Storage::temporary) temporaries_.push_back(id);
     if (buffer.storage == Storage::table) {
@@ -28,7 +29,9 @@ DeviceExecutable::DeviceExecutable(std::shared_ptr<Device> device, const Program
 std::vector<Failure> DeviceExecutable::run(const Call& call) const {
   boost::container::small_vector<void*, 48> handles(table_handles_.begin(), table_handles_.end());
   std::list<DeviceMemory> scratch;
-  const auto allocate = [&](std::size_t bytes) { return scratch.emplace_back(device_, bytes).handle; };
+  const auto allocate = [&](std::size_t bytes) {
+    return scratch.emplace_back(device_, bytes).handle;
+  };
 
   boost::container::small_vector<std::size_t, 8> results;
   for (std::size_t at = 0; at < call.arguments.size(); ++at) {
@@ -41,7 +44,8 @@ std::vector<Failure> DeviceExecutable::run(const Call& call) const {
     if (!is_replaced_[id]) device_->upload(handles[at], passed.data, bytes);
     if (module.buffers[id].is_written()) results.push_back(at);
   }
-  for (const BufferId id : temporaries_) handles[index_of(id)] = allocate(module.buffers[id].bytes(call.count));
+  for (const BufferId id : temporaries_)
+    handles[index_of(id)] = allocate(module.buffers[id].bytes(call.count));
   void* failures = nullptr;
   if (module.guarded) {
     failures = allocate((call.count + 1) * sizeof(std::uint32_t));
@@ -74,9 +78,10 @@ void DeviceExecutable::launch(const Call& call, std::size_t number, std::span<vo
   boost::container::small_vector<Parameter, 32> parameters;
   for (const BufferId id : launch.buffers) {
     const Buffer& buffer = module.buffers[id];
-    parameters.push_back(buffer.role == Role::scalar
-                             ? Parameter{call.arguments[index_of(id)].data, size_of(buffer.type)}
-                             : Parameter{static_cast<const void*>(&handles[index_of(id)]), sizeof(void*)});
+    parameters.push_back(
+        buffer.role == Role::scalar
+            ? Parameter{call.arguments[index_of(id)].data, size_of(buffer.type)}
+            : Parameter{static_cast<const void*>(&handles[index_of(id)]), sizeof(void*)});
   }
   parameters.push_back({&count, sizeof count});
   if (launch.guarded) parameters.push_back({static_cast<const void*>(&failures), sizeof(void*)});

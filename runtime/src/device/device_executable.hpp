@@ -15,13 +15,14 @@ class DeviceExecutable : public Executable {
   std::vector<Failure> run(const Call& call) const override;
 
  private:
-  void launch(const Call& call, std::size_t number, std::span<void* const> handles, void* failures) const;
+  void launch(const Call& call, std::size_t number, std::span<void* const> handles,
+              void* failures) const;
   std::vector<Failure> fetch_failures(void* failures, std::size_t count) const;
 
   std::shared_ptr<Device> device_;
   std::unique_ptr<DeviceKernels> kernels_;
   std::list<DeviceMemory> tables_;
-  std::vector<void*> table_handles_;     ///< By buffer; null for the others.
+  std::vector<void*> table_handles_;  ///< By buffer; null for the others.
   std::vector<BufferId> temporaries_;
   IdVector<BufferId, bool> is_replaced_;  ///< Whether every call overwrites it all, unread.
 };

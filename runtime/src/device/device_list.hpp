@@ -15,7 +15,8 @@ class DeviceList {
   template <class Open>
   std::shared_ptr<Kind> get(std::size_t number, Open open) {
     if (number >= devices_.size()) {
-      throw Error(fmt::format("there is no device {}: the machine has {}", number, devices_.size()));
+      throw Error(
+          fmt::format("there is no device {}: the machine has {}", number, devices_.size()));
     }
     const std::scoped_lock lock(mutex_);
     if (!devices_[number]) devices_[number] = open();

@@ -18,7 +18,8 @@ std::size_t bytes_of(std::size_t elements, Type type) {
 
 void require_same_size(const DeviceMemory& memory, std::size_t bytes) {
   if (bytes == memory.bytes) return;
-  throw Error(fmt::format("cannot copy between {} bytes on the host and {} on the device", bytes, memory.bytes));
+  throw Error(fmt::format("cannot copy between {} bytes on the host and {} on the device", bytes,
+                          memory.bytes));
 }
 
 }  // namespace
@@ -27,9 +28,11 @@ SharedMemory allocate_on(std::string_view backend, std::size_t elements, Type ty
   const std::shared_ptr<Backend> opened = open_backend(backend);
   Device* device = opened->as_device();
   if (device == nullptr) {
-    throw Error(fmt::format("the back end '{}' has no memory of its own: pass it arrays on the host", backend));
+    throw Error(fmt::format(
+        "the back end '{}' has no memory of its own: pass it arrays on the host", backend));
   }
-  auto memory = std::make_shared<DeviceMemory>(device->shared_from_this(), bytes_of(elements, type));
+  auto memory =
+      std::make_shared<DeviceMemory>(device->shared_from_this(), bytes_of(elements, type));
   if (memory->bytes > 0) device->zero(memory->handle, memory->bytes);
   return memory;
 }
@@ -37,9 +40,11 @@ SharedMemory allocate_on(std::string_view backend, std::size_t elements, Type ty
 SharedMemory adopt_cuda_pointer(const void* pointer, std::size_t elements, Type type) {
   const std::size_t bytes = bytes_of(elements, type);
   if (reinterpret_cast<std::uintptr_t>(pointer) % size_of(type) != 0) {
-    throw Error(fmt::format("cuda_view was given {}, which is not aligned for {}", pointer, name_of(type)));
+    throw Error(
+        fmt::format("cuda_view was given {}, which is not aligned for {}", pointer, name_of(type)));
   }
-  return std::make_shared<DeviceMemory>(cuda_device_holding(pointer, bytes), bytes, const_cast<void*>(pointer));
+  return std::make_shared<DeviceMemory>(cuda_device_holding(pointer, bytes), bytes,
+                                        const_cast<void*>(pointer));
 }
 
 void upload(const DeviceMemory& to, const void* from, std::size_t bytes) {

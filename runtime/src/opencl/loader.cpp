@@ -86,11 +86,16 @@ std::vector<DeviceId> list_devices() {
   for (Platform platform : platforms) {
     if (api.devices(platform, every_type, 0, nullptr, &count) != 0) continue;
     devices.resize(devices.size() + count);
-    check(api.devices(platform, every_type, count, &devices[devices.size() - count], nullptr), "listing devices");
+    check(api.devices(platform, every_type, count, &devices[devices.size() - count], nullptr),
+          "listing devices");
   }
-  std::stable_partition(devices.begin(), devices.end(), [](DeviceId device) {
-    return (number_of(device, Query::device_type) & cpu_device) == 0;
-  });
+  std::vector<DeviceId> cpus;
+  const auto is_cpu = [](DeviceId device) {
+    return (number_of(device, Query::device_type) & cpu_device) != 0;
+  };
+  std::ranges::copy_if(devices, std::back_inserter(cpus), is_cpu);
+  std::erase_if(devices, is_cpu);
+  devices.insert(devices.end(), cpus.begin(), cpus.end());
   return devices;
 }
 

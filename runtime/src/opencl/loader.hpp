@@ -55,13 +55,17 @@ struct Loader {
   Queue (*create_queue)(Context, DeviceId, Flags, Result*);
   void* (*allocate)(Context, Flags, std::size_t, void*, Result*);
   Result (*release)(void*);
-  Result (*upload)(Queue, void*, std::uint32_t, std::size_t, std::size_t, const void*, std::uint32_t, void*, void*);
-  Result (*download)(Queue, void*, std::uint32_t, std::size_t, std::size_t, void*, std::uint32_t, void*, void*);
-  Result (*fill)(Queue, void*, const void*, std::size_t, std::size_t, std::size_t, std::uint32_t, void*, void*);
+  Result (*upload)(Queue, void*, std::uint32_t, std::size_t, std::size_t, const void*,
+                   std::uint32_t, void*, void*);
+  Result (*download)(Queue, void*, std::uint32_t, std::size_t, std::size_t, void*, std::uint32_t,
+                     void*, void*);
+  Result (*fill)(Queue, void*, const void*, std::size_t, std::size_t, std::size_t, std::uint32_t,
+                 void*, void*);
   Result (*flush)(Queue);
   Result (*finish)(Queue);
   Library (*from_source)(Context, std::uint32_t, const char* const*, const std::size_t*, Result*);
-  Library (*from_binary)(Context, std::uint32_t, const DeviceId*, const std::size_t*, const char* const*, Result*, Result*);
+  Library (*from_binary)(Context, std::uint32_t, const DeviceId*, const std::size_t*,
+                         const char* const*, Result*, Result*);
   Result (*build)(Library, std::uint32_t, const DeviceId*, const char*, void*, void*);
   Result (*build_info)(Library, DeviceId, Query, std::size_t, void*, std::size_t*);
   Result (*library_info)(Library, Query, std::size_t, void*, std::size_t*);
@@ -69,7 +73,8 @@ struct Loader {
   Entry (*create_entry)(Library, const char*, Result*);
   Result (*release_entry)(Entry);
   Result (*set_parameter)(Entry, std::uint32_t, std::size_t, const void*);
-  Result (*launch)(Queue, Entry, std::uint32_t, const std::size_t*, const std::size_t*, const std::size_t*, std::uint32_t, void*, void*);
+  Result (*launch)(Queue, Entry, std::uint32_t, const std::size_t*, const std::size_t*,
+                   const std::size_t*, std::uint32_t, void*, void*);
 
   const DriverLife* life;
 };

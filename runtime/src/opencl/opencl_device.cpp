@@ -48,9 +48,11 @@ class OpenclKernels : public DeviceKernels {
     const std::size_t threads = blocks * block;
     const std::scoped_lock lock(mutex_);  // A kernel's parameters are state that threads share.
     for (std::uint32_t at = 0; at < parameters.size(); ++at) {
-      check(api.set_parameter(entry, at, parameters[at].bytes, parameters[at].value), "setting a parameter");
+      check(api.set_parameter(entry, at, parameters[at].bytes, parameters[at].value),
+            "setting a parameter");
     }
-    check(api.launch(queue_, entry, 1, nullptr, &threads, &block, 0, nullptr, nullptr), "launching a kernel");
+    check(api.launch(queue_, entry, 1, nullptr, &threads, &block, 0, nullptr, nullptr),
+          "launching a kernel");
     check(api.flush(queue_), "launching a kernel");
   }
 
@@ -72,21 +74,26 @@ class OpenclDevice : public Device {
     check(result, "making a queue");
   }
 
-  bool is_gpu() const override { return (number_of(id_, Query::device_type) & opencl::cpu_device) == 0; }
+  bool is_gpu() const override {
+    return (number_of(id_, Query::device_type) & opencl::cpu_device) == 0;
+  }
   bool has_addresses() const override { return false; }
 
   void upload(void* to, const void* from, std::size_t bytes) override {
-    check(live_loader().upload(queue_, to, 1, 0, bytes, from, 0, nullptr, nullptr), "copying to the device");
+    check(live_loader().upload(queue_, to, 1, 0, bytes, from, 0, nullptr, nullptr),
+          "copying to the device");
   }
 
   void download(void* from, void* to, std::size_t bytes) override {
-    check(live_loader().download(queue_, from, 1, 0, bytes, to, 0, nullptr, nullptr), "copying from the device");
+    check(live_loader().download(queue_, from, 1, 0, bytes, to, 0, nullptr, nullptr),
+          "copying from the device");
   }
 
   void zero(void* handle, std::size_t bytes) override {
     const std::uint32_t pattern = 0;
     const std::size_t unit = bytes % sizeof pattern == 0 ? sizeof pattern : 1;
-    check(live_loader().fill(queue_, handle, &pattern, unit, 0, bytes, 0, nullptr, nullptr), "clearing memory");
+    check(live_loader().fill(queue_, handle, &pattern, unit, 0, bytes, 0, nullptr, nullptr),
+          "clearing memory");
   }
 
   void synchronize() override { check(live_loader().finish(queue_), "waiting for the device"); }
@@ -98,12 +105,15 @@ class OpenclDevice : public Device {
 
   Target target_for(const ProgramData& program, Math math) const override {
     const auto refuse = [&](std::string_view lack) {
-      throw Error(fmt::format("{} ({}) cannot run this program: it has no {}", name, description, lack));
+      throw Error(
+          fmt::format("{} ({}) cannot run this program: it has no {}", name, description, lack));
     };
     live_loader();
-    if (uses_type(program, Type::float64) && number_of(id_, Query::float64_features) == 0) refuse("float64");
+    if (uses_type(program, Type::float64) && number_of(id_, Query::float64_features) == 0)
+      refuse("float64");
     if (uses_type(program, Type::float32)) {
-      if (!has_float32(opencl::has_infinity_and_nan | opencl::rounds_to_nearest)) refuse("IEEE float32");
+      if (!has_float32(opencl::has_infinity_and_nan | opencl::rounds_to_nearest))
+        refuse("IEEE float32");
       if (math == Math::exact && !has_float32(opencl::has_subnormals | opencl::divides_exactly)) {
         refuse("subnormal float32, or no correctly rounded division, which Math::exact needs");
       }
@@ -117,13 +127,15 @@ class OpenclDevice : public Device {
             .largest_block = at_most(Query::largest_block, 0, 256)};
   }
 
-  Loaded load(const Module& module, Math math) override {
-    if (module.launches.empty()) return {std::make_unique<OpenclKernels>(queue_, nullptr, module), false};
+  Loaded load(const Module& module, Math /*math*/) override {
+    if (module.launches.empty())
+      return {std::make_unique<OpenclKernels>(queue_, nullptr, module), false};
     // Asking for exact division fails the build on a device that lacks it.
-    const bool asks = math == Math::exact && has_float32(opencl::divides_exactly);
+    const bool asks = has_float32(opencl::divides_exactly);
     const std::string flags = asks ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
-    const std::string toolchain = fmt::format("{}\n{}\n{}\n{}", description, text_of(id_, Query::device_version),
-                                              text_of(id_, Query::driver_version), flags);
+    const std::string toolchain =
+        fmt::format("{}\n{}\n{}\n{}", description, text_of(id_, Query::device_version),
+                    text_of(id_, Query::driver_version), flags);
 
     Owned<opencl::Library> library;
     const Compiled compiled = compile_with_cache(toolchain, module.source, [&] {
@@ -143,10 +155,12 @@ class OpenclDevice : public Device {
     check(result, "reading kernels");
     result = loader().build(library.get(), 1, &id_, flags.c_str(), nullptr, nullptr);
     if (result != 0) {
-      const std::string log = opencl::fetch_text([&](std::size_t size, void* buffer, std::size_t* needed) {
-        loader().build_info(library.get(), id_, Query::build_log, size, buffer, needed);
-      });
-      throw Error(fmt::format("the OpenCL compiler of {} failed with error {}:\n{:.4000}", description, result, log));
+      const std::string log =
+          opencl::fetch_text([&](std::size_t size, void* buffer, std::size_t* needed) {
+            loader().build_info(library.get(), id_, Query::build_log, size, buffer, needed);
+          });
+      throw Error(fmt::format("the OpenCL compiler of {} failed with error {}:\n{:.4000}",
+                              description, result, log));
     }
     return library;
   }
@@ -156,17 +170,22 @@ class OpenclDevice : public Device {
     opencl::Result result = 0;
     const char* bytes = binary.data();
     const std::size_t size = binary.size();
-    Owned<opencl::Library> library(loader().from_binary(context_, 1, &id_, &size, &bytes, nullptr, &result));
-    if (result == 0) result = loader().build(library.get(), 1, &id_, flags.c_str(), nullptr, nullptr);
+    Owned<opencl::Library> library(
+        loader().from_binary(context_, 1, &id_, &size, &bytes, nullptr, &result));
+    if (result == 0)
+      result = loader().build(library.get(), 1, &id_, flags.c_str(), nullptr, nullptr);
     return result == 0 ? std::move(library) : nullptr;
   }
 
   static std::string binary_of(opencl::Library library) {
     std::size_t size = 0;
-    check(loader().library_info(library, Query::binary_sizes, sizeof size, &size, nullptr), "saving kernels");
+    check(loader().library_info(library, Query::binary_sizes, sizeof size, &size, nullptr),
+          "saving kernels");
     std::string binary(size, '\0');
     char* bytes = binary.data();
-    check(loader().library_info(library, Query::binaries, sizeof bytes, static_cast<void*>(&bytes), nullptr), "saving kernels");
+    check(loader().library_info(library, Query::binaries, sizeof bytes, static_cast<void*>(&bytes),
+                                nullptr),
+          "saving kernels");
     return binary;
   }
 
@@ -174,7 +193,8 @@ class OpenclDevice : public Device {
     const opencl::Loader& api = live_loader();
     const std::uint64_t largest = number_of(id_, Query::largest_allocation);
     if (bytes > largest) {
-      throw Error(fmt::format("{} ({}) has no room for an array of {} bytes: it allows {} in one", name, description, bytes, largest));
+      throw Error(fmt::format("{} ({}) has no room for an array of {} bytes: it allows {} in one",
+                              name, description, bytes, largest));
     }
     opencl::Result result = 0;
     void* handle = api.allocate(context_, opencl::read_write, bytes, nullptr, &result);
@@ -188,7 +208,8 @@ class OpenclDevice : public Device {
   }
 
   opencl::DeviceId id_;
-  opencl::Context context_ = nullptr;  // Devices are kept for good, so these two are never released.
+  opencl::Context context_ =
+      nullptr;  // Devices are kept for good, so these two are never released.
   opencl::Queue queue_ = nullptr;
 };
 
@@ -198,7 +219,8 @@ std::shared_ptr<Device> open_opencl(std::size_t number) {
   static const auto* const ids = new std::vector(opencl::list_devices());
   static auto* const devices = new DeviceList<OpenclDevice>(ids->size());
   live_loader();
-  return devices->get(number, [&] { return std::make_shared<OpenclDevice>(number, (*ids)[number]); });
+  return devices->get(number,
+                      [&] { return std::make_shared<OpenclDevice>(number, (*ids)[number]); });
 }
 
 }  // namespace codegraph::detail

@@ -49,7 +49,8 @@ ScratchDirectory::~ScratchDirectory() {
   std::filesystem::remove_all(path_, ignored);
 }
 
-std::filesystem::path ScratchDirectory::write(std::string_view name, std::string_view contents) const {
+std::filesystem::path ScratchDirectory::write(std::string_view name,
+                                              std::string_view contents) const {
   std::filesystem::path file = path_ / name;
   if (!replace_file(file, contents)) {
     throw Error(fmt::format("cannot write {}: {}", file.string(), system_error_text()));

@@ -34,7 +34,8 @@ void SharedLibrary::pin_provider_of(const char* symbol) const {
   Dl_info provider{};
   const void* address = find(symbol);
   if (address == nullptr || dladdr(address, &provider) == 0) return;
-  if (void* handle = dlopen(provider.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE)) dlclose(handle);
+  if (void* handle = dlopen(provider.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE))
+    dlclose(handle);
 }
 
 }  // namespace codegraph::detail

@@ -15,7 +15,9 @@ struct Frame {
   std::string function;
   std::string line;
 
-  bool has_line() const { return !line.starts_with("??") && !line.ends_with(":?") && !line.ends_with(":0"); }
+  bool has_line() const {
+    return !line.starts_with("??") && !line.ends_with(":?") && !line.ends_with(":0");
+  }
   bool is_ours() const { return line.find("/include/codegraph/") != std::string::npos; }
   bool is_standard_library() const { return line.find("/include/c++/") != std::string::npos; }
 };
@@ -24,8 +26,8 @@ struct Frame {
 std::vector<Frame> frames_at(const GuardSite& site) {
   const std::optional<std::string> tool = find_program("addr2line");
   if (!tool || site.module.empty()) return {};
-  const Finished result = run_program(
-      {*tool, "--functions", "--demangle", "--inlines", "--exe=" + site.module, fmt::format("{:#x}", site.address)});
+  const Finished result = run_program({*tool, "--functions", "--demangle", "--inlines",
+                                       "--exe=" + site.module, fmt::format("{:#x}", site.address)});
   std::vector<Frame> frames;
   std::istringstream lines(result.succeeded ? result.output : "");
   for (Frame frame; std::getline(lines, frame.function);) {
@@ -40,15 +42,17 @@ std::string look_up(const GuardSite& site) {
   const std::vector<Frame> frames = frames_at(site);
   for (const bool allows_library : {false, true}) {
     for (const Frame& frame : frames) {
-      if (frame.has_line() && !frame.is_ours() && (allows_library || !frame.is_standard_library())) {
+      if (frame.has_line() && !frame.is_ours() &&
+          (allows_library || !frame.is_standard_library())) {
         return frame.line;
       }
     }
   }
   constexpr std::size_t longest_name = 120;
   const bool has_name = !frames.empty() && frames.back().function != "??";
-  return fmt::format("{}+{:#x} ({}build with -g for the line)", site.module, site.address,
-                     has_name ? fmt::format("in {:.{}}; ", frames.back().function, longest_name) : "");
+  return fmt::format(
+      "{}+{:#x} ({}build with -g for the line)", site.module, site.address,
+      has_name ? fmt::format("in {:.{}}; ", frames.back().function, longest_name) : "");
 }
 
 }  // namespace

@@ -7,7 +7,8 @@
 namespace bench {
 namespace {
 
-[[gnu::flatten]] void black_scholes(const float* __restrict options, float* __restrict prices, std::size_t count) {
+[[gnu::flatten]] void black_scholes(const float* __restrict options, float* __restrict prices,
+                                    std::size_t count) {
   for (std::size_t at = 0; at < count; ++at) {
     const std::array option{options[at], options[count + at], options[2 * count + at]};
     std::array<float, 2> price{};
@@ -17,7 +18,8 @@ namespace {
   }
 }
 
-[[gnu::flatten]] void advance(double* __restrict x, double* __restrict y, double* __restrict z, std::size_t count) {
+[[gnu::flatten]] void advance(double* __restrict x, double* __restrict y, double* __restrict z,
+                              std::size_t count) {
   for (std::size_t at = 0; at < count; ++at) {
     std::array state{x[at], y[at], z[at]};
     workloads::lorenz(state.data(), lorenz_dt, lorenz_steps);
@@ -27,9 +29,12 @@ namespace {
   }
 }
 
-void lorenz(double* states, std::size_t count) { advance(states, states + count, states + 2 * count, count); }
+void lorenz(double* states, std::size_t count) {
+  advance(states, states + count, states + 2 * count, count);
+}
 
-[[gnu::flatten]] void matmul(const float* __restrict a, const float* __restrict b, float* __restrict c, std::size_t count) {
+[[gnu::flatten]] void matmul(const float* __restrict a, const float* __restrict b,
+                             float* __restrict c, std::size_t count) {
   for (std::size_t at = 0; at < 16 * count; at += 16) workloads::matmul(a + at, b + at, c + at, 4);
 }
 

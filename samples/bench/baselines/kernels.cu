@@ -12,7 +12,8 @@ void check(cudaError_t result) {
 }
 
 template <class... Parameters, class... Arguments>
-void launch(void (*kernel)(Parameters...), std::size_t threads, unsigned block, Arguments... arguments) {
+void launch(void (*kernel)(Parameters...), std::size_t threads, unsigned block,
+            Arguments... arguments) {
   kernel<<<static_cast<unsigned>(threads / block), block>>>(arguments...);
   check(cudaGetLastError());
 }
@@ -21,20 +22,25 @@ __device__ float2 price(float spot, float strike, float years) {
   const float spread = volatility * sqrtf(years);
   const float d1 = (logf(spot / strike) + (rate + volatility * volatility / 2) * years) / spread;
   const float discounted = strike * expf(-rate * years);
-  const float call = 0.5F * (spot * erfcf(-0.70710678F * d1) - discounted * erfcf(-0.70710678F * (d1 - spread)));
+  const float call =
+      0.5F * (spot * erfcf(-0.70710678F * d1) - discounted * erfcf(-0.70710678F * (d1 - spread)));
   return {call, call - spot + discounted};
 }
 
-__device__ std::size_t thread_number() { return std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
+__device__ std::size_t thread_number() {
+  return std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+}
 
-__global__ void price_planar(const float* __restrict__ options, float* __restrict__ prices, std::size_t count) {
+__global__ void price_planar(const float* __restrict__ options, float* __restrict__ prices,
+                             std::size_t count) {
   const std::size_t at = thread_number();
   const float2 result = price(options[at], options[count + at], options[2 * count + at]);
   prices[at] = result.x;
   prices[count + at] = result.y;
 }
 
-__global__ void price_planar_by_four(const float4* __restrict__ options, float4* __restrict__ prices, std::size_t fours) {
+__global__ void price_planar_by_four(const float4* __restrict__ options,
+                                     float4* __restrict__ prices, std::size_t fours) {
   const std::size_t at = thread_number();
   const float4 spot = options[at];
   const float4 strike = options[fours + at];
@@ -52,7 +58,8 @@ __global__ void price_interleaved(const float3* __restrict__ options, float2* __
   prices[thread_number()] = price(option.x, option.y, option.z);
 }
 
-__global__ void price_interleaved_by_four(const float4* __restrict__ options, float4* __restrict__ prices) {
+__global__ void price_interleaved_by_four(const float4* __restrict__ options,
+                                          float4* __restrict__ prices) {
   const std::size_t at = thread_number();
   const float4 a = options[3 * at];
   const float4 b = options[3 * at + 1];
@@ -65,8 +72,12 @@ __global__ void price_interleaved_by_four(const float4* __restrict__ options, fl
   prices[2 * at + 1] = {r.x, r.y, s.x, s.y};
 }
 
-__device__ double3 slope(double3 u) { return {10 * (u.y - u.x), u.x * (28 - u.z) - u.y, u.x * u.y - 8.0 / 3 * u.z}; }
-__device__ double3 ahead(double3 u, double h, double3 k) { return {u.x + h * k.x, u.y + h * k.y, u.z + h * k.z}; }
+__device__ double3 slope(double3 u) {
+  return {10 * (u.y - u.x), u.x * (28 - u.z) - u.y, u.x * u.y - 8.0 / 3 * u.z};
+}
+__device__ double3 ahead(double3 u, double h, double3 k) {
+  return {u.x + h * k.x, u.y + h * k.y, u.z + h * k.z};
+}
 
 __global__ void advance(double* planes, std::size_t count) {
   const std::size_t at = thread_number();
@@ -90,7 +101,8 @@ __device__ float4 add_multiple(float4 sum, float k, float4 row) {
 /// A thread for each row of each product, so every access is 16 bytes and coalesced. The rows of
 /// the right operand come from the neighbouring lanes, or else through the cache.
 template <bool shuffles>
-__global__ void multiply_rows(const float4* __restrict__ a, const float4* __restrict__ b, float4* __restrict__ c) {
+__global__ void multiply_rows(const float4* __restrict__ a, const float4* __restrict__ b,
+                              float4* __restrict__ c) {
   const std::size_t at = thread_number();
   const float4 left = a[at];
   const float4 own = b[at];
@@ -117,14 +129,19 @@ __global__ void multiply_naively(const float* a, const float* b, float* c, int n
 __global__ void add(double* x, double k) { *x += k; }
 
 template <class Vector>
-const Vector* as(const float* array) { return reinterpret_cast<const Vector*>(array); }
+const Vector* as(const float* array) {
+  return reinterpret_cast<const Vector*>(array);
+}
 
 template <class Vector>
-Vector* as(float* array) { return reinterpret_cast<Vector*>(array); }
+Vector* as(float* array) {
+  return reinterpret_cast<Vector*>(array);
+}
 
 template <unsigned block>
 void planar_by_four(const float* options, float* prices, std::size_t count) {
-  launch(price_planar_by_four, count / 4, block, as<float4>(options), as<float4>(prices), count / 4);
+  launch(price_planar_by_four, count / 4, block, as<float4>(options), as<float4>(prices),
+         count / 4);
 }
 
 template <unsigned block>
@@ -133,7 +150,9 @@ void interleaved_by_four(const float* options, float* prices, std::size_t count)
 }
 
 template <unsigned block>
-void lorenz(double* planes, std::size_t count) { launch(advance, count, block, planes, count); }
+void lorenz(double* planes, std::size_t count) {
+  launch(advance, count, block, planes, count);
+}
 
 template <bool shuffles>
 void small_products(const float* a, const float* b, float* c, std::size_t count) {
@@ -143,7 +162,9 @@ void small_products(const float* a, const float* b, float* c, std::size_t count)
 }  // namespace
 
 std::vector<PriceOptions> cuda_black_scholes_planar() {
-  return {[](const float* options, float* prices, std::size_t count) { launch(price_planar, count, 256, options, prices, count); },
+  return {[](const float* options, float* prices, std::size_t count) {
+            launch(price_planar, count, 256, options, prices, count);
+          },
           planar_by_four<128>, planar_by_four<256>};
 }
 

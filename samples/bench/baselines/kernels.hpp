@@ -13,7 +13,8 @@ using PriceOptions = void (*)(const float* options, float* prices, std::size_t c
 std::vector<PriceOptions> cuda_black_scholes_planar();
 std::vector<PriceOptions> cuda_black_scholes_interleaved();
 std::vector<void (*)(double* planes, std::size_t count)> cuda_lorenz();
-std::vector<void (*)(const float* a, const float* b, float* c, std::size_t count)> cuda_small_products();
+std::vector<void (*)(const float* a, const float* b, float* c, std::size_t count)>
+cuda_small_products();
 
 /// A thread for each element, as the paper's baseline has.
 void cuda_naive_product(const float* a, const float* b, float* c, int n);

@@ -11,9 +11,13 @@ namespace {
   workloads::black_scholes(option, rate, volatility, result);
 }
 
-[[gnu::noinline, gnu::flatten]] void advance(double* state) { workloads::lorenz(state, lorenz_dt, lorenz_steps); }
+[[gnu::noinline, gnu::flatten]] void advance(double* state) {
+  workloads::lorenz(state, lorenz_dt, lorenz_steps);
+}
 
-[[gnu::noinline, gnu::flatten]] void multiply(const float* a, const float* b, float* c) { workloads::matmul(a, b, c, 4); }
+[[gnu::noinline, gnu::flatten]] void multiply(const float* a, const float* b, float* c) {
+  workloads::matmul(a, b, c, 4);
+}
 
 }  // namespace
 

@@ -20,9 +20,9 @@ namespace bench {
 using Floats = float __attribute__((vector_size(VECTOR_BYTES)));
 using Doubles = double __attribute__((vector_size(VECTOR_BYTES)));
 
-[[gnu::const]] Floats vector_log(Floats) LIBMVEC("logf");
-[[gnu::const]] Floats vector_exp(Floats) LIBMVEC("expf");
-[[gnu::const]] Floats vector_erfc(Floats) LIBMVEC("erfcf");
+extern "C" [[gnu::const]] Floats vector_log(Floats) LIBMVEC("logf");
+extern "C" [[gnu::const]] Floats vector_exp(Floats) LIBMVEC("expf");
+extern "C" [[gnu::const]] Floats vector_erfc(Floats) LIBMVEC("erfcf");
 
 namespace {
 
@@ -40,14 +40,22 @@ void store(T* to, Vector vector) {
 
 #ifdef __AVX512F__
 Floats vector_sqrt(Floats x) { return _mm512_maskz_sqrt_ps(0xFFFF, x); }
-Floats in_every_row(const float* row) { return _mm512_maskz_broadcast_f32x4(0xFFFF, _mm_loadu_ps(row)); }
+Floats in_every_row(const float* row) {
+  return _mm512_maskz_broadcast_f32x4(0xFFFF, _mm_loadu_ps(row));
+}
 template <int column>
-Floats along_rows(Floats x) { return _mm512_maskz_permute_ps(0xFFFF, x, 0x55 * column); }
+Floats along_rows(Floats x) {
+  return _mm512_maskz_permute_ps(0xFFFF, x, 0x55 * column);
+}
 #else
 Floats vector_sqrt(Floats x) { return _mm256_sqrt_ps(x); }
-Floats in_every_row(const float* row) { return _mm256_set_m128(_mm_loadu_ps(row), _mm_loadu_ps(row)); }
+Floats in_every_row(const float* row) {
+  return _mm256_set_m128(_mm_loadu_ps(row), _mm_loadu_ps(row));
+}
 template <int column>
-Floats along_rows(Floats x) { return _mm256_permute_ps(x, 0x55 * column); }
+Floats along_rows(Floats x) {
+  return _mm256_permute_ps(x, 0x55 * column);
+}
 #endif
 
 constexpr std::size_t float_lanes = VECTOR_BYTES / sizeof(float);
@@ -57,8 +65,12 @@ constexpr std::size_t double_lanes = VECTOR_BYTES / sizeof(double);
 template <std::size_t vectors>
 void black_scholes(const float* options, float* prices, std::size_t count) {
   for (std::size_t first = 0; first < count; first += vectors * float_lanes) {
-    const auto plane = [&](std::size_t which, std::size_t v) { return which * count + first + v * float_lanes; };
-    const auto option = [&](std::size_t which, std::size_t v) { return load<Floats>(options + plane(which, v)); };
+    const auto plane = [&](std::size_t which, std::size_t v) {
+      return which * count + first + v * float_lanes;
+    };
+    const auto option = [&](std::size_t which, std::size_t v) {
+      return load<Floats>(options + plane(which, v));
+    };
     std::array<Floats, vectors> d1;
     std::array<Floats, vectors> d2;
     std::array<Floats, vectors> discounted;
@@ -69,7 +81,8 @@ void black_scholes(const float* options, float* prices, std::size_t count) {
       d1[v] = (d1[v] + (rate + volatility * volatility / 2) * option(2, v)) / d2[v];
       d2[v] = d1[v] - d2[v];
     }
-    for (std::size_t v = 0; v < vectors; ++v) discounted[v] = option(1, v) * vector_exp(-rate * option(2, v));
+    for (std::size_t v = 0; v < vectors; ++v)
+      discounted[v] = option(1, v) * vector_exp(-rate * option(2, v));
     for (std::size_t v = 0; v < vectors; ++v) d1[v] = vector_erfc(-0.70710678F * d1[v]);
     for (std::size_t v = 0; v < vectors; ++v) d2[v] = vector_erfc(-0.70710678F * d2[v]);
     for (std::size_t v = 0; v < vectors; ++v) {
@@ -86,14 +99,18 @@ struct Point {
   Doubles z;
 };
 
-Point slope(Point u) { return {10 * (u.y - u.x), u.x * (28 - u.z) - u.y, u.x * u.y - 8.0 / 3 * u.z}; }
+Point slope(Point u) {
+  return {10 * (u.y - u.x), u.x * (28 - u.z) - u.y, u.x * u.y - 8.0 / 3 * u.z};
+}
 Point ahead(Point u, double h, Point k) { return {u.x + h * k.x, u.y + h * k.y, u.z + h * k.z}; }
 
 /// Several vectors go through each stage together, since one alone would wait on its own results.
 template <std::size_t vectors>
 [[gnu::flatten]] void lorenz(double* states, std::size_t count) {
   for (std::size_t first = 0; first < count; first += vectors * double_lanes) {
-    const auto plane = [&](std::size_t which, std::size_t v) { return states + which * count + first + v * double_lanes; };
+    const auto plane = [&](std::size_t which, std::size_t v) {
+      return states + which * count + first + v * double_lanes;
+    };
     std::array<Point, vectors> u;
     for (std::size_t v = 0; v < vectors; ++v) {
       u[v] = {load<Doubles>(plane(0, v)), load<Doubles>(plane(1, v)), load<Doubles>(plane(2, v))};
@@ -136,12 +153,15 @@ void matmul(const float* a, const float* b, float* c, std::size_t count) {
     }
     for (std::size_t first = at; first < at + 16; first += float_lanes) {
       const auto left = load<Floats>(a + first);
-      const Floats rows = along_rows<0>(left) * in_every_row(b + at) + along_rows<1>(left) * in_every_row(b + at + 4) +
-                          along_rows<2>(left) * in_every_row(b + at + 8) + along_rows<3>(left) * in_every_row(b + at + 12);
+      const Floats rows = along_rows<0>(left) * in_every_row(b + at) +
+                          along_rows<1>(left) * in_every_row(b + at + 4) +
+                          along_rows<2>(left) * in_every_row(b + at + 8) +
+                          along_rows<3>(left) * in_every_row(b + at + 12);
       if (streams) {
         // A vector's memory is aligned to 16 bytes, and no more.
         for (std::size_t row = 0; row < float_lanes; row += 4) {
-          _mm_stream_ps(c + first + row, __m128{rows[row], rows[row + 1], rows[row + 2], rows[row + 3]});
+          _mm_stream_ps(c + first + row,
+                        __m128{rows[row], rows[row + 1], rows[row + 2], rows[row + 3]});
         }
       } else {
         store(c + first, rows);

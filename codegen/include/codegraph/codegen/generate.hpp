@@ -38,6 +38,9 @@ struct CallShape {
   /// Whether the arguments start on 16 bytes, and so do the planes of a planar one.
   bool aligned = true;
 
+  /// Whether the arguments are too large for a CPU's caches.
+  bool exceeds_cache = false;
+
   /// Bit `i` is set if buffer `i` has element 0 of every instance, then element 1, and so on.
   std::uint64_t planar = 0;
 

@@ -78,9 +78,7 @@ struct GraphData {
   void add_argument(Argument argument);
 
   Ref add_node(Operation operation, const Operands& refs) {
-    if (size() == Ref::limit) [[unlikely]] {
-      refuse_more("operations");
-    }
+    if (size() == Ref::limit) refuse_more("operations");
     operations.push_back(operation);
     operands.push_back(refs);
     return {Ref::Kind::node, size() - 1};
@@ -99,7 +97,7 @@ struct GraphData {
   /// The argument that an input belongs to.
   std::size_t argument_of(Ref input) const;
 
- private:
+  /// Throws the error for a graph that has reached `Ref::limit`.
   [[noreturn]] static void refuse_more(std::string_view things);
 };
 

@@ -154,6 +154,9 @@ bool contains(const Kernel& kernel) {
 /// The values that a statement itself reads; for a loop, the initial and next values it carries.
 std::vector<ValueId> uses_of(const Statement& statement);
 
+/// How often each value is read, as written.
+IdVector<ValueId, int> count_uses(const Kernel& kernel);
+
 /// The length of the kernel's code.
 std::size_t count_statements(const Kernel& kernel);
 

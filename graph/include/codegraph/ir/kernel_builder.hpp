@@ -39,15 +39,10 @@ class KernelBuilder {
   Kernel finish() &&;
 
  private:
-  using Key = std::array<std::uint32_t, 4>;
-  struct KeyHash {
-    std::size_t operator()(const Key& key) const;
-  };
-
   /// The kernel's body, or an open loop.
   struct Scope {
     Loop loop;
-    std::unordered_map<Key, ValueId, KeyHash> computed;
+    std::unordered_map<ComputationKey, ValueId, ComputationHash> computed;
     std::map<Access, ValueId> loaded;
   };
 

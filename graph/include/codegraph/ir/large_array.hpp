@@ -32,7 +32,7 @@ class LargeArray {
     return *this;
   }
 
-  void push_back(const T& value) {
+  void push_back(T value) {
     if (size_ == capacity_) [[unlikely]] {
       reserve(size_ + 1);
     }
@@ -64,7 +64,7 @@ class LargeArray {
   const T* end() const { return data_ + size_; }
 
  private:
-  void reserve(std::size_t size) {
+  [[gnu::noinline]] void reserve(std::size_t size) {
     const std::size_t capacity = std::max({size, 2 * capacity_, std::size_t{16}});
     data_ = static_cast<T*>(resize_block(data_, capacity_ * sizeof(T), capacity * sizeof(T)));
     capacity_ = capacity;

@@ -64,6 +64,20 @@ inline Bits bits_of(Type type, double number) {
   return convert(to_bits(number), Type::float64, type);
 }
 
+/// Its low bits are as good as its high ones, though round numbers differ only in their high bits.
+constexpr std::uint32_t hash_of(Bits value) {
+  return static_cast<std::uint32_t>((value ^ value >> 32U) * 0x9E3779B97F4A7C15U >> 32U);
+}
+
+/// An operation's code and the numbers of its operands, by which passes find equal computations.
+using ComputationKey = std::array<std::uint32_t, 4>;
+
+struct ComputationHash {
+  std::size_t operator()(const ComputationKey& key) const {
+    return hash_of(hash_of(Bits{key[0]} << 32U | key[1]) ^ (Bits{key[2]} << 32U | key[3]));
+  }
+};
+
 /// The shortest text that reads back as the same value, whatever the locale.
 std::string format_value(Type type, Bits value);
 

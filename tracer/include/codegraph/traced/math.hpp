@@ -15,11 +15,11 @@ using Floating = std::conditional_t<(std::same_as<PlainOf<T>, float> && ...), fl
 
 namespace codegraph::traced {
 
-#define CODEGRAPH_FUNCTION(name, arity, ...)                                          \
-  template <class... T>                                                               \
-    requires(sizeof...(T) == (arity)) && detail::Mixed<T...>                          \
-  auto name(const T&... operands) {                                                   \
-    return detail::compute<detail::Op::name, detail::Floating<T...>>(operands...);    \
+#define CODEGRAPH_FUNCTION(name, arity, ...)                                       \
+  template <class... T>                                                            \
+    requires(sizeof...(T) == (arity)) && detail::Mixed<T...>                       \
+  auto name(const T&... operands) {                                                \
+    return detail::compute<detail::Op::name, detail::Floating<T...>>(operands...); \
   }
 CODEGRAPH_FUNCTIONS(CODEGRAPH_FUNCTION)
 #undef CODEGRAPH_FUNCTION

@@ -19,16 +19,16 @@ using Logic = std::conditional_t<(Truth<T> && ...), bool, Arithmetic<T...>>;
 
 namespace codegraph::traced {
 
-#define CODEGRAPH_OPERATOR(symbol, op, Kind, ...)                         \
-  template <detail::Kind A, detail::Kind B>                               \
-    requires detail::Mixed<A, B>                                          \
-  auto operator symbol(const A& a, const B& b) {                          \
-    return detail::compute<detail::Op::op, detail::__VA_ARGS__>(a, b);    \
-  }                                                                       \
-  template <detail::TracedNumber A, detail::Kind B>                       \
-    requires detail::Kind<A>                                              \
-  A& operator symbol##=(A& a, const B& b) {                               \
-    return a = A(a symbol b);                                             \
+#define CODEGRAPH_OPERATOR(symbol, op, Kind, ...)                      \
+  template <detail::Kind A, detail::Kind B>                            \
+    requires detail::Mixed<A, B>                                       \
+  auto operator symbol(const A& a, const B& b) {                       \
+    return detail::compute<detail::Op::op, detail::__VA_ARGS__>(a, b); \
+  }                                                                    \
+  template <detail::TracedNumber A, detail::Kind B>                    \
+    requires detail::Kind<A>                                           \
+  A& operator symbol##=(A & a, const B & b) {                          \
+    return a = A(a symbol b);                                          \
   }
 
 CODEGRAPH_OPERATOR(+, add, Number, Arithmetic<A, B>)
@@ -43,11 +43,11 @@ CODEGRAPH_OPERATOR(<<, shl, Whole, Arithmetic<A>)
 CODEGRAPH_OPERATOR(>>, shr, Whole, Arithmetic<A>)
 #undef CODEGRAPH_OPERATOR
 
-#define CODEGRAPH_COMPARISON(symbol, op, first, second)                                \
-  template <class A, class B>                                                          \
-    requires detail::Mixed<A, B>                                                       \
-  Bool operator symbol(const A& a, const B& b) {                                       \
-    return detail::compute<detail::Op::op, detail::Arithmetic<A, B>>(first, second);   \
+#define CODEGRAPH_COMPARISON(symbol, op, first, second)                              \
+  template <class A, class B>                                                        \
+    requires detail::Mixed<A, B>                                                     \
+  Bool operator symbol(const A& a, const B& b) {                                     \
+    return detail::compute<detail::Op::op, detail::Arithmetic<A, B>>(first, second); \
   }
 
 CODEGRAPH_COMPARISON(<, lt, a, b)

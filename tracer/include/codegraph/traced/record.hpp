@@ -12,11 +12,18 @@
 
 namespace codegraph::detail {
 
-/// A concrete value, and its place in a trace. All zero is the constant 0, in no trace.
+/// A concrete value, and its place in a trace. All zero is the constant 0, in no trace. It is two
+/// whole words so that it stays in registers, and of two types so that g++ does not make it a
+/// vector.
 struct Traced {
   Bits bits;
-  std::uint32_t ref;
-  std::uint32_t trace;
+  std::int64_t place;
+
+  static constexpr Traced at(std::uint32_t trace, std::uint32_t ref, Bits bits) {
+    return {bits, static_cast<std::int64_t>(std::uint64_t{trace} << 32U | ref)};
+  }
+  constexpr std::uint32_t trace() const { return static_cast<std::uint32_t>(place >> 32U); }
+  constexpr std::uint32_t ref() const { return static_cast<std::uint32_t>(place); }
 };
 
 Traced apply(Operation operation, Traced a);

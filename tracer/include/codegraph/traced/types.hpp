@@ -107,7 +107,7 @@ struct Inside {
 template <Element T, Number From>
 constexpr Traced operand(const From& number) {
   if constexpr (PlainNumber<From>) {
-    return {to_bits(static_cast<T>(number)), 0, 0};
+    return {to_bits(static_cast<T>(number)), 0};
   } else if constexpr (type_of<PlainOf<From>> == type_of<T>) {
     return Inside::of(number);
   } else {
@@ -115,19 +115,12 @@ constexpr Traced operand(const From& number) {
   }
 }
 
-/// Converts each operand to `T`, in order, and applies `op`.
-template <Op op, Element T, Number... Operands>
-auto compute(const Operands&... operands) {
-  constexpr Operation operation(op, type_of<T>);
-  const Traced converted[]{operand<T>(operands)...};  // NOLINT(*-avoid-c-arrays)
+/// Converts each operand to `T`, and applies `op`.
+template <Op op, Element T, Number A, Number... Others>
+auto compute(const A& a, const Others&... others) {
   using Result = std::conditional_t<Operation::compares(op), bool, T>;
-  if constexpr (sizeof...(operands) == 1) {
-    return Inside::wrap<Result>(apply(operation, converted[0]));
-  } else if constexpr (sizeof...(operands) == 2) {
-    return Inside::wrap<Result>(apply(operation, converted[0], converted[1]));
-  } else {
-    return Inside::wrap<Result>(apply(operation, converted[0], converted[1], converted[2]));
-  }
+  const Traced first = operand<T>(a);
+  return Inside::wrap<Result>(apply(Operation(op, type_of<T>), first, operand<T>(others)...));
 }
 
 /// A traced number as a plain `T`. The guard comes after the conversion, so it holds for every
