@@ -7,8 +7,9 @@
 namespace codegraph::detail {
 namespace {
 
-/// Past this, vectors cost more in compile time than they can repay.
-constexpr std::size_t most_statements_in_vectors = 2500;
+/// The compiler's time grows with the square of a kernel's instructions. This many take a second or
+/// two, and a kernel that would have more has fewer lanes.
+constexpr std::int64_t most_instructions = 4000;
 
 /// The threads that run together: `wide` while that many remain, then `narrow`, then one.
 struct Lanes {
@@ -48,24 +49,43 @@ int vectors_in_flight(const Context& context, const Kernel& kernel) {
   for_each<Compute>(kernel, [&](const Compute& compute, std::int64_t) {
     calls = calls || info(compute.operation.op()).ulp > 0;
   });
-  if (count_statements(kernel) > 400) return 1;
   const std::size_t registers = context.target.vector_bytes == 64 ? 32 : 16;
   if (carried > 0) return static_cast<int>(std::clamp<std::size_t>(registers / carried, 1, 4));
   return calls ? 4 : 1;
 }
 
+/// Roughly, for one vector of `lanes`. What is neither adjacent nor in a chunk moves a lane at a
+/// time.
+std::int64_t count_instructions(const Context& context, const Kernel& kernel,
+                                const Schedule& schedule, int lanes) {
+  auto instructions = static_cast<std::int64_t>(count_statements(kernel));
+  for (const Chunk& chunk : schedule.chunks) instructions += 4 * chunk.length;
+  for_each_access(kernel, [&](const Access& access, bool /*is_store*/, std::int64_t) {
+    const Stride stride = stride_along(context, access, schedule.axes.back());
+    const bool is_whole = !access.index.indirect && (stride.elements == 0 || stride.is(1));
+    if (!is_whole && schedule.place_of(access) == nullptr) instructions += 6 * lanes;
+  });
+  return instructions;
+}
+
 Lanes choose_lanes(const Context& context, const Kernel& kernel, Schedule& schedule) {
-  if (schedule.axes.empty() || count_statements(kernel) > most_statements_in_vectors) return {};
+  if (schedule.axes.empty()) return {};
   Schedule vectorised = schedule;
   find_varying(context, kernel, vectorised);
+  find_chunks(context, kernel, {.longest = 64, .total_bytes = 1024}, vectorised);
   const int one = context.target.vector_bytes / narrowest_bytes(vector_types(kernel, vectorised));
   const std::int64_t extent = schedule.axes.back().extent;
-  if (extent != 0 && extent < one) return {};
+  const std::int64_t instructions = count_instructions(context, kernel, vectorised, one);
+  if ((extent != 0 && extent < one) || instructions > most_instructions) return {};
 
   schedule = std::move(vectorised);
-  find_chunks(context, kernel, {.longest = 64, .total_bytes = 1024}, schedule);
-  int wide = one * vectors_in_flight(context, kernel);
-  while (extent != 0 && wide > extent) wide -= one;
+  int vectors = vectors_in_flight(context, kernel);
+  const auto is_too_many = [&] {
+    return (extent != 0 && vectors * one > extent) ||
+           2 * vectors * instructions > most_instructions;
+  };
+  while (vectors > 1 && is_too_many()) --vectors;
+  const int wide = vectors * one;
   const bool leaves_a_vector = wide > one && (extent == 0 || extent % wide >= one);
   return {wide, leaves_a_vector ? one : 1};
 }

@@ -14,11 +14,11 @@ namespace {
 Module describe(const ProgramData& program) {
   Module module{.buffers = program.buffers};
   for (const Kernel& kernel : program.kernels) {
-    module.launches.push_back(
-        {.name = fmt::format("kernel{}", module.launches.size()),
-         .per_instance = kernel.per_instance,
-         .threads = kernel.threads(),
-         .summary = fmt::format("{} threads; interpreted", kernel.threads())});
+    module.launches.push_back({.name = fmt::format("kernel{}", module.launches.size()),
+                               .per_instance = kernel.per_instance,
+                               .threads = kernel.threads(),
+                               .summary = fmt::format("{} thread{}; interpreted", kernel.threads(),
+                                                      kernel.threads() == 1 ? "" : "s")});
   }
   return module;
 }

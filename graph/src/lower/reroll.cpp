@@ -183,6 +183,16 @@ Rolled roll(const Group& group, Listing listing) {
   return rolled;
 }
 
+/// Not if there are too few stores, nor if they only give what a loop ends with.
+bool may_store_in_a_loop(const Rolled& stores_last) {
+  const auto stores = stores_of(stores_last.listing);
+  if (stores.size() < fewest_trips) return false;
+  if (stores_last.loops.empty()) return true;
+  const RolledLoop& last = stores_last.loops.back();
+  return stores.front().operands[0].item() < last.last_trip() ||
+         stores.back().operands[0].item() >= last.end();
+}
+
 std::size_t saved_by(const std::vector<RolledLoop>& loops) {
   std::size_t saved = 0;
   for (const RolledLoop& loop : loops) saved += loop.saved() + saved_by(loop.inner);
@@ -194,8 +204,7 @@ std::size_t saved_by(const std::vector<RolledLoop>& loops) {
 Rolled reroll(const Group& group) {
   // Stores at the end leave the last trip like the others; stores inline can be part of each trip.
   Rolled at_end = roll(group, list_with_stores_last(group));
-  const std::size_t size = group.shape.size();
-  if (size < fewest_trips || !group.shape[size - fewest_trips].is_store) return at_end;
+  if (!may_store_in_a_loop(at_end)) return at_end;
   Rolled in_line = roll(group, list_with_stores_inline(at_end.listing));
   return std::move(saved_by(in_line.loops) > saved_by(at_end.loops) ? in_line : at_end);
 }

@@ -14,11 +14,15 @@ Listing list_with_stores_last(const Group& group) {
   return listing;
 }
 
+std::span<const Item> stores_of(const Listing& stores_last) {
+  const auto& items = stores_last.items;
+  return {std::ranges::partition_point(items, [](const Item& item) { return !item.is_store; }),
+          items.end()};
+}
+
 Listing list_with_stores_inline(const Listing& stores_last) {
   const auto& items = stores_last.items;
-  const auto operations = static_cast<std::uint32_t>(
-      std::ranges::partition_point(items, [](const Item& i) { return !i.is_store; }) -
-      items.begin());
+  const auto operations = static_cast<std::uint32_t>(items.size() - stores_of(stores_last).size());
 
   Listing listing;
   LargeArray<std::uint32_t> moved_to(items.size());

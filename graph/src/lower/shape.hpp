@@ -89,6 +89,8 @@ struct Listing {
 
 Listing list_with_stores_last(const Group& group);
 
+std::span<const Item> stores_of(const Listing& stores_last);
+
 /// Puts each store straight after the operation that it stores.
 Listing list_with_stores_inline(const Listing& stores_last);
 
