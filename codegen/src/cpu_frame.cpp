@@ -15,6 +15,8 @@ constexpr std::int64_t most_instructions = 4000;
 struct Lanes {
   int wide = 1;
   int narrow = 1;
+  bool has_lanes =
+      false;  ///< Whether the body is written for any number of lanes, or only for one.
 };
 
 /// The types of the values that are vectors, or that a store makes into one.
@@ -68,6 +70,19 @@ std::int64_t count_instructions(const Context& context, const Kernel& kernel,
   return instructions;
 }
 
+/// Light work on long chunks only waits for memory, and transposing them would cost more than the
+/// work. One thread at a time keeps memory evenly busy, and the compiler finds the vectors within
+/// it.
+bool is_better_untransposed(const Context& context, const Kernel& kernel,
+                            const Schedule& schedule) {
+  std::int64_t elements = 0;
+  for (const Chunk& chunk : schedule.chunks) {
+    if (static_cast<std::size_t>(chunk.length) * size_of(chunk.type) % 32 != 0) return false;
+    elements += chunk.length;
+  }
+  return context.shape.exceeds_cache && cost_of_thread(kernel) <= 4 * static_cast<double>(elements);
+}
+
 Lanes choose_lanes(const Context& context, const Kernel& kernel, Schedule& schedule) {
   if (schedule.axes.empty()) return {};
   Schedule vectorised = schedule;
@@ -79,6 +94,7 @@ Lanes choose_lanes(const Context& context, const Kernel& kernel, Schedule& sched
   if ((extent != 0 && extent < one) || instructions > most_instructions) return {};
 
   schedule = std::move(vectorised);
+  if (is_better_untransposed(context, kernel, schedule)) return {.has_lanes = true};
   int vectors = vectors_in_flight(context, kernel);
   const auto is_too_many = [&] {
     return (extent != 0 && vectors * one > extent) ||
@@ -87,7 +103,7 @@ Lanes choose_lanes(const Context& context, const Kernel& kernel, Schedule& sched
   while (vectors > 1 && is_too_many()) --vectors;
   const int wide = vectors * one;
   const bool leaves_a_vector = wide > one && (extent == 0 || extent % wide >= one);
-  return {wide, leaves_a_vector ? one : 1};
+  return {wide, leaves_a_vector ? one : 1, true};
 }
 
 class CpuFrame : public Emitter {
@@ -129,7 +145,7 @@ class CpuFrame : public Emitter {
   }
 
  private:
-  bool is_vectorised() const { return lanes_.wide > 1; }
+  bool is_vectorised() const { return lanes_.has_lanes; }
 
   std::span<const Axis> outer_axes() const {
     const std::span<const Axis> axes = schedule().axes;

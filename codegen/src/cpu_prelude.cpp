@@ -245,7 +245,7 @@ template <int Ahead, class T, class V, int S>
 INLINE void load_chunks(const T* from, V (&chunk)[S]) {
   if constexpr (Ahead > 0) {
 #pragma GCC unroll 64
-    for (int at = 0; at < int(sizeof chunk); at += 64) __builtin_prefetch((const char*)from + Ahead + at, 0, 2);
+    for (int at = 0; at < int(sizeof chunk); at += 64) __builtin_prefetch((const char*)from + Ahead + at);
   }
   load_chunks(from, chunk, Count<S>());
 }
@@ -259,7 +259,7 @@ template <class T, class V, int S>
 INLINE void stream_chunks(T* to, const V (&chunk)[S]) {
 #ifdef __AVX__
   using Piece = typename VectorOf<T, 16>::type;
-  if constexpr (std::is_class_v<V>) {
+  if constexpr (sizeof chunk % 16 == 0) {
     Piece pieces[sizeof chunk / 16];
     store_chunks((T*)pieces, chunk);
 #pragma GCC unroll 64

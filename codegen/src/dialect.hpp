@@ -27,6 +27,7 @@ struct Dialect {
   // For a GPU:
   std::string_view kernel;         ///< Of the threads in a block.
   std::string_view hungry_kernel;  ///< The same, if registers matter more to it than occupancy.
+  std::string_view unroll;         ///< By as much as its compiler will keep loads in flight for.
   std::string_view global;
   std::string_view no_alias;
   std::string_view shared;

@@ -312,7 +312,7 @@ class GpuFrame : public Emitter {
   }
 
   void introduce(const Loop& loop) override {
-    if (gains_from_unrolling(kernel(), loop)) out().line("#pragma unroll 16");
+    if (gains_from_unrolling(kernel(), loop)) out().line("{}", words_.unroll);
   }
 
   const Dialect& words_;

@@ -157,28 +157,12 @@ void all_cores(Results& results) {
   all.batch(count, states, lorenz_dt);
   check_lorenz("openmp", before, states, false);
 
-  std::vector<Action> actions{[&] { one.batch(count, states, lorenz_dt); },
-                              [&] { all.batch(count, states, lorenz_dt); }};
-
-  // What the machine itself allows: threads that share a core, or a clock, cannot reach 1.
-  const std::size_t share = count / threads;
-  if (const std::vector<Baselines> tunings = hand_written_simd(); !tunings.empty()) {
-    const Baselines simd = tunings[tunings.size() / 2];
-    actions.emplace_back([&, simd] { simd.lorenz(states.data(), count); });
-    actions.emplace_back([&, simd] {
-      std::vector<std::jthread> workers;
-      for (std::size_t at = 0; at < count; at += share)
-        workers.emplace_back(simd.lorenz, &states[3 * at], share);
-    });
-  }
-
-  const std::vector<double> times = race(actions, 7);
+  const std::vector<double> times = race(
+      {[&] { one.batch(count, states, lorenz_dt); }, [&] { all.batch(count, states, lorenz_dt); }},
+      7);
   results.add_time("serial", times[0]);
   results.add_time("openmp", times[1]);
   results.add("parallel efficiency", times[0] / times[1] / threads, "", {.at_least = 0.85});
-  if (times.size() > 2)
-    results.add("the same of hand-written SIMD, a share for each thread",
-                times[2] / times[3] / threads, "");
 }
 
 }  // namespace

@@ -169,17 +169,22 @@ TEST_CASE_TEMPLATE("chunks of any length are transposed correctly", T, float, do
 TEST_CASE("a batch too large for the caches is right, aligned or not") {
   using Floats = std::vector<float>;
   const auto body = [](auto x, auto y) {
-    for (std::size_t i = 0; i < 3; ++i) y[i] = x[i] * x[3] - x[4];
+    for (std::size_t i = 0; i < y.size(); ++i) y[i] = x[i] * x[3] - x[4];
   };
-  constexpr std::size_t count = 2'200'001;
-  const Floats x = test::random_values<float>(5 * count);
-  Floats expected(3 * count);
-  for (std::size_t at = 0; at < count; ++at) body(&x[5 * at], &expected[3 * at]);
-  const cg::Function f = test::build(body, cg::in("x", Floats(5)), cg::out("y", Floats(3)));
-  for (const std::ptrdiff_t offset : {0, 1}) {
-    Floats y(3 * count + 1);
-    f.batch(count, x, std::span(y.begin() + offset, 3 * count));
-    test::check_same(Floats(y.begin() + offset, y.end() - 1 + offset), expected);
+  // A CPU transposes chunks of the first sizes, and takes those of the second one at a time.
+  for (const auto& [inputs, outputs] : {std::array<std::size_t, 2>{5, 3}, {8, 8}}) {
+    constexpr std::size_t count = 2'200'001;
+    const Floats x = test::random_values<float>(inputs * count);
+    Floats expected(outputs * count);
+    for (std::size_t at = 0; at < count; ++at)
+      body(&x[inputs * at], std::span(&expected[outputs * at], outputs));
+    const cg::Function f =
+        test::build(body, cg::in("x", Floats(inputs)), cg::out("y", Floats(outputs)));
+    for (const std::ptrdiff_t offset : {0, 1}) {
+      Floats y(outputs * count + 1);
+      f.batch(count, x, std::span(y.begin() + offset, outputs * count));
+      test::check_same(Floats(y.begin() + offset, y.end() - 1 + offset), expected);
+    }
   }
 }
 

@@ -3,14 +3,27 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <mutex>
+
 #include <codegraph/error.hpp>
 
 namespace codegraph::detail {
 
-void SharedLibrary::Close::operator()(void* handle) const { dlclose(handle); }
+namespace {
+
+/// The loader has a lock of its own, but ThreadSanitizer cannot see that one.
+std::mutex loader_mutex;
+
+}  // namespace
+
+void SharedLibrary::Close::operator()(void* handle) const {
+  const std::scoped_lock lock(loader_mutex);
+  dlclose(handle);
+}
 
 SharedLibrary::SharedLibrary(std::span<const std::string> candidates, Lifetime lifetime) {
   const int flags = RTLD_NOW | RTLD_LOCAL | (lifetime == Lifetime::permanent ? RTLD_NODELETE : 0);
+  const std::scoped_lock lock(loader_mutex);
   std::string first_error;
   for (const std::string& candidate : candidates) {
     handle_.reset(dlopen(candidate.c_str(), flags));
@@ -22,7 +35,10 @@ SharedLibrary::SharedLibrary(std::span<const std::string> candidates, Lifetime l
   throw Error(first_error);
 }
 
-void* SharedLibrary::find(const char* symbol) const { return dlsym(handle_.get(), symbol); }
+void* SharedLibrary::find(const char* symbol) const {
+  const std::scoped_lock lock(loader_mutex);
+  return dlsym(handle_.get(), symbol);
+}
 
 void* SharedLibrary::require(const char* symbol) const {
   void* address = find(symbol);
@@ -33,6 +49,7 @@ void* SharedLibrary::require(const char* symbol) const {
 void SharedLibrary::pin_provider_of(const char* symbol) const {
   Dl_info provider{};
   const void* address = find(symbol);
+  const std::scoped_lock lock(loader_mutex);
   if (address == nullptr || dladdr(address, &provider) == 0) return;
   if (void* handle = dlopen(provider.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE))
     dlclose(handle);
