@@ -19,12 +19,14 @@ struct Lanes {
       false;  ///< Whether the body is written for any number of lanes, or only for one.
 };
 
-/// The types of the values that are vectors, or that a store makes into one.
+/// The types of the values that are vectors, or that a computation or a store makes into one.
 std::set<Type> vector_types(const Kernel& kernel, const Schedule& schedule) {
   std::set<Type> types;
   for_each_statement(kernel, kernel.body, [&](const Statement& statement, std::int64_t) {
+    const auto* compute = statement.as<Compute>();
+    const bool broadcasts = compute != nullptr && schedule.varying[compute->result];
     for (const ValueId use : uses_of(statement)) {
-      if (schedule.varying[use]) types.insert(kernel.values[use].type);
+      if (broadcasts || schedule.varying[use]) types.insert(kernel.values[use].type);
     }
     if (const auto* store = statement.as<Store>()) types.insert(kernel.values[store->value].type);
   });

@@ -217,6 +217,15 @@ TEST_CASE("floats, doubles, integers and truth values mix in one loop") {
   test::check_same(y, expected);
 }
 
+TEST_CASE("a condition that all instances share chooses between values of their own") {
+  const auto body = [](auto k, auto x) { x[0] = cg::select(k > 0, x[0] * k, -x[0]); };
+  const cg::Function f = test::build(body, cg::param("k", 1.0), cg::inout("x", Doubles(1)));
+  Doubles x(100, 3);
+  f.batch(100, 2, x);
+  f.batch(100, -1, x);
+  CHECK(x == Doubles(100, -6));
+}
+
 TEST_CASE("work on scalar parameters alone follows them from call to call") {
   const auto body = [](auto length, auto x, auto y) {
     const auto step = length / 7;
