@@ -1,12 +1,21 @@
 codegraph_add_module(codegen
   src/context.cpp
   src/cpu_frame.cpp
+  src/cpu_lanes.cpp
   src/cpu_prelude.cpp
+  src/cpu_steps.cpp
+  src/describe.cpp
   src/dialect.cpp
   src/emitter.cpp
   src/generate.cpp
+  src/gpu_chunks.cpp
   src/gpu_frame.cpp
+  src/gpu_launch.cpp
+  src/gpu_teams.cpp
+  src/prepare.cpp
   src/schedule.cpp
   src/spell_out.cpp
+  src/split_accumulations.cpp
+  src/teams.cpp
 )
 target_link_libraries(codegraph_codegen PUBLIC codegraph::graph)

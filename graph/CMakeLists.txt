@@ -1,13 +1,17 @@
 codegraph_add_module(graph
+  src/accumulation.cpp
   src/error.cpp
   src/evaluate_graph.cpp
   src/evaluate_program.cpp
   src/graph.cpp
+  src/index_bounds.cpp
   src/kernel.cpp
   src/kernel_builder.cpp
   src/large_array.cpp
   src/lower/affine_fit.cpp
   src/lower/build_kernel.cpp
+  src/lower/build_stages.cpp
+  src/lower/choose_cut.cpp
   src/lower/components.cpp
   src/lower/groups.cpp
   src/lower/guard_divisions.cpp
@@ -15,22 +19,43 @@ codegraph_add_module(graph
   src/lower/hoist.cpp
   src/lower/loops.cpp
   src/lower/lower.cpp
+  src/lower/match_loops.cpp
+  src/lower/order_threads.cpp
+  src/lower/parts.cpp
+  src/lower/patterns.cpp
   src/lower/pool_arguments.cpp
   src/lower/reroll.cpp
   src/lower/shape.cpp
   src/lower/simplify.cpp
   src/lower/slot_reader.cpp
+  src/lower/split_by_offsets.cpp
+  src/lower/staging/chains.cpp
+  src/lower/staging/cuts.cpp
+  src/lower/staging/fusion.cpp
+  src/lower/staging/ranking.cpp
   src/lower/stretch_finder.cpp
   src/lower/tables.cpp
+  src/lower/temporaries/copies.cpp
+  src/lower/temporaries/homes.cpp
+  src/lower/temporaries/layout.cpp
+  src/lower/temporaries/packing.cpp
+  src/lower/thread_space.cpp
   src/lower/threads.cpp
+  src/lower/turns.cpp
+  src/lower/unify_sources.cpp
+  src/parallelism.cpp
   src/print_program.cpp
   src/program.cpp
+  src/progress_meter.cpp
   src/rewriter.cpp
   src/semantics.cpp
   src/standard_arithmetic.cpp
-  src/transform/fuse_instance.cpp
+  src/steps.cpp
+  src/transform/fuse_kernels.cpp
+  src/transform/jam_axis.cpp
   src/transform/pack_inputs.cpp
   src/transform/remove_unused.cpp
   src/transform/sequence_effects.cpp
+  src/transform/split_loop.cpp
   src/verify_program.cpp
 )

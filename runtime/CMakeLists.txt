@@ -3,8 +3,10 @@ codegraph_add_module(runtime
   src/check_call.cpp
   src/cpu/cpu_backend.cpp
   src/cpu/host_cpu.cpp
+  src/cpu/scratch_pool.cpp
   src/cpu/system_compiler.cpp
   src/cuda/cuda_device.cpp
+  src/cuda/cuda_kernels.cpp
   src/cuda/driver.cpp
   src/cuda/nvrtc.cpp
   src/device/device.cpp
@@ -19,6 +21,7 @@ codegraph_add_module(runtime
   src/opencl/opencl_device.cpp
   src/pooled_call.cpp
   src/report.cpp
+  src/report_parallelism.cpp
   src/system/files.cpp
   src/system/process_state.cpp
   src/system/shared_library.cpp

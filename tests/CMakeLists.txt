@@ -1,6 +1,8 @@
 find_package(doctest CONFIG REQUIRED)
 
-add_library(test_support STATIC support/main.cpp support/backend.cpp support/random_program.cpp)
+add_library(test_support STATIC support/main.cpp support/backend.cpp support/random_program.cpp
+            support/simulations.cpp support/grid_simulations.cpp support/algebra_simulations.cpp
+            support/mesh_simulations.cpp support/random_simulation.cpp)
 codegraph_configure(test_support)
 target_link_libraries(test_support PUBLIC codegraph::codegraph doctest::doctest fmt::fmt)
 target_include_directories(test_support
@@ -20,12 +22,13 @@ function(add_run name suite)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
 endfunction()
 
-add_suite(tracer tracer/traced_types.cpp tracer/trace.cpp tracer/fast_math_caller.cpp)
+add_suite(tracer tracer/traced_types.cpp tracer/trace.cpp tracer/limits.cpp
+          tracer/fast_math_caller.cpp)
 set_source_files_properties(tracer/fast_math_caller.cpp PROPERTIES
                             COMPILE_OPTIONS "-O2;-ffast-math;-ffp-contract=fast")
 add_run(tracer tracer)
 
-add_suite(graph graph/threads.cpp graph/loops.cpp graph/forms.cpp)
+add_suite(graph graph/threads.cpp graph/loops.cpp graph/stages.cpp graph/forms.cpp)
 add_run(graph graph)
 
 add_suite(codegen codegen/source.cpp)
@@ -40,8 +43,9 @@ add_run(runtime runtime)
 
 add_suite(conformance conformance/operations.cpp conformance/results.cpp conformance/guards.cpp
           conformance/sizes.cpp conformance/workloads.cpp conformance/process.cpp
-          conformance/device_memory.cpp conformance/caller_cuda.cpp)
-add_suite(properties properties/random_programs.cpp)
+          conformance/device_memory.cpp conformance/caller_cuda.cpp conformance/connected.cpp
+          conformance/accumulations.cpp)
+add_suite(properties properties/random_programs.cpp properties/random_simulations.cpp)
 
 foreach(suite runtime conformance)
   add_dependencies(test_${suite} host_process)

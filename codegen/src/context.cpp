@@ -48,7 +48,7 @@ bool needs_wide_counters(const ProgramData& program) {
            std::ranges::any_of(kernel.extents, [](std::int64_t extent) { return extent > most; });
   };
   return std::ranges::any_of(program.buffers, is_long) ||
-         std::ranges::any_of(program.kernels, is_wide);
+         std::ranges::any_of(program.kernels(), is_wide);
 }
 
 }  // namespace
@@ -75,6 +75,12 @@ Context::Context(const ProgramData& for_program, const Target& for_target,
 }
 
 std::string Context::counter(CounterId id) { return fmt::format("k{}", index_of(id)); }
+
+std::string Context::element_type(BufferId id) const {
+  const Buffer& buffer = program.buffers[id];
+  if (buffer.narrow_bytes != 0) return fmt::format("i{}", 8 * buffer.narrow_bytes);
+  return std::string(buffer.type == Type::boolean ? "u8" : value_type(buffer.type));
+}
 
 std::string Context::sum(const Index& index, std::string_view indirect) {
   std::string text;

@@ -16,6 +16,9 @@ class Context {
   /// no macro and no other buffer's.
   const std::string& name(BufferId buffer) const { return names_[buffer]; }
 
+  /// The type in which a buffer keeps its elements.
+  std::string element_type(BufferId id) const;
+
   /// Whether a kernel has the batch as an axis.
   bool spans_batch(const Kernel& kernel) const { return shape.batched && kernel.per_instance; }
 

@@ -1,165 +1,69 @@
 #include <algorithm>
+#include <memory>
 #include <set>
 
+#include "cpu_lanes.hpp"
 #include "emitter.hpp"
 #include "frames.hpp"
 
 namespace codegraph::detail {
 namespace {
 
-/// The compiler's time grows with the square of a kernel's instructions. This many take a second or
-/// two, and a kernel that would have more has fewer lanes.
-constexpr std::int64_t most_instructions = 4000;
-
-/// The threads that run together: `wide` while that many remain, then `narrow`, then one.
-struct Lanes {
-  int wide = 1;
-  int narrow = 1;
-  bool has_lanes =
-      false;  ///< Whether the body is written for any number of lanes, or only for one.
-};
-
-/// The types of the values that are vectors, or that a computation or a store makes into one.
-std::set<Type> vector_types(const Kernel& kernel, const Schedule& schedule) {
-  std::set<Type> types;
-  for_each_statement(kernel, kernel.body, [&](const Statement& statement, std::int64_t) {
-    const auto* compute = statement.as<Compute>();
-    const bool broadcasts = compute != nullptr && schedule.varying[compute->result];
-    for (const ValueId use : uses_of(statement)) {
-      if (broadcasts || schedule.varying[use]) types.insert(kernel.values[use].type);
-    }
-    if (const auto* store = statement.as<Store>()) types.insert(kernel.values[store->value].type);
+/// Whether running a thread twice does no harm.
+bool is_idempotent(const Context& context, const Kernel& kernel) {
+  std::set<BufferId> loaded;
+  for_each<Load>(kernel, [&](const Load& load, std::int64_t) { loaded.insert(load.from.buffer); });
+  bool is_in_place = false;
+  for_each<Store>(kernel, [&](const Store& store, std::int64_t) {
+    const bool is_argument = context.program.buffers[store.to.buffer].storage == Storage::argument;
+    is_in_place = is_in_place || (is_argument && loaded.contains(store.to.buffer));
   });
-  if (kernel.skips_failed) types.insert(Type::uint32);
-  return types;
+  return !is_in_place && !is_guarded(kernel) && !has_varying_loops(kernel);
 }
 
-/// The narrowest number in a vector. It sets how many lanes fill a register, and a mask's width.
-int narrowest_bytes(const std::set<Type>& types) {
-  const auto has = [&](std::size_t size) {
-    return std::ranges::any_of(types, [&](Type type) { return size_of(type) == size; });
-  };
-  return has(4) || !has(8) ? 4 : 8;
-}
-
-/// A loop's carried values and a call to a function each leave a vector waiting on a long chain of
-/// results. Others in flight fill the gaps, while registers last.
-int vectors_in_flight(const Context& context, const Kernel& kernel) {
-  std::size_t carried = 0;
-  for_each<Loop>(kernel, [&](const Loop& loop, std::int64_t) {
-    carried = std::max(carried, loop.carried.size());
-  });
-  bool calls = false;
-  for_each<Compute>(kernel, [&](const Compute& compute, std::int64_t) {
-    calls = calls || info(compute.operation.op()).ulp > 0;
-  });
-  const std::size_t registers = context.target.vector_bytes == 64 ? 32 : 16;
-  if (carried > 0) return static_cast<int>(std::clamp<std::size_t>(registers / carried, 1, 4));
-  return calls ? 4 : 1;
-}
-
-/// Roughly, for one vector of `lanes`. What is neither adjacent nor in a chunk moves a lane at a
-/// time.
-std::int64_t count_instructions(const Context& context, const Kernel& kernel,
-                                const Schedule& schedule, int lanes) {
-  auto instructions = static_cast<std::int64_t>(count_statements(kernel));
-  for (const Chunk& chunk : schedule.chunks) instructions += 4 * chunk.length;
-  for_each_access(kernel, [&](const Access& access, bool /*is_store*/, std::int64_t) {
-    const Stride stride = stride_along(context, access, schedule.axes.back());
-    const bool is_whole = !access.index.indirect && (stride.elements == 0 || stride.is(1));
-    if (!is_whole && schedule.place_of(access) == nullptr) instructions += 6 * lanes;
-  });
-  return instructions;
-}
-
-/// Light work on long chunks only waits for memory, and transposing them would cost more than the
-/// work. One thread at a time keeps memory evenly busy, and the compiler finds the vectors within
-/// it.
-bool is_better_untransposed(const Context& context, const Kernel& kernel,
-                            const Schedule& schedule) {
-  std::int64_t elements = 0;
-  for (const Chunk& chunk : schedule.chunks) {
-    if (static_cast<std::size_t>(chunk.length) * size_of(chunk.type) % 32 != 0) return false;
-    elements += chunk.length;
-  }
-  return context.shape.exceeds_cache && cost_of_thread(kernel) <= 4 * static_cast<double>(elements);
-}
-
-Lanes choose_lanes(const Context& context, const Kernel& kernel, Schedule& schedule) {
-  if (schedule.axes.empty()) return {};
-  Schedule vectorised = schedule;
-  find_varying(context, kernel, vectorised);
-  find_chunks(context, kernel, {.longest = 64, .total_bytes = 1024}, vectorised);
-  const int one = context.target.vector_bytes / narrowest_bytes(vector_types(kernel, vectorised));
-  const std::int64_t extent = schedule.axes.back().extent;
-  const std::int64_t instructions = count_instructions(context, kernel, vectorised, one);
-  if ((extent != 0 && extent < one) || instructions > most_instructions) return {};
-
-  schedule = std::move(vectorised);
-  if (is_better_untransposed(context, kernel, schedule)) return {.has_lanes = true};
-  int vectors = vectors_in_flight(context, kernel);
-  const auto is_too_many = [&] {
-    return (extent != 0 && vectors * one > extent) ||
-           2 * vectors * instructions > most_instructions;
-  };
-  while (vectors > 1 && is_too_many()) --vectors;
-  const int wide = vectors * one;
-  const bool leaves_a_vector = wide > one && (extent == 0 || extent % wide >= one);
-  return {wide, leaves_a_vector ? one : 1, true};
+std::string arguments_type(const Launch& launch) {
+  return fmt::format("K{}", launch.name.substr(1));
 }
 
 class CpuFrame : public Emitter {
  public:
-  CpuFrame(const Context& context, const Kernel& kernel, Schedule schedule, Lanes lanes,
-           Writer& out)
-      : Emitter(context, kernel, std::move(schedule), out), lanes_(lanes) {}
+  CpuFrame(const Context& context, const Launch& launch, const Kernel& kernel, Schedule schedule,
+           Lanes lanes, Writer& out)
+      : Emitter(context, launch, kernel, std::move(schedule), out), lanes_(lanes) {}
 
-  void print(const Launch& launch) {
-    const std::string type = fmt::format("K{}", launch.name.substr(1));
-    out().open("struct {}", type);
-    for (const BufferId buffer : launch.buffers) {
-      out().line("{} {};", member_type(buffer), context().name(buffer));
-    }
-    out().line("i64 count;");
-    out().line("u32* failures;");
+  void print_type(std::string_view name) {
+    out().open("struct {} : {}", name, arguments_type(launch()));
+    const bool overlaps =
+        lanes_.wide > 1 && !context().shape.exceeds_cache && is_idempotent(context(), kernel());
+    out().line("static constexpr int wide = {}, narrow = {};", lanes_.wide, lanes_.narrow);
+    const std::int64_t extent =
+        lanes_.wide == 1 || kernel().width ? 0 : schedule().axes.back().extent;
+    const bool fills_vectors = extent != 0 && extent % lanes_.wide == 0 && !is_guarded(kernel()) &&
+                               !has_varying_loops(kernel());
+    out().line("static constexpr bool fills_vectors = {}, overlaps = {}, is_ragged = {};",
+               fills_vectors, overlaps && !fills_vectors, has_varying_loops(kernel()));
+    std::vector<std::string> rows;
+    for (const Axis& axis : outer_axes()) rows.push_back(extent_of(axis));
+    out().line("i64 rows() const {{ return {}; }}",
+               rows.empty() ? "1" : fmt::format("i64({})", fmt::join(rows, ") * i64(")));
+    out().line("i64 extent() const {{ return {}; }}",
+               schedule().axes.empty() ? "1" : extent_of(schedule().axes.back()));
+    out().line("static constexpr double cost = {:.0f};", cost_of_thread(kernel()));
     out().blank();
     print_threads();
     out().close(";");
-    out().blank();
-
-    out().open("extern \"C\" void {}(void* const* buffers, i64 count, u32* failures, int workers)",
-               launch.name);
-    out().open("const {} kernel", type);
-    for (const BufferId buffer : launch.buffers) {
-      const bool is_scalar = context().program.buffers[buffer].role == Role::scalar;
-      out().line("{}static_cast<{}{}>(buffers[{}]),", is_scalar ? "*" : "", member_type(buffer),
-                 is_scalar ? "*" : "", index_of(buffer));
-    }
-    out().line("count, failures,");
-    out().close(";");
-    const std::span<const Axis> axes = schedule().axes;
-    std::vector<std::string> rows;
-    for (const Axis& axis : outer_axes()) rows.push_back(axis.extent_text());
-    out().line("launch<{}, {}>(kernel, {}, {}, workers);", lanes_.wide, lanes_.narrow,
-               rows.empty() ? "1" : fmt::format("i64({})", fmt::join(rows, ") * i64(")),
-               axes.empty() ? "1" : axes.back().extent_text());
-    out().close();
   }
 
  private:
+  std::string extent_of(const Axis& axis) const {
+    return kernel().width && axis.counter ? threads_text() : axis.extent_text();
+  }
+
   bool is_vectorised() const { return lanes_.has_lanes; }
 
   std::span<const Axis> outer_axes() const {
     const std::span<const Axis> axes = schedule().axes;
     return axes.empty() ? axes : axes.first(axes.size() - 1);
-  }
-
-  std::string member_type(BufferId id) const {
-    const Buffer& buffer = context().program.buffers[id];
-    std::string type(element_type(buffer.type));
-    if (buffer.role == Role::scalar) return type;
-    const bool is_written = buffer.is_written() || buffer.storage == Storage::temporary;
-    return (is_written ? "" : "const ") + type + "*";
   }
 
   void print_threads() {
@@ -197,10 +101,6 @@ class CpuFrame : public Emitter {
     }
   }
 
-  std::string failure_slot() const {
-    return context().spans_batch(kernel()) ? "failures[1 + instance]" : "failures[1]";
-  }
-
   std::string read_failures() const {
     const bool lanes_are_instances = is_vectorised() && !schedule().axes.back().counter;
     return lanes_are_instances ? fmt::format("load<U32>(&{})", failure_slot()) : failure_slot();
@@ -225,7 +125,8 @@ class CpuFrame : public Emitter {
     if (!chunk.is_written)
       return fmt::format("load_chunks<{}>", shape.exceeds_cache ? bytes_ahead : 0);
     const bool is_unread = context().program.buffers[chunk.first.buffer].role == Role::out;
-    const bool is_aligned = shape.aligned && !schedule().axes.back().counter;
+    const bool is_aligned =
+        shape.aligned && schedule().axes.size() == 1 && !schedule().axes.back().counter;
     return shape.exceeds_cache && is_unread && is_aligned ? "stream_chunks" : "store_chunks";
   }
 
@@ -250,8 +151,42 @@ class CpuFrame : public Emitter {
     return {fmt::format("&{}, {}", element(access), stride.text()), false};
   }
 
+  /// A table that is interleaved for a warp is read out of order by one thread, and so is what its
+  /// entries point to, which the processor cannot foresee. Later entries say what will be wanted.
+  void prefetch_through(const Load& entry) {
+    constexpr std::size_t cached_bytes = std::size_t{512} << 10U;
+    const Buffer& table = context().program.buffers[entry.from.buffer];
+    const std::vector<Term>& terms = entry.from.index.terms;
+    if (table.storage != Storage::table || terms.empty() || terms.back().stride == 1) return;
+    if (!has_varying_loops(kernel()) || context().spans_batch(kernel())) return;
+    const std::int64_t ahead = 16 * terms.back().stride;
+
+    std::set<BufferId> done;
+    for_each_access(kernel(), [&](const Access& access, bool /*is_store*/, std::int64_t) {
+      const Buffer& buffer = context().program.buffers[access.buffer];
+      const bool is_in_order = buffer.storage == Storage::table;
+      if (access.index.indirect != entry.result || is_in_order || buffer.bytes(1) <= cached_bytes)
+        return;
+      if (!done.insert(access.buffer).second) return;
+      Access later = entry.from;
+      later.index.offset += ahead;
+      const std::optional<ValueId> start = later.index.indirect;
+      out().line("prefetch({}, {}, {}, {}, {});", context().name(access.buffer),
+                 access.index.offset, context().name(later.buffer),
+                 Context::sum(later.index, start ? read(*start).at(Expression::product) : ""),
+                 table.size);
+    });
+  }
+
   std::string load(const Load& load) override {
-    if (!varies(load.result)) return element(load.from);
+    if (!is_vectorised()) prefetch_through(load);
+    if (!varies(load.result)) {
+      // Only a loop's length can be taken for one value without being one.
+      const std::int64_t stride =
+          is_vectorised() ? stride_along(context(), load.from, schedule().axes.back()).elements : 0;
+      if (stride != 0) out().line("if (!are_equal<N>(&{})) return false;", element(load.from));
+      return element(load.from);
+    }
     if (const ChunkPlace* place = schedule().place_of(load.from)) return chunk_element(*place);
     const auto [where, is_adjacent] = locate(load.from);
     return fmt::format("{}<{}>({})", is_adjacent ? "load" : "gather",
@@ -279,15 +214,74 @@ class CpuFrame : public Emitter {
   Lanes lanes_;
 };
 
+/// What all the kernels of a stage are given.
+void print_arguments(const Context& context, const Launch& launch, Writer& out) {
+  const auto pointer_to = [&](BufferId id) {
+    return fmt::format("{}{}*", context.program.buffers[id].is_writable() ? "" : "const ",
+                       context.element_type(id));
+  };
+  const auto buffer = [&](BufferId id) {
+    return fmt::format("static_cast<{}>(call.buffers[{}])", pointer_to(id), index_of(id));
+  };
+
+  std::vector<std::string> initialisers;
+  out.open("struct {}", arguments_type(launch));
+  const auto add = [&](std::string_view type, std::string_view name, std::string_view value) {
+    out.line("{} {};", type, name);
+    initialisers.push_back(fmt::format("{}({})", name, value));
+  };
+  for (const BufferId id : launch.buffers) {
+    if (context.program.buffers[id].role == Role::scalar) {
+      add(context.element_type(id), context.name(id), fmt::format("*{}", buffer(id)));
+    } else {
+      add(pointer_to(id), context.name(id), buffer(id));
+    }
+  }
+  add("i64", "count", "call.count");
+  add("u32*", "failures", "call.failures");
+  if (launch.has_turns) add("i64", Context::counter({}), "turn");
+  for (std::size_t at = 0; at < launch.turn_values.size(); ++at) {
+    const auto& [table, index] = launch.turn_values[at];
+    add(value_type(context.program.buffers[table].type), turn_value_name(at),
+        fmt::format("{}[{}]", buffer(table), Context::sum(index)));
+  }
+  out.blank();
+  out.line("{}(const Call& call{})", arguments_type(launch), launch.has_turns ? ", i64 turn" : "");
+  for (const std::string& one : initialisers) {
+    out.line("    {} {}{}", &one == &initialisers.front() ? ':' : ' ', one,
+             &one == &initialisers.back() ? " {}" : ",");
+  }
+  out.close(";");
+}
+
 }  // namespace
 
-void print_cpu_kernel(const Context& context, const Kernel& kernel, Launch& launch, Writer& out) {
-  Schedule schedule = order_axes(context, kernel, context.target.vector_bytes / 4);
-  const Lanes lanes = choose_lanes(context, kernel, schedule);
-  if (lanes.wide > 1)
-    launch.summary += fmt::format("; {} threads at a time, in vectors", lanes.wide);
+void print_cpu_stage(const Context& context, const Stage& stage, Launch& launch, Writer& out) {
+  std::vector<std::unique_ptr<CpuFrame>> frames;
+  int widest = 1;
+  for (const Kernel& kernel : stage.kernels) {
+    Schedule schedule = order_axes(context, kernel, context.target.vector_bytes / 4);
+    const Lanes lanes = choose_lanes(context, kernel, schedule);
+    widest = std::max(widest, lanes.wide);
+    frames.push_back(
+        std::make_unique<CpuFrame>(context, launch, kernel, std::move(schedule), lanes, out));
+  }
+  if (widest > 1) launch.summary += fmt::format("; {} threads at a time, in vectors", widest);
   out.line("// {}: {}.", launch.name, launch.summary);
-  CpuFrame(context, kernel, std::move(schedule), lanes, out).print(launch);
+  print_arguments(context, launch, out);
+
+  std::vector<std::string> parts;
+  for (const auto& frame : frames) {
+    parts.push_back(fmt::format("{}Part{}", arguments_type(launch), parts.size()));
+    out.blank();
+    frame->print_type(parts.back());
+  }
+  out.blank();
+  out.open("static void {}(Team& team, const Call& call{})", launch.name,
+           launch.has_turns ? ", i64 turn" : "");
+  out.line("team.run<{}>({}(call{}));", fmt::join(parts, ", "), arguments_type(launch),
+           launch.has_turns ? ", turn" : "");
+  out.close();
 }
 
 }  // namespace codegraph::detail

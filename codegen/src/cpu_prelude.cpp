@@ -129,9 +129,9 @@ template <class V, class T>
 INLINE V load(const T* from) {
   if constexpr (std::is_class_v<V>) {
     return V::of_parts([&](int p) {
-      typename V::Vector part;
+      typename VectorOf<T, V::width * sizeof(T)>::type part;
       __builtin_memcpy(&part, from + p * V::width, sizeof part);
-      return part;
+      return __builtin_convertvector(part, typename V::Vector);
     });
   } else {
     return *from;
@@ -158,6 +158,19 @@ INLINE auto lane_of(const V& x, int lane) {
 }
 template <class V, class T, class Index>
 INLINE V gather(const T* from, i64 first, i64 stride, const Index& index, i64 scale) {
+#ifdef __AVX512F__
+  // Taking lanes out of so wide a register one by one costs more than the loads.
+  if constexpr (std::is_class_v<V> && std::is_class_v<Index> && std::is_floating_point_v<T> && vector_bytes == 64) {
+    if (stride == 0 && scale == 1) {
+      return V::of_parts([&](int p) __attribute__((always_inline)) {
+        typename VectorOf<i32, 4 * V::width>::type at;
+        __builtin_memcpy(&at, (const i32*)&index + p * V::width, sizeof at);
+        if constexpr (sizeof(T) == 4) return __builtin_ia32_gathersiv16sf(typename V::Vector{}, from + first, at, -1, 4);
+        else return __builtin_ia32_gathersiv8df(typename V::Vector{}, from + first, at, -1, 8);
+      });
+    }
+  }
+#endif
   const auto get = [&](int lane) { return from[first + lane * stride + lane_of(index, lane) * scale]; };
   if constexpr (std::is_class_v<V>) return V::of_lanes(get);
   else return get(0);
@@ -241,16 +254,46 @@ INLINE void store_chunks(T* to, const V (&chunk)[S], std::integer_sequence<int, 
     ((to[E] = chunk[E]), ...);
   }
 }
+// A long chunk goes a square at a time, in a loop, since unrolled it would take minutes to compile.
+// The last square may overlap the one before.
+template <class T, class V, int S, int... E>
+INLINE void load_squares(const T* from, V (&chunk)[S], std::integer_sequence<int, E...>) {
+  constexpr int q = sizeof...(E);
+#pragma GCC unroll 1
+  for (int next = 0; next < S; next += q) {
+    const int at = next + q <= S ? next : S - q;
+    V::for_parts([&](int p) __attribute__((always_inline)) {
+      const typename V::Vector rows[] = {load_groups<T, vector_bytes>(from + (p * V::width + E) * S + at, S * q)...};
+      ((chunk[at + E].part[p] = transposed<from_memory, E>(rows, Count<V::width>())), ...);
+    });
+  }
+}
+template <class T, class V, int S, int... E>
+INLINE void store_squares(T* to, const V (&chunk)[S], std::integer_sequence<int, E...>) {
+  constexpr int q = sizeof...(E);
+#pragma GCC unroll 1
+  for (int next = 0; next < S; next += q) {
+    const int at = next + q <= S ? next : S - q;
+    V::for_parts([&](int p) __attribute__((always_inline)) {
+      const typename V::Vector rows[] = {chunk[at + E].part[p]...};
+      (store_groups(to + (p * V::width + E) * S + at, S * q, transposed<from_lanes, E>(rows, Count<V::width>())), ...);
+    });
+  }
+}
 template <int Ahead, class T, class V, int S>
 INLINE void load_chunks(const T* from, V (&chunk)[S]) {
   if constexpr (Ahead > 0) {
 #pragma GCC unroll 64
     for (int at = 0; at < int(sizeof chunk); at += 64) __builtin_prefetch((const char*)from + Ahead + at);
   }
-  load_chunks(from, chunk, Count<S>());
+  if constexpr (S > 16 && std::is_class_v<V>) load_squares(from, chunk, Count<16 / sizeof(T)>());
+  else load_chunks(from, chunk, Count<S>());
 }
 template <class T, class V, int S>
-INLINE void store_chunks(T* to, const V (&chunk)[S]) { store_chunks(to, chunk, Count<S>()); }
+INLINE void store_chunks(T* to, const V (&chunk)[S]) {
+  if constexpr (S > 16 && std::is_class_v<V>) store_squares(to, chunk, Count<16 / sizeof(T)>());
+  else store_chunks(to, chunk, Count<S>());
+}
 )";
 
 constexpr std::string_view streams = R"(
@@ -293,31 +336,22 @@ template <int First, class V, int... L>
 INLINE auto part(V x, std::integer_sequence<int, L...>) { return shuffle<(First + L)...>(x, x); }
 )";
 
-constexpr std::string_view tasks = R"(
-// The threads are rows of `extent`, cut into tasks of Wide lanes. This runs some of the tasks.
-template <int Wide, int Narrow, class Kernel>
-void run_tasks(const Kernel& shared, i64 extent, i64 begin, i64 end) {
-  const Kernel kernel = shared;
-  const i64 per_row = (extent + Wide - 1) / Wide;
-  for (i64 row = begin / per_row; row * per_row < end; ++row) {
-    i64 at = begin > row * per_row ? (begin - row * per_row) * Wide : 0;
-    const i64 stop = end - row * per_row < per_row ? (end - row * per_row) * Wide : extent;
-    while (at < stop) {
-      if constexpr (Wide > 1) {
-        while (at + Wide <= stop && kernel.template run<Wide>(row, at)) at += Wide;
-      }
-      const i64 rest = at + Wide < stop ? at + Wide : stop;
-      if constexpr (Narrow > 1) {
-        while (at + Narrow <= rest && kernel.template run<Narrow>(row, at)) at += Narrow;
-      }
-      for (; at < rest; ++at) kernel.template run<1>(row, at);
-    }
-  }
+constexpr std::string_view equal_lengths = R"(
+// Lanes run together only if their loops have one length.
+template <int N, class T>
+INLINE bool are_equal(const T* lengths) {
+  bool equal = true;
+  for (int lane = 1; lane < N; ++lane) equal &= lengths[lane] == lengths[0];
+  return equal;
+}
 )";
 
-constexpr std::string_view fence = R"(#ifdef __AVX__
-  __builtin_ia32_sfence();  // Streamed stores are not otherwise ordered.
-#endif
+constexpr std::string_view prefetching = R"(
+// Past its own end a table gives some other index, and asking for a wrong address does no harm.
+template <class T, class Entry>
+INLINE void prefetch(const T* array, i64 offset, const Entry* table, i64 at, i64 size) {
+  __builtin_prefetch((const void*)(u64(array) + (offset + table[at < size ? at : 0]) * sizeof(T)));
+}
 )";
 
 constexpr std::string_view scheduling = R"(
@@ -325,41 +359,6 @@ constexpr std::string_view scheduling = R"(
 // Otherwise g++ leaves a loop's vectors in flight in the order written, and spills them.
 #pragma GCC optimize("schedule-insns", "sched-pressure")
 #endif
-)";
-
-constexpr std::string_view serial_launch = R"(
-template <int Wide, int Narrow, class Kernel>
-void launch(const Kernel& kernel, i64 rows, i64 extent, int) {
-  run_tasks<Wide, Narrow>(kernel, extent, 0, rows * ((extent + Wide - 1) / Wide));
-}
-)";
-
-constexpr std::string_view openmp_launch = R"(
-extern "C" int omp_get_max_threads();
-
-template <int Wide, int Narrow, class Kernel>
-void launch(const Kernel& kernel, i64 rows, i64 extent, int workers) {
-  const i64 tasks = rows * ((extent + Wide - 1) / Wide);
-  if (workers > tasks) workers = int(tasks);
-  if (workers > 1 && workers > omp_get_max_threads()) workers = omp_get_max_threads();
-  if (workers <= 1) return run_tasks<Wide, Narrow>(kernel, extent, 0, tasks);
-
-  // Several pieces each, so that a worker that is held up does not hold up the rest.
-  const i64 piece = (tasks + 16 * workers - 1) / (16 * workers);
-  fenv_t callers;
-  fegetenv(&callers);
-#pragma omp parallel num_threads(workers)
-  {
-    fenv_t own;
-    fegetenv(&own);
-    fesetenv(&callers);
-#pragma omp for schedule(dynamic) nowait
-    for (i64 begin = 0; begin < tasks; begin += piece) {
-      run_tasks<Wide, Narrow>(kernel, extent, begin, begin + piece < tasks ? begin + piece : tasks);
-    }
-    fesetenv(&own);
-  }
-}
 )";
 
 /// `pattern` once for each operand, with `{0}` as its name.
@@ -445,7 +444,7 @@ std::string cpu_prelude(const Context& context, std::string_view kernels) {
   add_if(uses("stream_chunks("), streams);
 
   std::set<std::pair<Op, Type>> functions;
-  for (const Kernel& kernel : context.program.kernels) {
+  for (const Kernel& kernel : context.program.kernels()) {
     for_each<Compute>(kernel, [&](const Compute& compute, std::int64_t) {
       const Operation operation = compute.operation;
       if (info(operation.op()).is_function) functions.emplace(operation.op(), operation.operands());
@@ -453,10 +452,9 @@ std::string cpu_prelude(const Context& context, std::string_view kernels) {
   }
   for (const auto& [op, type] : functions) print_function(context, info(op), type, has_packs, out);
 
-  out.verbatim(tasks);
-  add_if(uses("stream_chunks("), fence);
-  out.line("}}");
-  out.verbatim(context.target.openmp ? openmp_launch : serial_launch);
+  add_if(uses(" prefetch("), prefetching);
+  add_if(uses("are_equal<"), equal_lengths);
+  print_cpu_teams(context, uses("stream_chunks("), out);
   return std::move(out).take();
 }
 

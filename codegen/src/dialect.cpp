@@ -25,10 +25,13 @@ constexpr Dialect cuda{
     .hungry_kernel = "extern \"C\" __global__ __launch_bounds__({}, 1) void",
     .unroll = "#pragma unroll 16",
     .no_alias = "__restrict__",
+    .aligned = "__builtin_assume((u64){} % 16 == 0);",
     .shared = "__shared__ __align__(16)",
     .barrier = "__syncthreads();",
     .block_number = "blockIdx.x",
     .lane_number = "threadIdx.x",
+    .from_lane = "__shfl_sync(~0U, {}, {})",
+    .from_partner = "__shfl_xor_sync(~0U, {}, {})",
 };
 
 // NVIDIA's OpenCL has an erfc far slower than CUDA's. The polynomial here is a minimax fit, in
@@ -92,10 +95,10 @@ std::string_view value_type(Type type) {
   return names[static_cast<std::size_t>(type)];
 }
 
-std::string_view element_type(Type type) { return type == Type::boolean ? "u8" : value_type(type); }
-
 std::string_view type_definitions() {
   return R"(typedef unsigned char u8;
+typedef signed char i8;
+typedef short i16;
 typedef int i32;
 typedef unsigned int u32;
 typedef long i64;

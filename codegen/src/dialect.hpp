@@ -30,17 +30,21 @@ struct Dialect {
   std::string_view unroll;         ///< By as much as its compiler will keep loads in flight for.
   std::string_view global;
   std::string_view no_alias;
+  std::string_view aligned;  ///< A statement that a pointer is on 16 bytes, if there is one.
   std::string_view shared;
   std::string_view barrier;
   std::string_view block_number;
   std::string_view lane_number;
+
+  // Where a warp's lanes can read one another's values:
+  std::string_view from_lane;     ///< Of a value and a lane.
+  std::string_view from_partner;  ///< Of a value and the bits in which the other lane differs.
 };
 
 const Dialect& dialect_of(Language language);
 
 /// The same in every dialect, thanks to `type_definitions`.
 std::string_view value_type(Type type);
-std::string_view element_type(Type type);
 std::string_view type_definitions();
 
 std::string function_name(const Dialect& dialect, Operation operation);

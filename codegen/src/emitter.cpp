@@ -5,8 +5,10 @@
 
 namespace codegraph::detail {
 
-Emitter::Emitter(const Context& context, const Kernel& kernel, Schedule schedule, Writer& out)
+Emitter::Emitter(const Context& context, const Launch& launch, const Kernel& kernel,
+                 Schedule schedule, Writer& out)
     : context_(context),
+      launch_(launch),
       kernel_(kernel),
       schedule_(std::move(schedule)),
       out_(out),
@@ -66,17 +68,37 @@ Emitter::Expression Emitter::read(ValueId value, bool as_vector) const {
 std::string Emitter::element(const Access& access) const {
   const std::string& name = context_.name(access.buffer);
   if (context_.program.buffers[access.buffer].role == Role::scalar) return name;
+  if (const auto given = std::ranges::find(launch_.turn_values, access);
+      given != launch_.turn_values.end()) {
+    return turn_value_name(static_cast<std::size_t>(given - launch_.turn_values.begin()));
+  }
   const std::optional<ValueId> indirect = access.index.indirect;
-  return fmt::format("{}[{}]", name,
-                     context_.position(access, indirect ? read(*indirect).text : ""));
+  return fmt::format(
+      "{}[{}]", name,
+      context_.position(access, indirect ? read(*indirect).at(Expression::product) : ""));
+}
+
+std::string Emitter::trips_of(const Loop& loop) const {
+  return loop.varying ? read(loop.varying->count).text
+                      : fmt::to_string(kernel_.extents[loop.counter]);
+}
+
+std::string Emitter::threads_text() const {
+  return kernel_.width ? element(*kernel_.width) : fmt::to_string(kernel_.threads());
+}
+
+std::string Emitter::failure_slot() const {
+  return context_.spans_batch(kernel_) ? "failures[1 + instance]" : "failures[1]";
 }
 
 void Emitter::declare_axes(std::span<const Axis> axes, std::string_view position) {
   std::vector<std::string> values(axes.size());
   std::string rest(position);
   for (std::size_t at = axes.size(); at-- > 0;) {
-    values[at] = at == 0 ? rest : fmt::format("{} % {}", rest, axes[at].extent_text());
-    rest += " / " + axes[at].extent_text();
+    const std::string extent =
+        kernel_.width && axes[at].counter ? threads_text() : axes[at].extent_text();
+    values[at] = at == 0 ? rest : fmt::format("{} % {}", rest, extent);
+    rest += " / " + extent;
   }
   for (std::size_t at = 0; at < axes.size(); ++at) {
     out_.line("const {} {} = {};", axes[at].counter ? context_.counter_type : "i64",
@@ -90,22 +112,36 @@ void Emitter::define(ValueId value, std::string_view definition, std::string_vie
             texts_[value].text, definition);
 }
 
-void Emitter::print(const Block& block) {
+void Emitter::print(std::span<const Statement> block) {
   const Overloaded print_statement{
-      [&](const Load& statement) {
-        const bool is_byte = kernel_.values[statement.result].type == Type::boolean;
-        define(statement.result, load(statement) + (is_byte ? " != 0" : ""));
-      },
       [&](const Store& statement) { store(statement); },
       [&](const Guard& statement) { guard(statement); },
+      [&](const Loop& statement) { print_loop(statement); },
       [&](const auto& statement) { print(statement); },
   };
   for (const Statement& statement : block) std::visit(print_statement, statement.kind);
 }
 
+void Emitter::print(const Load& statement) {
+  if (std::ranges::count(launch_.turn_values, statement.from) > 0) {
+    texts_[statement.result] = {element(statement.from)};
+    return;
+  }
+  const bool is_byte = kernel_.values[statement.result].type == Type::boolean;
+  define(statement.result, load(statement) + (is_byte ? " != 0" : ""));
+}
+
 void Emitter::print(const Compute& compute) {
   constexpr std::size_t longest_inlined = 36;
-  Expression expression = spell(compute);
+  const bool is_vector = varies(compute.result);
+  // Beside an operator, a number becomes a vector by itself.
+  const bool broadcasts =
+      !info(compute.operation.op()).symbol.empty() && is_real(compute.operation.operands());
+  std::vector<Expression> operands;
+  for (const ValueId operand : compute.operands())
+    operands.push_back(read(operand, is_vector && !broadcasts));
+
+  Expression expression = spell(compute.operation, std::move(operands), is_vector);
   if (inlinable_[compute.result] && expression.text.size() <= longest_inlined) {
     texts_[compute.result] = std::move(expression);
   } else {
@@ -113,13 +149,17 @@ void Emitter::print(const Compute& compute) {
   }
 }
 
-void Emitter::print(const Loop& loop) {
+void Emitter::declare_variables(const Loop& loop) {
   for (const Carried& carried : loop.carried) {
     define(carried.variable, read(carried.initial, varies(carried.variable)).text, "");
   }
+}
+
+void Emitter::print_loop(const Loop& loop) {
+  declare_variables(loop);
   introduce(loop);
   out_.open("for ({0} {1} = 0; {1} < {2}; ++{1})", context_.counter_type,
-            Context::counter(loop.counter), kernel_.extents[loop.counter]);
+            Context::counter(loop.counter), trips_of(loop));
   print(loop.body);
   advance(loop);
   out_.close();
@@ -145,19 +185,12 @@ void Emitter::advance(const Loop& loop) {
   }
 }
 
-Emitter::Expression Emitter::spell(const Compute& compute) const {
-  const Operation operation = compute.operation;
+Emitter::Expression Emitter::spell(Operation operation, std::vector<Expression> operands,
+                                   bool is_vector) const {
   const OpInfo& op = info(operation.op());
-  const bool is_vector = varies(compute.result);
-  // Beside an operator, a number becomes a vector by itself.
-  const bool broadcasts = !op.symbol.empty() && is_real(operation.operands());
-
-  std::vector<Expression> operands;
   std::vector<std::string> texts;
-  for (const ValueId operand : compute.operands()) {
-    operands.push_back(read(operand, is_vector && !broadcasts));
-    texts.push_back(operands.back().text);
-  }
+  texts.reserve(operands.size());
+  for (const Expression& operand : operands) texts.push_back(operand.text);
   if (op.is_function) {
     return {
         fmt::format("{}({})", function_name(context_.dialect, operation), fmt::join(texts, ", "))};
@@ -177,14 +210,13 @@ Emitter::Expression Emitter::spell(const Compute& compute) const {
                         operands[0].at(Expression::prefix)),
             Expression::prefix};
   }
-  return spell_operator(compute, std::move(operands));
+  return spell_operator(operation, std::move(operands), is_vector);
 }
 
-Emitter::Expression Emitter::spell_operator(const Compute& compute,
-                                            std::vector<Expression> operands) const {
-  const Op op = compute.operation.op();
-  const Type type = compute.operation.operands();
-  const bool is_vector = varies(compute.result);
+Emitter::Expression Emitter::spell_operator(Operation operation, std::vector<Expression> operands,
+                                            bool is_vector) {
+  const Op op = operation.op();
+  const Type type = operation.operands();
   const auto cast = [&](Type to, const Expression& value) {
     return Expression{fmt::format("({}){}", type_name(to, is_vector), value.at(Expression::prefix)),
                       Expression::prefix};

@@ -5,11 +5,15 @@
 
 namespace codegraph::detail {
 
+/// The name of one of a launch's `turn_values`.
+inline std::string turn_value_name(std::size_t number) { return fmt::format("of_turn{}", number); }
+
 /// Prints a kernel's body, in any dialect. A frame derives from it to print what surrounds the
 /// body, and to say how its schedule reaches memory.
 class Emitter {
  public:
-  Emitter(const Context& context, const Kernel& kernel, Schedule schedule, Writer& out);
+  Emitter(const Context& context, const Launch& launch, const Kernel& kernel, Schedule schedule,
+          Writer& out);
   Emitter(const Emitter&) = delete;
   Emitter& operator=(const Emitter&) = delete;
   virtual ~Emitter() = default;
@@ -32,10 +36,30 @@ class Emitter {
   virtual void store(const Store& store) = 0;
   virtual void guard(const Guard& guard) = 0;
 
-  /// Anything that goes before a loop.
+  virtual void print_loop(const Loop& loop);
+
+  /// Anything that goes straight before a loop's heading.
   virtual void introduce(const Loop& /*loop*/) {}
 
   void print_body() { print(kernel_.body); }
+  void print(std::span<const Statement> block);
+
+  /// Declares a loop's variables, with their initial values.
+  void declare_variables(const Loop& loop);
+
+  /// Gives a loop's variables their next values.
+  void advance(const Loop& loop);
+
+  std::string trips_of(const Loop& loop) const;
+
+  /// The threads of one instance along the kernel's axes, in this turn.
+  std::string threads_text() const;
+
+  /// Where an instance's failure is marked.
+  std::string failure_slot() const;
+
+  void define(ValueId value, std::string_view definition, std::string_view qualifier = "const ");
+  Expression spell(Operation operation, std::vector<Expression> operands, bool is_vector) const;
 
   /// Declares each of these axes from `position`, which counts over all of them, the last fastest.
   void declare_axes(std::span<const Axis> axes, std::string_view position);
@@ -54,21 +78,20 @@ class Emitter {
 
   bool varies(ValueId value) const { return schedule_.varying[value]; }
   const Context& context() const { return context_; }
+  const Launch& launch() const { return launch_; }
   const Kernel& kernel() const { return kernel_; }
   const Schedule& schedule() const { return schedule_; }
   Writer& out() const { return out_; }
 
  private:
-  void print(const Block& block);
   void print(const Compute& compute);
-  void print(const Loop& loop);
-  void advance(const Loop& loop);
-  void define(ValueId value, std::string_view definition, std::string_view qualifier = "const ");
+  void print(const Load& statement);
   void find_inlinable(const Block& block);
-  Expression spell(const Compute& compute) const;
-  Expression spell_operator(const Compute& compute, std::vector<Expression> operands) const;
+  static Expression spell_operator(Operation operation, std::vector<Expression> operands,
+                                   bool is_vector);
 
   const Context& context_;
+  const Launch& launch_;
   const Kernel& kernel_;
   Schedule schedule_;
   Writer& out_;

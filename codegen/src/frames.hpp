@@ -1,4 +1,4 @@
-// What surrounds the kernels' bodies. Each function prints one kernel, and completes its launch.
+// What surrounds the kernels' bodies. Each function prints one stage, and completes its launch.
 #pragma once
 
 #include "context.hpp"
@@ -7,10 +7,16 @@
 namespace codegraph::detail {
 
 /// A lane of a vector is a thread, and OpenMP shares the vectors among the cores.
-void print_cpu_kernel(const Context& context, const Kernel& kernel, Launch& launch, Writer& out);
+void print_cpu_stage(const Context& context, const Stage& stage, Launch& launch, Writer& out);
+
+/// The definitions by which stages are shared among cores.
+void print_cpu_teams(const Context& context, bool has_streamed_stores, Writer& out);
+
+/// Runs all the steps, in one parallel region.
+void print_cpu_entry(const Module& module, Writer& out);
 
 /// Neighbouring threads touch neighbouring elements, in 16-byte pieces where they can.
-void print_gpu_kernel(const Context& context, const Kernel& kernel, Launch& launch, Writer& out);
+void print_gpu_stage(const Context& context, const Stage& stage, Launch& launch, Writer& out);
 
 /// The definitions that these CPU kernels need, and no others.
 std::string cpu_prelude(const Context& context, std::string_view kernels);

@@ -1,71 +1,11 @@
 #include <codegraph/codegen/generate.hpp>
 
-#include <algorithm>
-
-#include <codegraph/ir/transforms.hpp>
-
+#include "describe.hpp"
 #include "frames.hpp"
-#include "schedule.hpp"
-#include "spell_out.hpp"
+#include "prepare.hpp"
 
 namespace codegraph::detail {
 namespace {
-
-/// An instance with no kernel wider than this cannot fill a warp or a few vectors by itself.
-constexpr std::int64_t most_threads_to_fuse = 32;
-
-ProgramData prepare(ProgramData program, const Settings& settings, const CallShape& shape) {
-  const bool is_narrow = std::ranges::all_of(program.kernels, [](const Kernel& kernel) {
-    return !kernel.per_instance || kernel.threads() <= most_threads_to_fuse;
-  });
-  if (settings.packs_inputs) {
-    program = pack_inputs(std::move(program));
-  } else if (shape.batched && is_narrow) {
-    program = fuse_instance(std::move(program));
-  }
-  program = sequence_effects(std::move(program));
-  for (Kernel& kernel : program.kernels) kernel = spell_out(kernel);
-  verify(program);
-  return program;
-}
-
-Launch describe(const Context& context, const Kernel& kernel, std::size_t number) {
-  std::set<BufferId> read;
-  std::set<BufferId> written;
-  for_each_access(kernel, [&](const Access& access, bool is_store, std::int64_t) {
-    (is_store ? written : read).insert(access.buffer);
-  });
-  Launch launch{.name = fmt::format("kernel{}", number),
-                .guarded = kernel.skips_failed || contains<Guard>(kernel),
-                .per_instance = kernel.per_instance,
-                .threads = kernel.threads(),
-                .cost = cost_of_thread(kernel)};
-  std::ranges::set_union(read, written, std::back_inserter(launch.buffers));
-
-  std::vector<std::int64_t> extents;
-  extents.reserve(kernel.axes.size());
-  for (const CounterId axis : kernel.axes) extents.push_back(kernel.extents[axis]);
-  launch.summary =
-      extents.empty() ? "1 thread" : fmt::format("{} threads", fmt::join(extents, " x "));
-  if (context.spans_batch(kernel)) launch.summary += " for each instance";
-  const auto add = [&](std::string_view label, const auto& items) {
-    if (!items.empty()) launch.summary += fmt::format("; {} {}", label, fmt::join(items, ", "));
-  };
-  const auto names = [&](const std::set<BufferId>& buffers) {
-    std::vector<std::string_view> all;
-    all.reserve(buffers.size());
-    for (const BufferId buffer : buffers) all.emplace_back(context.name(buffer));
-    return all;
-  };
-  std::set<std::int64_t> trips;
-  for_each<Loop>(
-      kernel, [&](const Loop& loop, std::int64_t) { trips.insert(kernel.extents[loop.counter]); });
-  add("loops of", trips);
-  if (contains<Guard>(kernel)) launch.summary += "; checks guards";
-  add("reads", names(read));
-  add("writes", names(written));
-  return launch;
-}
 
 void print_heading(const Context& context, Writer& out) {
   const bool is_exact = context.settings.math == Math::exact;
@@ -94,25 +34,18 @@ void print_heading(const Context& context, Writer& out) {
 Module generate(const ProgramData& program, const Target& target, const Settings& settings,
                 const CallShape& shape) {
   const StandardArithmetic arithmetic;
-  const ProgramData prepared = prepare(program, settings, shape);
+  const ProgramData prepared = prepare(program, target, settings, shape);
   const Context context(prepared, target, settings, shape);
   const bool is_cpu = target.language == Language::cpp;
 
-  Module module{.buffers = prepared.buffers};
-  IdVector<BufferId, bool> is_used(prepared.buffers.size(), false);
+  Module module = describe(context);
   Writer kernels;
-  for (const Kernel& kernel : prepared.kernels) {
-    Launch launch = describe(context, kernel, module.launches.size());
+  for (const StageId id : prepared.stages.ids()) {
     kernels.blank();
-    (is_cpu ? print_cpu_kernel : print_gpu_kernel)(context, kernel, launch, kernels);
-    for (const BufferId buffer : launch.buffers) is_used[buffer] = true;
-    module.guarded = module.guarded || launch.guarded;
-    module.launches.push_back(std::move(launch));
+    (is_cpu ? print_cpu_stage : print_gpu_stage)(context, prepared.stages[id], module.launches[id],
+                                                 kernels);
   }
-  for (const BufferId id : module.buffers.ids()) {
-    Buffer& buffer = module.buffers[id];
-    if (!is_used[id] && buffer.storage != Storage::argument) buffer.size = 0;
-  }
+  if (is_cpu) print_cpu_entry(module, kernels);
 
   const std::string text = std::move(kernels).take();
   Writer out;

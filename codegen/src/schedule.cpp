@@ -8,31 +8,14 @@
 namespace codegraph::detail {
 namespace {
 
-IdVector<ValueId, bool> varying_along(const Context& context, const Kernel& kernel,
-                                      const Axis& axis) {
-  IdVector<ValueId, bool> varying(kernel.values.size(), false);
-  for_each_statement(kernel, kernel.body, [&](const Statement& statement, std::int64_t) {
-    const bool uses_varying =
-        std::ranges::any_of(uses_of(statement), [&](ValueId use) -> bool { return varying[use]; });
-    if (const auto* compute = statement.as<Compute>()) varying[compute->result] = uses_varying;
-    if (const auto* load = statement.as<Load>()) {
-      varying[load->result] = uses_varying || stride_along(context, load->from, axis).elements != 0;
-    }
-    if (const auto* loop = statement.as<Loop>()) {
-      for (const Carried& carried : loop->carried) varying[carried.variable] = true;
-    }
-  });
-  return varying;
-}
-
 /// A rough time for one thread, were this axis the lanes'.
 double cost_along(const Context& context, const Kernel& kernel, const Axis& axis, int lanes) {
   const IdVector<ValueId, bool> varying = varying_along(context, kernel, axis);
   double cost = cost_of_thread(kernel);
   for_each_access(kernel, [&](const Access& access, bool /*is_store*/, std::int64_t runs) {
     const Stride stride = stride_along(context, access, axis);
-    const bool is_gather = access.index.indirect && varying[*access.index.indirect];
-    if (is_gather || (stride.elements != 0 && !stride.is(1))) cost += 8 * static_cast<double>(runs);
+    if (is_gather(access, varying) || (stride.elements != 0 && !stride.is(1)))
+      cost += 8 * static_cast<double>(runs);
   });
   return axis.counter && axis.extent < lanes ? cost * lanes : cost;
 }
@@ -43,16 +26,22 @@ std::optional<std::pair<Chunk, Index>> chunk_of(const Context& context, const Ke
   const Buffer& buffer = context.program.buffers[access.buffer];
   const Stride stride = stride_along(context, access, axis);
   const std::int64_t length = stride.elements;
-  if (length <= 0 || stride.times_count || access.index.indirect || buffer.type == Type::boolean) {
+  if (length <= 0 || stride.times_count || access.index.indirect || buffer.type == Type::boolean ||
+      buffer.narrow_bytes != 0) {
     return std::nullopt;
   }
-  Index element = access.index;
-  std::erase_if(element.terms, [&](const Term& term) { return term.counter == axis.counter; });
+  Index first;
+  Index element{.offset = access.index.offset};
+  for (const Term& term : access.index.terms) {
+    const bool is_outside =
+        term.counter == kernel.turn || std::ranges::count(kernel.axes, term.counter) > 0;
+    (is_outside ? first : element).terms.push_back(term);
+  }
   const auto [least, greatest] = affine_range(kernel, element);
-  Index first{.offset = least / length * length};
-  if (axis.counter) first.terms.push_back({*axis.counter, length});
-  if (greatest >= first.offset + length ||
-      std::cmp_greater(affine_range(kernel, first)[1] + length, buffer.size)) {
+  first.offset = least / length * length;
+  const auto [lowest, highest] = affine_range(kernel, first);
+  if (least < 0 || lowest < 0 || greatest >= first.offset + length ||
+      std::cmp_greater(highest + length, buffer.size)) {
     return std::nullopt;
   }
   element.offset -= first.offset;
@@ -76,6 +65,23 @@ Stride stride_along(const Context& context, const Access& access, const Axis& ax
   return {is_planar ? 1 : static_cast<std::int64_t>(buffer.size)};
 }
 
+IdVector<ValueId, bool> varying_along(const Context& context, const Kernel& kernel,
+                                      const Axis& axis) {
+  IdVector<ValueId, bool> varying(kernel.values.size(), false);
+  for_each_statement(kernel, kernel.body, [&](const Statement& statement, std::int64_t) {
+    const bool uses_varying =
+        std::ranges::any_of(uses_of(statement), [&](ValueId use) -> bool { return varying[use]; });
+    if (const auto* compute = statement.as<Compute>()) varying[compute->result] = uses_varying;
+    if (const auto* load = statement.as<Load>()) {
+      varying[load->result] = uses_varying || stride_along(context, load->from, axis).elements != 0;
+    }
+    if (const auto* loop = statement.as<Loop>()) {
+      for (const Carried& carried : loop->carried) varying[carried.variable] = true;
+    }
+  });
+  return varying;
+}
+
 Schedule order_axes(const Context& context, const Kernel& kernel, int lanes) {
   Schedule schedule{.varying = IdVector<ValueId, bool>(kernel.values.size(), false)};
   std::vector<Axis>& axes = schedule.axes;
@@ -95,7 +101,8 @@ void find_chunks(const Context& context, const Kernel& kernel, const ChunkLimits
                  Schedule& schedule) {
   schedule.chunks.clear();
   schedule.places.clear();
-  if (schedule.axes.size() != 1 || context.settings.packs_inputs) return;
+  if (schedule.axes.empty() || (schedule.axes.size() > 1 && !limits.stays_in_rows)) return;
+  if (context.settings.packs_inputs || kernel.width || has_varying_loops(kernel)) return;
 
   struct Candidate {
     Chunk chunk;
@@ -117,7 +124,8 @@ void find_chunks(const Context& context, const Kernel& kernel, const ChunkLimits
   std::int64_t room = limits.total_bytes;
   for (const auto& [key, candidate] : candidates) {
     const Chunk& chunk = candidate.chunk;
-    const std::int64_t bytes = chunk.length * static_cast<std::int64_t>(size_of(chunk.type));
+    const std::int64_t bytes =
+        (chunk.length + limits.padding) * static_cast<std::int64_t>(size_of(chunk.type));
     // No element is stored twice, so as many stores as elements write them all.
     const bool is_dense = candidate.touches * (chunk.is_written ? 1 : 2) >= chunk.length;
     if (!is_dense || chunk.length < limits.shortest || chunk.length > limits.longest ||
@@ -134,6 +142,10 @@ void find_chunks(const Context& context, const Kernel& kernel, const ChunkLimits
 
 void find_varying(const Context& context, const Kernel& kernel, Schedule& schedule) {
   schedule.varying = varying_along(context, kernel, schedule.axes.back());
+  // Lanes run together only where their loops have one length.
+  for_each<Loop>(kernel, [&](const Loop& loop, std::int64_t) {
+    if (loop.varying) schedule.varying[loop.varying->count] = false;
+  });
 }
 
 }  // namespace codegraph::detail

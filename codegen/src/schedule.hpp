@@ -63,7 +63,11 @@ struct ChunkLimits {
   std::int64_t shortest = 2;
   std::int64_t longest = 0;
   std::int64_t total_bytes = 0;  ///< For one thread.
+  std::int64_t padding = 0;      ///< The elements that each chunk may take beyond its own.
   bool writes = true;
+
+  /// Whether the lanes that run together never span two rows, so that there may be outer axes.
+  bool stays_in_rows = false;
 };
 
 /// Puts last the axis along which accesses are cheapest, allowing for one too short to fill
@@ -77,13 +81,13 @@ void find_varying(const Context& context, const Kernel& kernel, Schedule& schedu
 
 Stride stride_along(const Context& context, const Access& access, const Axis& axis);
 
-/// Calls `visit(access, is_store, runs)` on every load and store.
-template <class Visit>
-void for_each_access(const Kernel& kernel, Visit visit) {
-  for_each_statement(kernel, kernel.body, [&](const Statement& statement, std::int64_t runs) {
-    if (const auto* load = statement.as<Load>()) visit(load->from, false, runs);
-    if (const auto* store = statement.as<Store>()) visit(store->to, true, runs);
-  });
+/// The values that differ between neighbours along an axis or a loop's counter.
+IdVector<ValueId, bool> varying_along(const Context& context, const Kernel& kernel,
+                                      const Axis& axis);
+
+/// Whether an access jumps about along an axis, by a table.
+inline bool is_gather(const Access& access, const IdVector<ValueId, bool>& varying) {
+  return access.index.indirect && varying[*access.index.indirect];
 }
 
 }  // namespace codegraph::detail

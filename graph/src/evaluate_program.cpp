@@ -14,9 +14,10 @@ class Memory {
       if (buffer.storage == Storage::argument) {
         arrays_.add(arguments[arrays_.size()]);
       } else if (buffer.storage == Storage::table) {
-        arrays_.add({const_cast<std::byte*>(buffer.contents->data())});
+        arrays_.add({});
       } else {
-        arrays_.add({temporaries_.emplace_back(buffer.bytes(1)).data()});
+        // Not zeros, which could hide a load of something that was never stored.
+        arrays_.add({temporaries_.emplace_back(buffer.bytes(1), std::byte{0xFF}).data()});
       }
     }
   }
@@ -26,10 +27,11 @@ class Memory {
     pending_.clear();
   }
 
-  Bits load(BufferId buffer, std::size_t element) const {
-    const HostArray& array = arrays_[buffer];
-    return read_element(program_.buffers[buffer].type, array.data,
-                        array.position(instance_, element));
+  Bits load(BufferId id, std::size_t element) const {
+    const Buffer& buffer = program_.buffers[id];
+    if (buffer.storage == Storage::table) return buffer.entry(static_cast<std::int64_t>(element));
+    const HostArray& array = arrays_[id];
+    return read_element(buffer.type, array.data, array.position(instance_, element));
   }
 
   void store(BufferId buffer, std::size_t element, Bits value) {
@@ -73,7 +75,8 @@ class KernelEvaluator {
   }
 
   /// Runs every thread of one instance, and returns the site of a guard that fails.
-  std::optional<std::uint32_t> run() {
+  std::optional<std::uint32_t> run(std::int64_t turn) {
+    if (kernel_.turn) counters_[*kernel_.turn] = turn;
     return run_axes(kernel_.axes) ? std::nullopt : std::optional(failed_site_);
   }
 
@@ -101,7 +104,9 @@ class KernelEvaluator {
   bool operator()(const Loop& loop) {
     for (const Carried& carried : loop.carried)
       values_[carried.variable] = values_[carried.initial];
-    for (std::int64_t trip = 0; trip < kernel_.extents[loop.counter]; ++trip) {
+    const std::int64_t trips = loop.varying ? from_bits<std::int32_t>(values_[loop.varying->count])
+                                            : kernel_.extents[loop.counter];
+    for (std::int64_t trip = 0; trip < trips; ++trip) {
       counters_[loop.counter] = trip;
       if (!run(loop.body)) return false;
       next_.clear();
@@ -116,7 +121,11 @@ class KernelEvaluator {
  private:
   bool run_axes(std::span<const CounterId> axes) {
     if (axes.empty()) return run(kernel_.body);
-    for (std::int64_t at = 0; at < kernel_.extents[axes.front()]; ++at) {
+    const std::optional<Access>& width = kernel_.width;
+    const std::int64_t extent =
+        width ? from_bits<std::int32_t>(memory_.load(width->buffer, element(width->index)))
+              : kernel_.extents[axes.front()];
+    for (std::int64_t at = 0; at < extent; ++at) {
       counters_[axes.front()] = at;
       if (!run_axes(axes.subspan(1))) return false;
     }
@@ -149,23 +158,31 @@ std::vector<Failure> evaluate(const ProgramData& program, std::span<const HostAr
                               std::size_t count) {
   const StandardArithmetic arithmetic;
   Memory memory(program, arguments);
-  std::vector<KernelEvaluator> per_instance;
-  for (const Kernel& kernel : program.kernels) {
-    if (kernel.per_instance) {
-      per_instance.emplace_back(kernel, memory);
-    } else {
-      KernelEvaluator(kernel, memory).run();
+  IdVector<StageId, std::vector<KernelEvaluator>> stages(program.stages.size());
+  for (const StageId id : program.stages.ids()) {
+    for (const Kernel& kernel : program.stages[id].kernels) {
+      stages[id].emplace_back(kernel, memory);
     }
   }
+  IdVector<StageId, std::int64_t> turns(program.stages.size());
+  const auto run_stages = [&](bool per_instance) {
+    std::ranges::fill(turns, 0);
+    std::optional<std::uint32_t> site;
+    for_each_run(program.steps, [&](StageId id) {
+      if (program.stages[id].per_instance() != per_instance) return;
+      for (KernelEvaluator& kernel : stages[id]) {
+        if (!site) site = kernel.run(turns[id]);
+      }
+      ++turns[id];
+    });
+    return site;
+  };
 
+  run_stages(false);
   std::vector<Failure> failures;
   for (std::size_t instance = 0; instance < count; ++instance) {
     memory.begin(instance);
-    std::optional<std::uint32_t> site;
-    for (KernelEvaluator& kernel : per_instance) {
-      site = kernel.run();
-      if (site) break;
-    }
+    const std::optional<std::uint32_t> site = run_stages(true);
     if (site) {
       failures.push_back({instance, *site});
     } else {

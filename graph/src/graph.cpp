@@ -24,9 +24,10 @@ std::size_t GraphData::argument_of(Ref input) const {
 }
 
 void GraphData::refuse_more(std::string_view things) {
-  throw Error(fmt::format(
-      "a trace holds at most {} {}: trace one instance of the problem, and run it as a batch",
-      Ref::limit, things));
+  throw Error(
+      fmt::format("a trace holds at most {} {}: trace one instance of the problem and run it as a "
+                  "batch, or trace a family of small sizes",
+                  Ref::limit, things));
 }
 
 namespace {

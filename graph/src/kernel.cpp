@@ -15,6 +15,14 @@ std::int64_t Kernel::threads() const {
   return product;
 }
 
+bool is_guarded(const Kernel& kernel) { return kernel.skips_failed || contains<Guard>(kernel); }
+
+bool has_varying_loops(const Kernel& kernel) {
+  bool found = false;
+  for_each<Loop>(kernel, [&](const Loop& loop, std::int64_t) { found = found || loop.varying; });
+  return found;
+}
+
 std::vector<ValueId> uses_of(const Statement& statement) {
   std::vector<ValueId> uses;
   const auto use_index = [&](const Access& access) {
@@ -34,6 +42,7 @@ std::vector<ValueId> uses_of(const Statement& statement) {
                    uses.push_back(guard.site);
                  },
                  [&](const Loop& loop) {
+                   if (loop.varying) uses.push_back(loop.varying->count);
                    for (const Carried& carried : loop.carried) {
                      uses.push_back(carried.initial);
                      uses.push_back(carried.next);
@@ -58,9 +67,9 @@ std::size_t count_statements(const Kernel& kernel) {
   return count;
 }
 
-double cost_of_thread(const Kernel& kernel) {
+double cost_of(const Kernel& kernel, std::span<const Statement> block) {
   double cost = 0;
-  for_each_statement(kernel, kernel.body, [&](const Statement& statement, std::int64_t runs) {
+  for_each_statement(kernel, block, [&](const Statement& statement, std::int64_t runs) {
     const auto* compute = statement.as<Compute>();
     cost += static_cast<double>(runs) * (compute ? info(compute->operation.op()).cost : 1);
   });

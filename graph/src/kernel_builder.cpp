@@ -6,6 +6,18 @@
 
 namespace codegraph::detail {
 
+KernelBuilder::KernelBuilder(const Kernel& model) : KernelBuilder() {
+  kernel_.per_instance = model.per_instance;
+  kernel_.skips_failed = model.skips_failed;
+  kernel_.width = model.width;
+  if (model.turn) add_turn(model.extents[*model.turn]);
+}
+
+CounterId KernelBuilder::add_turn(std::int64_t turns) {
+  counter_depth_.add(0);
+  return kernel_.turn.emplace(kernel_.extents.add(turns));
+}
+
 CounterId KernelBuilder::add_axis(std::int64_t extent) {
   counter_depth_.add(0);
   return kernel_.axes.emplace_back(kernel_.extents.add(extent));
@@ -135,9 +147,11 @@ void KernelBuilder::guard(ValueId condition, ValueId site) {
   scopes_.back().loop.body.push_back({Guard{condition, site}});
 }
 
-CounterId KernelBuilder::begin_loop(std::int64_t trips, std::span<ValueId> carried) {
+CounterId KernelBuilder::begin_loop(std::int64_t trips, std::span<ValueId> carried,
+                                    std::optional<VaryingTrips> varying) {
   const std::size_t depth = scopes_.size();
   Loop& loop = scopes_.emplace_back().loop;
+  loop.varying = varying;
   loop.counter = kernel_.extents.add(trips);
   counter_depth_.add(depth);
   for (ValueId& initial : carried) {

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <new>
@@ -18,12 +19,41 @@ std::size_t mapped_length(std::size_t bytes) {
   return (bytes + huge_page - 1) / huge_page * huge_page;
 }
 
+struct Mapping {
+  void* start = nullptr;
+  std::size_t length = 0;
+};
+
+thread_local bool is_recycling = false;
+thread_local std::array<Mapping, 4> kept;
+
+/// The one nearest in length, if it is within a factor of four.
+void* reuse(std::size_t length) {
+  const auto misfit = [&](const Mapping& one) {
+    return std::max(one.length, length) - std::min(one.length, length);
+  };
+  Mapping& best = *std::ranges::min_element(kept, {}, misfit);
+  if (4 * std::min(best.length, length) < std::max(best.length, length)) return nullptr;
+  void* block = mremap(best.start, best.length, length, MREMAP_MAYMOVE);
+  if (block == MAP_FAILED) return nullptr;
+  best = {};
+  return block;
+}
+
+/// Keeps the longest few, if it keeps any.
+void unmap(Mapping mapping) {
+  Mapping& shortest = *std::ranges::min_element(kept, {}, &Mapping::length);
+  if (is_recycling && shortest.length < mapping.length) std::swap(shortest, mapping);
+  if (mapping.start != nullptr) munmap(mapping.start, mapping.length);
+}
+
 void* allocate(std::size_t bytes) {
   if (!is_mapped(bytes)) {
     void* block = std::malloc(bytes);
     if (block == nullptr) throw std::bad_alloc();
     return block;
   }
+  if (void* block = reuse(mapped_length(bytes))) return block;
   void* block = mmap(nullptr, mapped_length(bytes), PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (block == MAP_FAILED) throw std::bad_alloc();
@@ -32,6 +62,20 @@ void* allocate(std::size_t bytes) {
 }
 
 }  // namespace
+
+BlockRecycler::BlockRecycler() : was_recycling_(std::exchange(is_recycling, true)) {}
+
+BlockRecycler::~BlockRecycler() {
+  is_recycling = was_recycling_;
+  release();
+}
+
+void BlockRecycler::release() {
+  for (Mapping& mapping : kept) {
+    if (mapping.start != nullptr) munmap(mapping.start, mapping.length);
+    mapping = {};
+  }
+}
 
 void* resize_block(void* block, std::size_t old_bytes, std::size_t new_bytes) {
   if (is_mapped(old_bytes) && is_mapped(new_bytes)) {
@@ -44,7 +88,7 @@ void* resize_block(void* block, std::size_t old_bytes, std::size_t new_bytes) {
     std::memcpy(fresh, block, std::min(old_bytes, new_bytes));
   }
   if (is_mapped(old_bytes)) {
-    munmap(block, mapped_length(old_bytes));
+    unmap({block, mapped_length(old_bytes)});
   } else {
     std::free(block);
   }

@@ -10,6 +10,19 @@ class KernelPrinter {
   KernelPrinter(const ProgramData& program, const Kernel& kernel, std::string& text)
       : program_(program), kernel_(kernel), text_(text) {}
 
+  void print() {
+    std::string heading = kernel_.per_instance ? "kernel over instances" : "kernel once";
+    if (kernel_.skips_failed) heading += " that passed";
+    if (kernel_.turn) heading += fmt::format(" in turn i{}", index_of(*kernel_.turn));
+    for (const CounterId axis : kernel_.axes) {
+      heading +=
+          fmt::format(", i{} < {}{}", index_of(axis),
+                      kernel_.width ? name(*kernel_.width) + " <= " : "", kernel_.extents[axis]);
+    }
+    line(heading);
+    print(kernel_.body);
+  }
+
   void print(const Block& block) {
     ++depth_;
     for (const Statement& statement : block) std::visit(*this, statement.kind);
@@ -32,7 +45,9 @@ class KernelPrinter {
 
   void operator()(const Loop& loop) {
     for (const Carried& carried : loop.carried) define(carried.variable, name(carried.initial));
-    line(fmt::format("for i{} < {}", index_of(loop.counter), kernel_.extents[loop.counter]));
+    line(fmt::format("for i{} < {}{}", index_of(loop.counter),
+                     loop.varying ? name(loop.varying->count) + " <= " : "",
+                     kernel_.extents[loop.counter]));
     print(loop.body);
     for (const Carried& carried : loop.carried) {
       line(fmt::format("  next {} = {}", name(carried.variable), name(carried.next)));
@@ -71,7 +86,7 @@ class KernelPrinter {
   const ProgramData& program_;
   const Kernel& kernel_;
   std::string& text_;
-  int depth_ = 0;
+  int depth_ = 1;
 };
 
 std::string_view describe(const Buffer& buffer) {
@@ -79,6 +94,18 @@ std::string_view describe(const Buffer& buffer) {
   if (buffer.storage == Storage::temporary) return "temporary";
   constexpr std::array<std::string_view, 5> roles{"in", "out", "inout", "param", "scalar"};
   return roles[static_cast<std::size_t>(buffer.role)];
+}
+
+void print_steps(const Steps& steps, int depth, std::string& text) {
+  for (const Step& step : steps) {
+    text += std::string(2 * static_cast<std::size_t>(depth), ' ');
+    if (const auto* repeat = std::get_if<Repeat>(&step.kind)) {
+      text += fmt::format("repeat {} times\n", repeat->trips);
+      print_steps(repeat->body, depth + 1, text);
+    } else {
+      text += fmt::format("run stage {}\n", index_of(std::get<StageId>(step.kind)));
+    }
+  }
 }
 
 }  // namespace
@@ -90,15 +117,13 @@ std::string to_string(const ProgramData& program) {
     text += fmt::format("{} {}: {}[{}]{}\n", describe(buffer), buffer.name, name_of(buffer.type),
                         buffer.size, buffer.read_after_write ? ", read after it is written" : "");
   }
-  for (const Kernel& kernel : program.kernels) {
-    text += kernel.per_instance ? "kernel over instances" : "kernel once";
-    if (kernel.skips_failed) text += " that passed";
-    for (const CounterId axis : kernel.axes) {
-      text += fmt::format(", i{} < {}", index_of(axis), kernel.extents[axis]);
+  for (const StageId id : program.stages.ids()) {
+    text += fmt::format("stage {}\n", index_of(id));
+    for (const Kernel& kernel : program.stages[id].kernels) {
+      KernelPrinter(program, kernel, text).print();
     }
-    text += '\n';
-    KernelPrinter(program, kernel, text).print(kernel.body);
   }
+  print_steps(program.steps, 0, text);
   return text;
 }
 

@@ -8,29 +8,83 @@
 namespace codegraph {
 namespace detail {
 
-BufferId add_temporary(ProgramData& program, std::string name, Type type, std::size_t size) {
-  return program.buffers.add({{std::move(name), Role::inout, type, size}, Storage::temporary});
+Bits Buffer::entry(std::int64_t at) const {
+  const auto widened = [&]<class Narrow>(Narrow value) {
+    std::memcpy(&value, contents->data() + at * narrow_bytes, sizeof value);
+    return to_bits(std::int32_t{value});
+  };
+  if (narrow_bytes == 0) return read_element(type, contents->data(), static_cast<std::size_t>(at));
+  return narrow_bytes == 1 ? widened(std::int8_t{}) : widened(std::int16_t{});
+}
+
+BufferId add_temporary(ProgramData& program, std::string name, Type type, std::size_t size,
+                       bool per_instance) {
+  const Role role = per_instance ? Role::inout : Role::param;
+  return program.buffers.add({{std::move(name), role, type, size}, Storage::temporary});
+}
+
+void set_stages(ProgramData& program, IdVector<StageId, Stage> stages,
+                std::span<const StageId> order) {
+  for (Stage& stage : stages) {
+    std::erase_if(stage.kernels, [](const Kernel& kernel) {
+      return !contains<Store>(kernel) && !contains<Guard>(kernel);
+    });
+  }
+  program.stages = {};
+  IdVector<StageId, std::optional<StageId>> kept_as(stages.size());
+  std::vector<StageId> kept_order;
+  for (const StageId id : order) {
+    std::optional<StageId>& kept = kept_as[id];
+    if (!kept && !stages[id].kernels.empty()) kept = program.stages.add(std::move(stages[id]));
+    if (kept) kept_order.push_back(*kept);
+  }
+  program.steps = roll_steps(kept_order);
+}
+
+void replace_stages(ProgramData& program, const std::function<std::vector<Stage>(Stage)>& replace) {
+  IdVector<StageId, Stage> stages;
+  IdVector<StageId, std::vector<StageId>> replacements(program.stages.size());
+  for (const StageId id : program.stages.ids()) {
+    for (Stage& stage : replace(std::move(program.stages[id]))) {
+      replacements[id].push_back(stages.add(std::move(stage)));
+    }
+  }
+  std::vector<StageId> order;
+  for_each_run(program.steps,
+               [&](StageId id) { std::ranges::copy(replacements[id], std::back_inserter(order)); });
+  set_stages(program, std::move(stages), order);
+}
+
+Stage* sole_stage(ProgramData& program) {
+  if (std::ranges::count_if(program.stages, &Stage::per_instance) != 1) return nullptr;
+  Stage& stage = *std::ranges::find_if(program.stages, &Stage::per_instance);
+  return stage.kernels.front().turn ? nullptr : &stage;
+}
+
+std::int64_t threads_in_turn(const ProgramData& program, const Kernel& kernel, std::int64_t turn) {
+  if (!kernel.width) return kernel.threads();
+  const auto& [table, index] = *kernel.width;
+  return from_bits<std::int32_t>(program.buffers[table].entry(index.offset + turn));
 }
 
 bool has_guards(const ProgramData& program) {
-  return std::ranges::any_of(program.kernels,
+  return std::ranges::any_of(program.kernels(),
                              [](const Kernel& kernel) { return contains<Guard>(kernel); });
 }
 
 bool uses_type(const ProgramData& program, Type type) {
-  return std::ranges::any_of(program.kernels, [&](const Kernel& kernel) {
+  return std::ranges::any_of(program.kernels(), [&](const Kernel& kernel) {
     return std::ranges::find(kernel.values, type, &Value::type) != kernel.values.end();
   });
 }
 
-IdVector<BufferId, std::int64_t> count_stores(const ProgramData& program) {
-  IdVector<BufferId, std::int64_t> stores(program.buffers.size());
-  for (const Kernel& kernel : program.kernels) {
-    for_each<Store>(kernel, [&](const Store& store, std::int64_t runs) {
-      stores[store.to.buffer] += runs * kernel.threads();
-    });
+std::size_t length_of(const ProgramData& program) {
+  constexpr std::size_t statements_per_kernel = 40;  // What one costs a compiler, at the least.
+  std::size_t length = count_steps(program.steps);
+  for (const Kernel& kernel : program.kernels()) {
+    length += statements_per_kernel + count_statements(kernel);
   }
-  return stores;
+  return length;
 }
 
 }  // namespace detail

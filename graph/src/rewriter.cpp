@@ -6,13 +6,19 @@ Rewriter::Rewriter(const Kernel& source, KernelBuilder& builder)
     : source_(source),
       builder_(builder),
       values_(source.values.size()),
-      counters_(source.extents.size()) {}
+      counters_(source.extents.size()) {
+  if (source.turn) bind(*source.turn, along(*source.turn));
+}
 
 void Rewriter::copy_kernel() {
-  for (const CounterId axis : source_.axes) {
-    counters_[axis] = builder_.add_axis(source_.extents[axis]);
-  }
+  copy_axes();
   copy(source_.body);
+}
+
+void Rewriter::copy_axes() {
+  for (const CounterId axis : source_.axes) {
+    bind(axis, along(builder_.add_axis(source_.extents[axis])));
+  }
 }
 
 ValueId Rewriter::compute(Operation operation, std::span<const ValueId> operands) {
@@ -27,7 +33,7 @@ void Rewriter::store(Access to, ValueId value) { builder_.store(std::move(to), v
 
 void Rewriter::guard(ValueId condition, ValueId site) { builder_.guard(condition, site); }
 
-bool Rewriter::unrolls(const Loop& /*loop*/) { return false; }
+bool Rewriter::unrolls(const Loop& /*loop*/, std::int64_t /*trips*/) { return false; }
 
 ValueId Rewriter::translate(ValueId value) {
   const auto& [type, constant] = source_.values[value];
@@ -36,18 +42,31 @@ ValueId Rewriter::translate(ValueId value) {
 
 Index Rewriter::translate(const Index& index) {
   Index result{.offset = index.offset};
+  const auto add_indirect = [&](ValueId value) {
+    result.indirect = result.indirect ? builder_.apply(Op::add, {*result.indirect, value}) : value;
+  };
   for (const Term& term : index.terms) {
-    std::visit(Overloaded{
-                   [&](CounterId counter) { result.terms.push_back({counter, term.stride}); },
-                   [&](std::int64_t trip) { result.offset += trip * term.stride; },
-               },
-               counters_[term.counter]);
+    const Index& value = counters_[term.counter];
+    result.offset += value.offset * term.stride;
+    for (const auto [counter, stride] : value.terms) {
+      result.terms.push_back({counter, stride * term.stride});
+    }
+    if (value.indirect) {
+      const Bits stride = to_bits(static_cast<std::int32_t>(term.stride));
+      add_indirect(
+          builder_.apply(Op::mul, {*value.indirect, builder_.constant(Type::int32, stride)}));
+    }
   }
-  if (index.indirect) result.indirect = translate(*index.indirect);
+  if (index.indirect) add_indirect(translate(*index.indirect));
   return result;
 }
 
-void Rewriter::copy(const Block& block) {
+std::optional<VaryingTrips> Rewriter::translate(const std::optional<VaryingTrips>& trips) {
+  if (!trips) return std::nullopt;
+  return VaryingTrips{translate(trips->count), trips->mean};
+}
+
+void Rewriter::copy(std::span<const Statement> block) {
   const Overloaded copy_statement{
       [&](const Compute& original) {
         std::vector<ValueId> operands;
@@ -70,36 +89,47 @@ void Rewriter::copy(const Block& block) {
   for (const Statement& statement : block) std::visit(copy_statement, statement.kind);
 }
 
-void Rewriter::copy(const Loop& loop) {
-  std::vector<ValueId> current;
-  const auto take = [&](ValueId Carried::* member) {
-    current.clear();
-    for (const Carried& carried : loop.carried) current.push_back(translate(carried.*member));
-  };
-  const auto bind = [&] {
-    for (std::size_t at = 0; at < current.size(); ++at) {
-      values_[loop.carried[at].variable] = current[at];
-    }
-  };
-  const auto copy_trip = [&] {
-    bind();
-    copy(loop.body);
-    take(&Carried::next);
-  };
+std::vector<ValueId> Rewriter::initial_values(const Loop& loop) {
+  std::vector<ValueId> values;
+  values.reserve(loop.carried.size());
+  for (const Carried& carried : loop.carried) values.push_back(translate(carried.initial));
+  return values;
+}
 
-  const std::int64_t trips = source_.extents[loop.counter];
-  take(&Carried::initial);
-  if (unrolls(loop)) {
+void Rewriter::bind(const Loop& loop, std::span<const ValueId> variables) {
+  for (std::size_t at = 0; at < variables.size(); ++at) {
+    values_[loop.carried[at].variable] = variables[at];
+  }
+}
+
+void Rewriter::copy_trip(const Loop& loop, std::span<ValueId> carried) {
+  bind(loop, carried);
+  copy(loop.body);
+  for (std::size_t at = 0; at < carried.size(); ++at)
+    carried[at] = translate(loop.carried[at].next);
+}
+
+void Rewriter::copy(const Loop& loop) {
+  std::int64_t trips = source_.extents[loop.counter];
+  std::optional<VaryingTrips> varying = translate(loop.varying);
+  if (const std::optional<Bits> known =
+          varying ? builder_.value(varying->count).constant : std::nullopt) {
+    trips = from_bits<std::int32_t>(*known);
+    varying.reset();
+  }
+
+  std::vector<ValueId> carried = initial_values(loop);
+  if (!varying && (trips == 0 || unrolls(loop, trips))) {
     for (std::int64_t trip = 0; trip < trips; ++trip) {
-      counters_[loop.counter] = trip;
-      copy_trip();
+      bind(loop.counter, {.offset = trip});
+      copy_trip(loop, carried);
     }
   } else {
-    counters_[loop.counter] = builder_.begin_loop(trips, current);
-    copy_trip();
-    builder_.end_loop(current);
+    bind(loop.counter, along(builder_.begin_loop(trips, carried, varying)));
+    copy_trip(loop, carried);
+    builder_.end_loop(carried);
   }
-  bind();
+  bind(loop, carried);
 }
 
 }  // namespace codegraph::detail

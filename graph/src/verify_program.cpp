@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <limits>
-#include <unordered_map>
 
 #include <codegraph/error.hpp>
 #include <codegraph/ir/program_data.hpp>
+
+#include "index_bounds.hpp"
 
 namespace codegraph::detail {
 namespace {
@@ -23,6 +23,13 @@ class KernelVerifier {
         running_(kernel.extents.size(), false) {}
 
   void verify() {
+    if (kernel_.turn) start(*kernel_.turn);
+    if (kernel_.width) {
+      const Buffer& table = check(*kernel_.width);
+      require(table.storage == Storage::table && table.type == Type::int32 && kernel_.turn &&
+                  kernel_.width->index.stride(*kernel_.turn) == 1 && kernel_.axes.size() == 1,
+              "a width that is not one axis's, from a table of turns");
+    }
     for (const CounterId axis : kernel_.axes) start(axis);
     for (const Statement& statement : kernel_.body) std::visit(*this, statement.kind);
   }
@@ -38,14 +45,11 @@ class KernelVerifier {
     const Buffer& buffer = check(load.from);
     require(buffer.role != Role::out, "a load from an output");
     define(load.result, buffer.type);
-    if (buffer.storage == Storage::table && !load.from.index.indirect) {
-      table_loads_.emplace(load.result, &load);
-    }
   }
 
   void operator()(const Store& store) {
     const Buffer& buffer = check(store.to);
-    require(buffer.is_written() || buffer.storage == Storage::temporary, "a store to an input");
+    require(buffer.is_writable(), "a store to an input");
     use(store.value, buffer.type);
   }
 
@@ -55,6 +59,7 @@ class KernelVerifier {
   }
 
   void operator()(const Loop& loop) {
+    if (loop.varying) use(loop.varying->count, Type::int32);
     for (const Carried& carried : loop.carried) use(carried.initial, type_of(carried.variable));
     for (const Carried& carried : loop.carried) define(carried.variable, type_of(carried.variable));
     const std::size_t outer = in_scope_.size();
@@ -96,32 +101,8 @@ class KernelVerifier {
     for (const Term& term : access.index.terms) {
       require(running_.has(term.counter) && running_[term.counter], "a counter outside its loop");
     }
-    auto [least, greatest] = affine_range(kernel_, access.index);
-    if (access.index.indirect) {
-      const auto [low, high] = table_range(*access.index.indirect);
-      least += low;
-      greatest += high;
-    }
-    require(least >= 0 && std::cmp_less(greatest, buffer.size), "an index outside its buffer");
+    if (access.index.indirect) use(*access.index.indirect, Type::int32);
     return buffer;
-  }
-
-  /// The least and greatest entry in the part of its table that a value is loaded from.
-  std::array<std::int64_t, 2> table_range(ValueId id) const {
-    use(id, Type::int32);
-    const auto found = table_loads_.find(id);
-    require(found != table_loads_.end(), "an index that does not come from a table");
-    const Access& from = found->second->from;
-    const void* table = program_.buffers[from.buffer].contents->data();
-    const auto [first, last] = affine_range(kernel_, from.index);
-    std::array range{std::numeric_limits<std::int64_t>::max(),
-                     std::numeric_limits<std::int64_t>::min()};
-    for (std::int64_t at = first; at <= last; ++at) {
-      const std::int64_t entry =
-          from_bits<std::int32_t>(read_element(Type::int32, table, static_cast<std::size_t>(at)));
-      range = {std::min(range[0], entry), std::max(range[1], entry)};
-    }
-    return range;
   }
 
   const ProgramData& program_;
@@ -129,18 +110,35 @@ class KernelVerifier {
   IdVector<ValueId, bool> defined_;
   IdVector<CounterId, bool> running_;
   std::vector<ValueId> in_scope_;
-  std::unordered_map<ValueId, const Load*> table_loads_;
 };
 
 }  // namespace
 
-void verify(const ProgramData& program) {
+void verify_structure(const ProgramData& program) {
   for (const Buffer& buffer : program.buffers) {
     require(buffer.storage != Storage::table ||
                 (buffer.contents && buffer.contents->size() == buffer.bytes(1)),
             "a table without its contents");
   }
-  for (const Kernel& kernel : program.kernels) KernelVerifier(program, kernel).verify();
+  for_each_run(program.steps,
+               [&](StageId id) { require(program.stages.has(id), "an unknown stage"); });
+  const IdVector<StageId, std::int64_t> runs = count_runs(program.steps, program.stages.size());
+  for (const StageId id : program.stages.ids()) {
+    const Stage& stage = program.stages[id];
+    require(runs[id] > 0 && !stage.kernels.empty(), "a stage that does nothing");
+    for (const Kernel& kernel : stage.kernels) {
+      KernelVerifier(program, kernel).verify();
+      require(kernel.per_instance == stage.per_instance(), "a stage only partly in the batch");
+      require(!kernel.turn || runs[id] <= kernel.extents[*kernel.turn], "a turn too many");
+    }
+  }
+}
+
+void verify(const ProgramData& program) {
+  verify_structure(program);
+  for (const Kernel& kernel : program.kernels()) {
+    require(stays_in_bounds(program, kernel), "an index outside its buffer");
+  }
 }
 
 }  // namespace codegraph::detail

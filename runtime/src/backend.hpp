@@ -20,7 +20,8 @@ namespace codegraph::detail {
 struct Call {
   std::span<const Passed> arguments;
   std::size_t count;
-  std::vector<double>* launch_seconds = nullptr;  ///< If set, gets the time of each launch.
+  std::vector<double>* launch_seconds =
+      nullptr;  ///< If set, each launch adds its time to its entry.
 };
 
 /// A program, ready to run calls of one shape from any number of threads.

@@ -5,6 +5,7 @@
 #include "check_call.hpp"
 #include "failures.hpp"
 #include "pooled_call.hpp"
+#include "report_parallelism.hpp"
 #include "variants.hpp"
 
 namespace codegraph {
@@ -24,6 +25,7 @@ class FunctionState {
  public:
   FunctionState(Program program, const Options& options, ErasedBody body)
       : program_(std::move(program)),
+        math_(options.math),
         profiles_(options.profile),
         body_(std::move(body)),
         variants_(program_, options),
@@ -48,13 +50,15 @@ class FunctionState {
     const Module& module = variant.executable->module;
     Report report{.backend = variant.backend->name,
                   .kernels = module.launches.size(),
-                  .launches = module.launches.size(),
                   .source_bytes = module.source.size(),
                   .host_instances = host_instances_,
                   .device = variant.backend->description,
                   .operations = program_.data().operations,
                   .from_cache = variant.executable->from_cache,
                   .notes = variant.notes};
+    for_each_run(module.steps, [&](StageId) { ++report.launches; });
+    add_parallelism(report, variant.shape.is_large_batch ? *program_.data().uncut : program_.data(),
+                    math_, last_count_);
     for (const Launch& launch : module.launches) {
       report.threads =
           std::max(report.threads, static_cast<std::size_t>(launch.total_threads(last_count_)));
@@ -82,7 +86,7 @@ class FunctionState {
     if (!transient) update(last_variant_, &variant);
     if (!profiles_) return variant.executable->run(call);
 
-    std::vector<double> seconds;
+    std::vector<double> seconds(variant.executable->module.launches.size());
     std::vector<Failure> failures = variant.executable->run({call.arguments, call.count, &seconds});
     const std::scoped_lock lock(profile_mutex_);
     launch_seconds_ = std::move(seconds);
@@ -97,6 +101,7 @@ class FunctionState {
   }
 
   Program program_;
+  Math math_;
   bool profiles_;
   ErasedBody body_;  ///< Empty unless it came from `jit`.
   Variants variants_;
@@ -132,7 +137,7 @@ std::string Function::source() const { return state().last_variant().executable-
 Function compile(const Program& program, const Options& options) { return {program, options, {}}; }
 
 Function compile(const Graph& graph, const Options& options) {
-  return compile(lower(graph), options);
+  return compile(lower(graph, options.tracing.on_progress), options);
 }
 
 }  // namespace codegraph

@@ -1,6 +1,4 @@
 // The back end that needs no compiler: the program's own evaluator.
-#include <fmt/format.h>
-
 #include <limits>
 
 #include <codegraph/ir/transforms.hpp>
@@ -11,18 +9,6 @@
 namespace codegraph::detail {
 namespace {
 
-Module describe(const ProgramData& program) {
-  Module module{.buffers = program.buffers};
-  for (const Kernel& kernel : program.kernels) {
-    module.launches.push_back({.name = fmt::format("kernel{}", module.launches.size()),
-                               .per_instance = kernel.per_instance,
-                               .threads = kernel.threads(),
-                               .summary = fmt::format("{} thread{}; interpreted", kernel.threads(),
-                                                      kernel.threads() == 1 ? "" : "s")});
-  }
-  return module;
-}
-
 class Interpreted : public Executable {
  public:
   explicit Interpreted(Program program)
@@ -32,6 +18,7 @@ class Interpreted : public Executable {
     std::vector<Argument> arguments(module.buffers.begin(),
                                     module.buffers.begin() + std::ssize(call.arguments));
     const HostMirror mirror(arguments, call.arguments, call.count);
+    if (call.launch_seconds != nullptr) call.launch_seconds->clear();
     std::vector<Failure> failures = evaluate(program_.data(), mirror.arrays(), call.count);
     mirror.write_back();
     return failures;

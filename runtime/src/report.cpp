@@ -19,6 +19,9 @@ std::ostream& operator<<(std::ostream& stream, const Report& report) {
                         counted(report.kernels, "kernel"), counted(report.operations, "operation"),
                         counted(report.launches, "launch", "es"),
                         counted(report.threads, "thread"));
+  stream << fmt::format("parallel: {} of work in {}; a critical path of {}, so {:.1f} at a time\n",
+                        counted(report.work, "operation"), counted(report.stages, "stage"),
+                        report.critical_path, report.parallelism);
 
   constexpr std::size_t most_listed = 12;
   const std::vector<std::string>& summaries = report.launch_summaries;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <thread>
 
+#include <codegraph/ir/parallelism.hpp>
+
 #include "device/device.hpp"
 
 namespace codegraph::detail {
@@ -14,21 +16,15 @@ namespace {
 constexpr std::array<std::string_view, 5> automatic_order{"openmp", "serial", "cuda", "opencl",
                                                           "interpreter"};
 
-/// A kernel costs a compiler about as much as this many statements.
-constexpr std::size_t statements_per_kernel = 40;
-
-std::size_t length_of(const ProgramData& program) {
-  std::size_t length = 0;
-  for (const Kernel& kernel : program.kernels)
-    length += statements_per_kernel + count_statements(kernel);
-  return length;
-}
+/// So many instances are parallelism enough.
+constexpr std::size_t large_batch = 64;
 
 /// Each difference in shape costs a compilation, so this gives only those that the code depends on.
-CallShape shape_of(const Call& call, bool on_device) {
+CallShape shape_of(const ProgramData& program, const Call& call, bool on_device) {
   constexpr std::size_t alignment = 16;
   constexpr std::size_t cache_bytes = std::size_t{64} << 20U;
-  CallShape shape{.batched = call.count != 1};
+  CallShape shape{.batched = call.count != 1,
+                  .is_large_batch = program.uncut && call.count >= large_batch};
   std::size_t bytes = 0;
   bool is_host_aligned = true;
   for (std::size_t at = 0; at < call.arguments.size(); ++at) {
@@ -53,6 +49,18 @@ CallShape shape_of(const Call& call, bool on_device) {
   return shape;
 }
 
+/// For one instance.
+IdVector<StageId, double> costs_of_stages(const ProgramData& program) {
+  IdVector<StageId, double> costs(program.stages.size());
+  for (const StageId id : program.stages.ids()) {
+    for (const Kernel& kernel : program.stages[id].kernels) {
+      if (kernel.per_instance)
+        costs[id] += cost_of_thread(kernel) * static_cast<double>(kernel.threads());
+    }
+  }
+  return costs;
+}
+
 /// The GPU that `auto` would use, if there is one. Looking starts the drivers, so it is done once.
 const std::shared_ptr<Backend>& automatic_gpu() {
   static const auto* const gpu = new std::shared_ptr<Backend>([]() -> std::shared_ptr<Backend> {
@@ -73,10 +81,9 @@ const std::shared_ptr<Backend>& automatic_gpu() {
 
 Variants::Variants(Program program, Options options)
     : program_(std::move(program)), options_(std::move(options)) {
-  for (const Kernel& kernel : program_.data().kernels) {
-    if (kernel.per_instance)
-      cost_ += cost_of_thread(kernel) * static_cast<double>(kernel.threads());
-  }
+  const ProgramData& data = program_.data();
+  for_each_run(data.steps, [&, costs = costs_of_stages(data)](StageId id) { cost_ += costs[id]; });
+  if (is_automatic()) parallelism_ = measure_parallelism(data, options_.math == Math::fast).ratio();
   for (const Argument& argument : program_.arguments()) {
     if (!argument.is_shared())
       bytes_ += static_cast<double>(argument.size * size_of(argument.type));
@@ -89,7 +96,7 @@ const Variant& Variants::choose(const Call& call, std::unique_ptr<Variant>& tran
   const std::shared_ptr<Backend> holder = device_holding(call);
   const std::shared_ptr<Backend>& backend = holder ? holder : backend_for_host_arrays(call.count);
   const Device* device = backend->as_device();
-  const CallShape shape = shape_of(call, device != nullptr);
+  const CallShape shape = shape_of(program_.data(), call, device != nullptr);
   if (const Variant* found = find(*backend, shape)) return *found;
   if (device != nullptr && device->is_borrowed()) return *(transient = build(backend, shape));
 
@@ -189,12 +196,8 @@ bool Variants::repays_a_gpu(std::size_t count) const {
   if (cost_ * instances < fewest_seconds * cost_per_core_second || !is_automatic()) return false;
 
   static const double cores = std::max(1U, std::thread::hardware_concurrency());
-  double widest = 0;
-  for (const Kernel& kernel : program_.data().kernels) {
-    widest = std::max(widest, static_cast<double>(kernel.threads()) * instances);
-  }
   const double seconds = cost_ * instances / (cores * cost_per_core_second);
-  return widest >= 4096 && seconds > fewest_seconds &&
+  return parallelism_ * instances >= 4096 && seconds > fewest_seconds &&
          seconds > 4 * bytes_ * instances / bytes_per_second;
 }
 

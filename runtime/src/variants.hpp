@@ -43,8 +43,9 @@ class Variants {
 
   Program program_;
   Options options_;
-  double cost_ = 0;   ///< Of one instance.
-  double bytes_ = 0;  ///< Of one instance.
+  double cost_ = 0;         ///< Of one instance.
+  double bytes_ = 0;        ///< Of one instance.
+  double parallelism_ = 1;  ///< Of one instance.
   const Variant* first_ = nullptr;
 
   mutable std::mutex building_;

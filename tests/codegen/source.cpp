@@ -50,9 +50,9 @@ TEST_CASE(
     const std::string small = source_of(matmul(32), {.language = language});
     const std::string large = source_of(matmul(96), {.language = language});
     CHECK(std::abs(std::ssize(large) - std::ssize(small)) < 100);
-    CHECK(test::contains(
-        large,
-        "// kernel0: 96 x 96 threads; loops of 96; reads in_left, in_right; writes out_product"));
+    CHECK(test::contains(large,
+                         "// kernel0: 96 x 96 threads with loops of 96; reads in_left, in_right; "
+                         "writes out_product"));
     CHECK_FALSE(test::contains(large, "<codegraph"));
   }
 }

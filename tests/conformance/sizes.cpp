@@ -188,7 +188,7 @@ TEST_CASE("a batch too large for the caches is right, aligned or not") {
   }
 }
 
-TEST_CASE("code too long to compile is interpreted, and the report says so") {
+TEST_CASE("a graph with no structure is split into stages of single operations") {
   const auto body = [](auto x) {
     std::minstd_rand engine(1);
     for (int step = 0; step < 40'000; ++step) {
@@ -203,8 +203,34 @@ TEST_CASE("code too long to compile is interpreted, and the report says so") {
   const cg::Function f = test::jit(body, cg::inout("x", x));
   f(x);
   test::check_same(x, expected);
-  CHECK(f.report().backend == "interpreter");
-  CHECK(f.report().notes.size() == (test::backend() == "interpreter" ? 0 : 1));
+  CHECK(f.report().backend == test::backend());
+  CHECK(f.report().source_bytes < 60'000);
+}
+
+TEST_CASE("one that is serial too is interpreted, and the report says so") {
+  const auto body = [](auto a, auto b, auto k, auto y) {
+    using std::copysign, std::fmax, std::fmin;
+    std::minstd_rand engine(1);
+    for (int step = 0; step < 80'000; ++step) {
+      auto p = y[0];
+      auto q = std::array<decltype(p), 4>{a[engine() % 9], b[engine() % 9], k, 0.75}[engine() % 4];
+      if (engine() % 2 == 0) std::swap(p, q);
+      y[0] = std::array{p + q, p - q, p * q, fmin(p, q), fmax(p, q), copysign(p, q)}[engine() % 6];
+    }
+  };
+  const Doubles a = test::random_values(9);
+  const Doubles b = test::random_values(9);
+  Doubles y(1, 1);
+  Doubles expected(1, 1);
+  body(std::span(a), std::span(b), 0.5, std::span(expected));
+  const cg::Function f =
+      test::jit(body, cg::in("a", a), cg::in("b", b), cg::param("k", 0.5), cg::inout("y", y));
+  f(a, b, 0.5, y);
+  test::check_same(y, expected);
+  const cg::Report report = f.report();
+  CHECK(report.backend == "interpreter");
+  CHECK(test::contains(report.notes.front(),
+                       test::backend() == "interpreter" ? "serial" : "interpreted, not run on"));
 }
 
 TEST_CASE("x + 1 is right past element 2^32" * doctest::test_suite("huge")) {

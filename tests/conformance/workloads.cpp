@@ -79,7 +79,7 @@ TEST_CASE("a Lorenz trajectory is one loop") {
   CHECK(check_exact(body, {1, 0, 3}).source_bytes < 20'000);
 }
 
-TEST_CASE("a sparse product reads through tables") {
+TEST_CASE("a sparse product is one launch, which reads through tables") {
   std::vector<int> starts{0};
   std::vector<int> columns;
   std::minstd_rand engine(3);
@@ -93,11 +93,11 @@ TEST_CASE("a sparse product reads through tables") {
                               300);
   };
   const cg::Report report = check_exact(body, {columns.size(), 200, 300});
-  CHECK(report.kernels == 3);
+  CHECK(report.kernels == 1);
   CHECK(report.table_bytes > 0);
 }
 
-TEST_CASE("traces that are one connected graph are still right") {
+TEST_CASE("small traces that are one connected graph are right") {
   check_exact([](auto, auto, auto grid) { workloads::heat(grid.data(), 7, 4); }, {0, 0, 49});
   check_exact([](auto x, auto, auto y) { workloads::normalize(x.data(), y.data(), 500); },
               {500, 0, 500});

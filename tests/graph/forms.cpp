@@ -38,7 +38,7 @@ TEST_CASE("a program that would index outside a buffer does not verify") {
   KernelBuilder builder;
   builder.store({buffer, {.offset = 1, .terms = {{builder.add_axis(10), 1}}}},
                 builder.constant(cg::Type::int32, 0));
-  program.kernels.push_back(std::move(builder).finish());
+  program.steps = {{program.stages.add({{std::move(builder).finish()}})}};
   test::check_error<cg::InternalError>([&] { verify(program); }, {"an index outside its buffer"});
   program.buffers[buffer].size = 11;
   verify(program);
@@ -62,11 +62,14 @@ TEST_CASE("separate threads need a copy and a checking phase, and a fused instan
   const ProgramData program = test::Lowered(swap_and_sum, 4, 3).program.data();
   const ProgramData wide = sequence_effects(program);
   CHECK(wide.buffers.size() == program.buffers.size() + 1);
-  CHECK_FALSE(wide.kernels.front().skips_failed);
-  CHECK(wide.kernels.back().skips_failed);
+  CHECK_FALSE(wide.kernels().front().skips_failed);
+  CHECK(wide.kernels().back().skips_failed);
 
-  const ProgramData fused = sequence_effects(fuse_instance(program));
+  ProgramData fused = program;
+  Stage& stage = *sole_stage(fused);
+  stage.kernels = {fuse_kernels(fused, stage)};
+  fused = sequence_effects(fused);
   CHECK(fused.buffers.size() == program.buffers.size());
-  REQUIRE(fused.kernels.size() == 1);
-  CHECK_FALSE(contains<Loop>(fused.kernels[0]));
+  REQUIRE(std::ranges::distance(fused.kernels()) == 1);
+  CHECK_FALSE(contains<Loop>(fused.kernels().front()));
 }

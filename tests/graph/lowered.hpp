@@ -22,11 +22,15 @@ struct Lowered {
     check_same(y, expected);
   }
 
-  const std::vector<cg::detail::Kernel>& kernels() const { return program.data().kernels; }
+  std::vector<cg::detail::Kernel> kernels() const {
+    std::vector<cg::detail::Kernel> all;
+    for (const cg::detail::Kernel& kernel : program.data().kernels()) all.push_back(kernel);
+    return all;
+  }
 
   const cg::detail::Kernel& only_kernel() const {
     REQUIRE_MESSAGE(kernels().size() == 1, program);
-    return kernels().front();
+    return program.data().kernels().front();
   }
 
   std::vector<std::int64_t> axes() const {

@@ -1,16 +1,10 @@
-// Random programs give the serial code's own bits. CODEGRAPH_TEST_SEEDS sets how many there are,
-// and CODEGRAPH_TEST_FIRST_SEED which.
+// Random programs give the serial code's own bits.
 #include <codegraph/ir/evaluate.hpp>
 
+#include "properties/seeds.hpp"
 #include "support/random_program.hpp"
-#include "support/support.hpp"
 
 namespace {
-
-std::uint64_t setting(const char* name, std::uint64_t otherwise) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::stoull(text) : otherwise;
-}
 
 template <class T>
 struct Batch {
@@ -112,10 +106,7 @@ void check_program(std::uint64_t seed) {
 }  // namespace
 
 TEST_CASE("random programs agree with serial code, bit for bit") {
-  const std::uint64_t first = setting("CODEGRAPH_TEST_FIRST_SEED", 0);
-  const bool is_quick = test::backend() == "interpreter" && !test::compiles_cuda();
-  for (std::uint64_t seed = first;
-       seed < first + setting("CODEGRAPH_TEST_SEEDS", is_quick ? 3000 : 30); ++seed) {
+  for (const std::uint64_t seed : test::seeds(3000, 30)) {
     CAPTURE(seed);
     if (seed % 2 == 0) {
       check_program<double>(seed);

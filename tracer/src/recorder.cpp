@@ -2,6 +2,7 @@
 
 #include <link.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <mutex>
 
@@ -41,7 +42,8 @@ GuardSite locate(const void* address) {
 
 }  // namespace
 
-Recorder::Recorder(GraphData& graph) : graph_(graph) {
+Recorder::Recorder(GraphData& graph, TraceLimit& limit, const ProgressHandler& on_progress)
+    : graph_(graph), limit_(limit), progress_(on_progress) {
   OpenTraces& open = open_traces();
   const std::scoped_lock lock(open.mutex);
   open.last_id = open.last_id % (unwritten - 1) + 1;
@@ -80,8 +82,10 @@ Ref Recorder::ref_of(Traced value, Type type) {
 }
 
 void Recorder::grow() {
-  if (room_ == Ref::limit) GraphData::refuse_more("operations");
-  const std::uint32_t room = std::max(2 * room_, 64U);
+  constexpr std::uint32_t between_reports = 1U << 20U;
+  if (nodes_ >= between_reports) progress_.enter(Phase::recording, nodes_);
+  const auto room = static_cast<std::uint32_t>(
+      limit_.allow(nodes_, nodes_ + std::clamp(nodes_, 64U, between_reports)));
   graph_.operations.resize(room);
   operations_ = graph_.operations.data();
   graph_.operands.resize(room);

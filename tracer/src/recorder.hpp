@@ -4,14 +4,17 @@
 #include <atomic>
 #include <unordered_map>
 
+#include <codegraph/ir/progress_meter.hpp>
+
 #include "run.hpp"
+#include "trace_limit.hpp"
 
 namespace codegraph::detail {
 
 /// Appends a trace's operations to a graph.
 class Recorder {
  public:
-  explicit Recorder(GraphData& graph);
+  Recorder(GraphData& graph, TraceLimit& limit, const ProgressHandler& on_progress);
   ~Recorder();
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
@@ -63,6 +66,8 @@ class Recorder {
   Operands* operands_ = nullptr;
 
   GraphData& graph_;
+  TraceLimit& limit_;
+  ProgressMeter progress_;
   std::atomic<bool> had_stray_use_ = false;
   std::unordered_map<const void*, Ref> sites_;
 

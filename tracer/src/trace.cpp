@@ -23,9 +23,15 @@ GraphData declare_arguments(std::span<const Example* const> examples) {
 
 }  // namespace
 
-Graph trace(const ErasedBody& body, std::span<const Example* const> examples) {
+Graph trace(const TraceOptions& options, const ErasedBody& body,
+            std::span<const Example* const> examples) {
+  TraceLimit limit(options);
+  std::size_t total = 0;
+  for (const Example* example : examples) total += example->argument.size;
+  limit.check_elements(total);
+
   GraphData graph = declare_arguments(examples);
-  Recorder recorder(graph);
+  Recorder recorder(graph, limit, options.on_progress);
   const Run run(graph.arguments, &recorder);
 
   for (std::size_t at = 0; at < examples.size(); ++at) {

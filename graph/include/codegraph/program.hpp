@@ -6,6 +6,7 @@
 
 #include <codegraph/argument.hpp>
 #include <codegraph/graph.hpp>
+#include <codegraph/progress.hpp>
 
 namespace codegraph {
 namespace detail {
@@ -28,9 +29,9 @@ class Program {
   std::shared_ptr<const detail::ProgramData> data_;
 };
 
-/// Finds a graph's threads, kernels and loops. `compile` does this itself; lower a graph first to
+/// Finds a graph's stages, threads and loops. `compile` does this itself; lower a graph first to
 /// compile it for several back ends, or to let go of its memory.
-Program lower(const Graph& graph);
+Program lower(const Graph& graph, const ProgressHandler& on_progress = {});
 
 /// Prints the buffers and kernels. The text is for people, and may change.
 std::ostream& operator<<(std::ostream& stream, const Program& program);

@@ -85,15 +85,13 @@ std::vector<std::int64_t> AxisFinder::extents() const {
   return extents;
 }
 
-std::vector<std::optional<std::int64_t>> extract_strides(LargeArray<std::uint32_t>& values,
-                                                         std::span<const std::int64_t> extents,
-                                                         bool only_repeats) {
-  std::vector<std::optional<std::int64_t>> strides;
+Strides extract_strides(LargeArray<std::uint32_t>& values, std::span<const Dimension> dimensions) {
+  Strides strides;
   std::size_t row_length = values.size();
-  for (const std::int64_t extent : extents) {
+  for (const auto [extent, only_repeats] : dimensions) {
     const auto rows = static_cast<std::size_t>(extent);
     row_length /= rows;
-    const std::uint32_t stride = only_repeats ? 0 : values[row_length] - values[0];
+    const std::uint32_t stride = only_repeats || rows == 1 ? 0 : values[row_length] - values[0];
     if (!has_stride(values, rows, row_length, stride)) {
       strides.emplace_back();
       continue;

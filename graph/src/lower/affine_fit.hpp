@@ -28,11 +28,16 @@ class AxisFinder {
   std::set<std::size_t> spans_;  ///< The steps in one turn of each axis. Each divides the next.
 };
 
-/// Takes out of an array, with these extents, every dimension along which it has a constant stride,
-/// or with `only_repeats` a stride of zero. Returns the stride of each, or none for one that stays.
-/// What is left in `values` is the part at 0 of those taken out.
-std::vector<std::optional<std::int64_t>> extract_strides(LargeArray<std::uint32_t>& values,
-                                                         std::span<const std::int64_t> extents,
-                                                         bool only_repeats);
+struct Dimension {
+  std::int64_t extent;
+  bool only_repeats;  ///< Whether the only stride that counts is zero.
+};
+
+using Strides = std::vector<std::optional<std::int64_t>>;
+
+/// Takes out of an array every dimension along which it has a constant stride. Returns the stride
+/// of each, or none for one that stays. What is left in `values` is the part at 0 of those taken
+/// out.
+Strides extract_strides(LargeArray<std::uint32_t>& values, std::span<const Dimension> dimensions);
 
 }  // namespace codegraph::detail

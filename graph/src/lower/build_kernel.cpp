@@ -15,14 +15,16 @@ bool is_affordable(const GraphData& hoisted, Ref ref, int& budget) {
   return true;
 }
 
-class GroupTranslator {
+class Translator {
  public:
-  GroupTranslator(const Analysis& analysis, const Group& group, const Rolled& rolled,
-                  Tables& tables, KernelBuilder& builder)
+  Translator(const Analysis& analysis, const ThreadSpace& space, const Arenas& arenas,
+             Tables& tables, KernelBuilder& builder)
       : analysis_(analysis),
-        listing_(rolled.listing),
+        pattern_(space.pattern()),
+        listing_(pattern_.rolled.listing()),
+        arenas_(arenas),
         builder_(builder),
-        slots_(analysis.graph, group, rolled, tables, builder),
+        slots_(analysis, space, tables, builder),
         values_(listing_.size()) {}
 
   void translate(std::uint32_t begin, std::uint32_t end, const std::vector<RolledLoop>& loops) {
@@ -39,7 +41,7 @@ class GroupTranslator {
     const Item& item = listing_.items[at];
     if (item.is_store) {
       const ValueId value = read({at, 0});
-      builder_.store(slots_.element({at, 1}), value);
+      builder_.store(element(pattern_.slot_number({at, 1})), value);
       return;
     }
     const auto count = static_cast<std::uint32_t>(arity(item.operation));
@@ -65,18 +67,28 @@ class GroupTranslator {
       return values_[trip + carry.offset - carry.distance * loop.period];
     };
 
-    const std::vector<std::int64_t> extents = slots_.split(loop);
+    const auto hand_on = [&] {
+      for (std::size_t at = 0; at < carried.size(); ++at)
+        source(loop.carries[at], loop.end()) = carried[at];
+    };
+    const std::optional<SlotReader::Nest> nest = slots_.plan(loop);
+    if (!nest) {
+      hand_on();
+      return;
+    }
+
     std::vector<CounterId> counters;
-    counters.reserve(extents.size());
-    for (const std::int64_t extent : extents)
-      counters.push_back(builder_.begin_loop(extent, carried));
+    counters.reserve(nest->extents.size());
+    for (const std::int64_t extent : nest->extents) {
+      counters.push_back(builder_.begin_loop(extent, carried, nest->varying));
+    }
     for (std::size_t at = 0; at < carried.size(); ++at) {
       if (loop.carries[at].distance < loop.trips) {
         source(loop.carries[at], loop.last_trip()) = carried[at];
       }
     }
 
-    slots_.enter(loop, counters, extents);
+    slots_.enter(loop, counters, *nest);
     translate(loop.last_trip(), loop.end(), loop.inner);
     slots_.leave(counters.size());
 
@@ -84,19 +96,25 @@ class GroupTranslator {
       carried[at] = source(loop.carries[at], loop.end());
     }
     for (std::size_t level = 0; level < counters.size(); ++level) builder_.end_loop(carried);
-    for (std::size_t at = 0; at < carried.size(); ++at) {
-      source(loop.carries[at], loop.end()) = carried[at];
-    }
+    hand_on();
+  }
+
+  Access element(std::size_t number) {
+    const Slot& slot = pattern_.slots[number];
+    return {slot.operand.is_temporary() ? arenas_[static_cast<std::size_t>(slot.type)]
+                                        : slot.operand.buffer(),
+            slots_.index(number)};
   }
 
   ValueId read(Use use) {
     const Operand operand = listing_.operand(use);
     if (operand.is_value()) return values_[operand.item()];
-    const Type type = listing_.items[use.item].operation.operand(static_cast<int>(use.position));
-    if (operand.is_constant()) return slots_.constant(use, type);
+    const std::size_t slot = pattern_.slot_number(use);
+    if (operand.is_constant()) return slots_.constant(slot);
 
-    Access from = slots_.element(use);
-    const std::optional<Ref> cheap = as_cheap_hoisted(from);
+    const Type type = pattern_.slots[slot].type;
+    Access from = element(slot);
+    const std::optional<Ref> cheap = operand.is_element() ? as_cheap_hoisted(from) : std::nullopt;
     return cheap ? repeat_hoisted(*cheap, type) : builder_.load(type, std::move(from));
   }
 
@@ -130,7 +148,9 @@ class GroupTranslator {
   }
 
   const Analysis& analysis_;
+  const Pattern& pattern_;
   const Listing& listing_;
+  const Arenas& arenas_;
   KernelBuilder& builder_;
   SlotReader slots_;
   LargeArray<ValueId> values_;  ///< Of each item that the place being translated can see.
@@ -138,11 +158,13 @@ class GroupTranslator {
 
 }  // namespace
 
-Kernel build_kernel(const Analysis& analysis, const Group& group, const Rolled& rolled,
+Kernel build_kernel(const Analysis& analysis, const Turns& turns, const Arenas& arenas,
                     Tables& tables) {
   KernelBuilder builder;
-  GroupTranslator(analysis, group, rolled, tables, builder)
-      .translate(0, rolled.listing.size(), rolled.loops);
+  const ThreadSpace space(turns, tables, builder);
+  const Rolled& rolled = turns.pattern->rolled;
+  Translator(analysis, space, arenas, tables, builder)
+      .translate(0, rolled.listing().size(), rolled.loops);
   return std::move(builder).finish();
 }
 

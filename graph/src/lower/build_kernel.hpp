@@ -1,13 +1,16 @@
 #pragma once
 
-#include "lower/groups.hpp"
-#include "lower/reroll.hpp"
+#include "lower/analysis.hpp"
 #include "lower/tables.hpp"
+#include "lower/turns.hpp"
 
 namespace codegraph::detail {
 
-/// The kernel that runs every thread of a group.
-Kernel build_kernel(const Analysis& analysis, const Group& group, const Rolled& rolled,
+/// The buffer that holds the temporaries of each type.
+using Arenas = std::array<BufferId, type_count>;
+
+/// The kernel that runs these threads.
+Kernel build_kernel(const Analysis& analysis, const Turns& turns, const Arenas& arenas,
                     Tables& tables);
 
 }  // namespace codegraph::detail

@@ -17,8 +17,13 @@ class EdgeIterator
     : public boost::iterator_facade<EdgeIterator, Edge, boost::forward_traversal_tag, Edge> {
  public:
   EdgeIterator() = default;
-  EdgeIterator(const GraphData& graph, const Fates& fates, std::size_t node)
-      : operands_(graph.operands.data()), fates_(fates.data()), size_(graph.size()), node_(node) {
+  EdgeIterator(const GraphData& graph, const Fates& fates, const std::uint32_t* stages,
+               std::size_t node)
+      : operands_(graph.operands.data()),
+        fates_(fates.data()),
+        stages_(stages),
+        size_(graph.size()),
+        node_(node) {
     settle();
   }
 
@@ -30,7 +35,8 @@ class EdgeIterator
       if (fates_[node_] != Fate::kept) continue;
       for (; position_ < 3; ++position_) {
         const Ref ref = operands_[node_][position_];
-        if (ref.is_node() && fates_[ref.index()] == Fate::kept) return;
+        if (!ref.is_node() || fates_[ref.index()] != Fate::kept) continue;
+        if (stages_ == nullptr || stages_[ref.index()] == stages_[node_]) return;
       }
     }
   }
@@ -50,6 +56,7 @@ class EdgeIterator
 
   const Operands* operands_ = nullptr;
   const Fate* fates_ = nullptr;
+  const std::uint32_t* stages_ = nullptr;
   std::size_t size_ = 0;
   std::size_t node_ = 0;
   std::size_t position_ = 0;
@@ -66,21 +73,27 @@ struct GraphView {
 
   const GraphData& graph;
   const Fates& fates;
+  const std::uint32_t* stages;
 };
 
 std::pair<EdgeIterator, EdgeIterator> edges(const GraphView& view) {
-  return {{view.graph, view.fates, 0}, {view.graph, view.fates, view.graph.size()}};
+  return {{view.graph, view.fates, view.stages, 0},
+          {view.graph, view.fates, view.stages, view.graph.size()}};
 }
 std::uint32_t source(Edge edge, const GraphView& /*view*/) { return edge.first; }
 std::uint32_t target(Edge edge, const GraphView& /*view*/) { return edge.second; }
 
 }  // namespace
 
-Components::Components(const GraphData& graph, const Fates& fates)
+Components::Components(const GraphData& graph, const Fates& fates,
+                       std::span<const std::uint32_t> stages)
     : ranks_(graph.size(), 0), parents_(graph.size()), sets_(ranks_.data(), parents_.data()) {
   std::iota(parents_.begin(), parents_.end(), 0U);
-  GraphView view{graph, fates};
+  GraphView view{graph, fates, stages.empty() ? nullptr : stages.data()};
   boost::incremental_components(view, sets_);
 }
+
+Components::Components(LargeArray<std::uint32_t> roots)
+    : ranks_(roots.size(), 0), parents_(std::move(roots)), sets_(ranks_.data(), parents_.data()) {}
 
 }  // namespace codegraph::detail

@@ -9,7 +9,13 @@ namespace codegraph::detail {
 /// The connected components of a graph's kept nodes. Inputs and constants connect nothing.
 class Components {
  public:
-  Components(const GraphData& graph, const Fates& fates);
+  /// With `stages`, one for each node, nor does an edge from one stage to another.
+  Components(const GraphData& graph, const Fates& fates,
+             std::span<const std::uint32_t> stages = {});
+
+  /// Those already known, from the root of each kept node.
+  explicit Components(LargeArray<std::uint32_t> roots);
+
   Components(const Components&) = delete;
   Components& operator=(const Components&) = delete;
 

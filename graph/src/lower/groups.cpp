@@ -1,13 +1,15 @@
 #include "lower/groups.hpp"
 
 #include <algorithm>
-#include <string_view>
-#include <unordered_map>
+#include <map>
+#include <optional>
 
 namespace codegraph::detail {
 namespace {
 
 static_assert(std::has_unique_object_representations_v<Item>, "shapes are compared as bytes");
+
+constexpr std::uint32_t none = ~0U;
 
 std::string_view bytes_of(const LargeArray<Item>& shape) {
   return {reinterpret_cast<const char*>(shape.data()), shape.bytes()};
@@ -16,106 +18,207 @@ std::string_view bytes_of(const LargeArray<Item>& shape) {
 /// Puts one thread at a time into canonical form.
 class Encoder {
  public:
-  explicit Encoder(const Analysis& analysis)
-      : analysis_(analysis), graph_(analysis.graph), argument_of_(graph_.first_element.back()) {
+  Encoder(const Analysis& analysis, const Staging& staging, Threads& threads, Grouping& grouping)
+      : analysis_(analysis),
+        graph_(analysis.graph),
+        stage_of_(staging.stage_of),
+        threads_(threads),
+        positions_(threads.scratch),
+        argument_of_(graph_.first_element.back()) {
     for (std::size_t at = 0; at < graph_.arguments.size(); ++at) {
       std::fill_n(argument_of_.begin() + graph_.first_element[at], graph_.arguments[at].size,
                   static_cast<std::uint8_t>(at));
     }
+    if (!stage_of_.empty()) number_temporaries(grouping.first_uses);
   }
 
-  void encode(std::size_t thread) {
-    const std::span<const NodeRun> runs = analysis_.threads.nodes.of(thread);
-    const std::span<const std::uint32_t> outputs = analysis_.threads.outputs.of(thread);
-    const std::size_t nodes =
-        runs.empty() ? 0 : analysis_.threads.positions[runs.back().end - 1] + 1;
-    shape_.resize(nodes + outputs.size());
-    slots_.resize(3 * shape_.size());
-    Item* item = shape_.data();
-    std::uint32_t* slot = slots_.data();
+  /// The row ends with the thread's number.
+  void encode(std::uint32_t thread) {
+    const std::span<const NodeRun> runs = threads_.nodes.of(thread);
+    const std::span<const std::uint32_t> outputs = threads_.outputs.of(thread);
+    const bool is_plain = analysis_.marks.empty();
+    stage_ = runs.empty() || stage_of_.empty() ? none : stage_of_[runs.front().begin];
+    // Memory that is never touched costs nothing.
+    items.resize((is_plain ? 1 : 3) * threads_.count_nodes(thread) + outputs.size());
+    row.resize(3 * items.size() + 1);
+    item_ = items.data();
+    slot_ = row.data();
+    stores_.clear();
+    if (!stage_of_.empty()) prefetch(thread + 4);
 
     for (const NodeRun run : runs) {
-      for (std::uint32_t node = run.begin; node < run.end; ++node) {
-        const auto [a, b, c] = graph_.operands[node];
-        *item++ = {graph_.operations[node], 0, {use(a, slot), use(b, slot), use(c, slot)}};
+      if (is_plain) {
+        for (std::uint32_t node = run.begin; node < run.end; ++node) add(node);
+      } else {
+        for (std::uint32_t node = run.begin; node < run.end; ++node) add_marked(node);
       }
     }
-    for (const std::uint32_t element : in_order_of_values(outputs)) {
-      const Type type = graph_.arguments[argument_of_[element]].type;
-      const Ref place(Ref::Kind::input, element);
-      *item++ = {{Op::convert, type}, 1, {use(value_of(element), slot), use(place, slot)}};
+    for (const std::uint32_t element : outputs) {
+      const std::size_t argument = argument_of_[element];
+      stores_.push_back(
+          {graph_.outputs[argument][element - graph_.first_element[argument]], element});
     }
-    slots_.resize(static_cast<std::size_t>(slot - slots_.data()));
+    if (!std::ranges::is_sorted(stores_, {}, &Pending::key))
+      std::ranges::sort(stores_, {}, &Pending::key);
+    for (const Pending store : stores_) add(store);
+    *slot_++ = thread;
+    items.resize(static_cast<std::size_t>(item_ - items.data()));
+    row.resize(static_cast<std::size_t>(slot_ - row.data()));
   }
 
-  const LargeArray<Item>& shape() const { return shape_; }
-  const LargeArray<std::uint32_t>& slots() const { return slots_; }
+  /// Of the thread just encoded; none if there is no telling.
+  std::optional<std::uint32_t> stage() const {
+    return stage_ == none ? std::nullopt : std::optional(stage_);
+  }
+
+  LargeArray<Item> items;
+  LargeArray<std::uint32_t> row;
 
  private:
-  Operand use(Ref ref, std::uint32_t*& slot) const {
+  struct Pending {
+    Ref value;
+    std::uint32_t element;  ///< Numbered as inputs are; none for a temporary.
+
+    Bits key() const { return Bits{value.word()} << 32U | element; }
+  };
+
+  void number_temporaries(LargeArray<std::uint32_t>& first_uses) {
+    temporaries_ = LargeArray<std::uint32_t>(graph_.size(), none);
+    for (auto node = static_cast<std::uint32_t>(graph_.size()); node-- > 0;) {
+      if (analysis_.fates[node] != Fate::kept) continue;
+      for_each_kept_operand(graph_, analysis_.fates, node, [&](std::uint32_t source, std::size_t) {
+        if (stage_of_[source] != stage_of_[node]) temporaries_[source] = node;
+      });
+    }
+    for (std::uint32_t& entry : temporaries_) {
+      if (entry == none) continue;
+      first_uses.push_back(entry);
+      entry = static_cast<std::uint32_t>(first_uses.size() - 1);
+    }
+  }
+
+  /// A chain's links lie all over the graph.
+  void prefetch(std::uint32_t thread) const {
+    if (thread >= threads_.size()) return;
+    const std::span<const NodeRun> runs = threads_.nodes.of(thread);
+    for (const NodeRun run : runs.first(std::min<std::size_t>(runs.size(), 16))) {
+      for (const void* address : std::initializer_list<const void*>{
+               &graph_.operands[run.begin], &graph_.operations[run.begin],
+               &analysis_.marks[run.begin], &analysis_.fates[run.begin], &stage_of_[run.begin],
+               &temporaries_[run.begin], &positions_[run.begin]}) {
+        __builtin_prefetch(address);
+      }
+    }
+  }
+
+  Operand append(const Item& item) {
+    *item_ = item;
+    return Operand::value(static_cast<std::uint32_t>(item_++ - items.data()));
+  }
+
+  void add(std::uint32_t node) {
+    const auto [a, b, c] = graph_.operands[node];
+    positions_[node] = append({graph_.operations[node], 0, {use(a), use(b), use(c)}}).item();
+  }
+
+  void add_marked(std::uint32_t node) {
+    const Marks marks = analysis_.marks[node];
+    if (marks.has_sign) {
+      const Operation operation = graph_.operations[node];
+      const Type type = operation.operands();
+      auto [total, term, unused] = graph_.operands[node];
+      if (marks.is_total(1)) std::swap(total, term);
+      const Operand term_operand = use(term);
+      *slot_++ = analysis_.number_of_sign(operation.op() == Op::sub);
+      const Operand product = append({{Op::mul, type}, 0, {term_operand, Operand::constant()}});
+      positions_[node] = append({{Op::add, type}, 0, {use(total), product}}).item();
+    } else {
+      add(node);
+    }
+    if (stage_ != none && temporaries_[node] != none)
+      stores_.push_back({{Ref::Kind::node, node}, none});
+  }
+
+  void add(Pending store) {
+    const Operand value = use(store.value);
+    if (store.element == none) {
+      *slot_++ = temporaries_[store.value.index()];
+      append({{Op::convert, graph_.operations[store.value.index()].result()},
+              1,
+              {value, Operand::temporary()}});
+    } else {
+      const Type type = graph_.arguments[argument_of_[store.element]].type;
+      append({{Op::convert, type}, 1, {value, use({Ref::Kind::input, store.element})}});
+    }
+  }
+
+  Operand use(Ref ref) {
     const std::uint32_t index = ref.index();
     if (ref.is_node()) {
-      if (analysis_.fates[index] == Fate::kept) {
-        return Operand::value(analysis_.threads.positions[index]);
+      if (analysis_.fates[index] != Fate::kept) {
+        *slot_++ = analysis_.hoisted.element_of[index];
+        const auto type = static_cast<std::size_t>(graph_.operations[index].result());
+        return Operand::element(static_cast<BufferId>(graph_.arguments.size() + type));
       }
-      *slot++ = analysis_.hoisted.element_of[index];
-      const auto type = static_cast<std::size_t>(graph_.operations[index].result());
-      return Operand::element(static_cast<BufferId>(graph_.arguments.size() + type));
+      if (stage_ == none || stage_of_[index] == stage_) return Operand::value(positions_[index]);
+      *slot_++ = temporaries_[index];
+      return Operand::temporary();
     }
     if (ref.is_none()) return {};
     if (ref.kind() == Ref::Kind::constant) {
-      *slot++ = analysis_.constant_numbers[index];
+      *slot_++ = analysis_.constant_numbers[index];
       return Operand::constant();
     }
-    *slot++ = index - graph_.first_element[argument_of_[index]];
+    *slot_++ = index - graph_.first_element[argument_of_[index]];
     return Operand::element(static_cast<BufferId>(argument_of_[index]));
-  }
-
-  Ref value_of(std::uint32_t element) const {
-    const std::size_t argument = argument_of_[element];
-    return graph_.outputs[argument][element - graph_.first_element[argument]];
-  }
-
-  std::span<const std::uint32_t> in_order_of_values(std::span<const std::uint32_t> outputs) {
-    const auto key = [&](std::uint32_t element) {
-      return std::pair(value_of(element).word(), element);
-    };
-    if (std::ranges::is_sorted(outputs, {}, key)) return outputs;
-    sorted_.assign(outputs.begin(), outputs.end());
-    std::ranges::sort(sorted_, {}, key);
-    return sorted_;
   }
 
   const Analysis& analysis_;
   const GraphData& graph_;
-  LargeArray<std::uint8_t> argument_of_;  // Pooling has left few enough.
-  LargeArray<Item> shape_;
-  LargeArray<std::uint32_t> slots_;
-  std::vector<std::uint32_t> sorted_;
+  const LargeArray<std::uint32_t>& stage_of_;
+  const Threads& threads_;
+  LargeArray<std::uint32_t>& positions_;   ///< Of each node within its thread.
+  LargeArray<std::uint32_t> temporaries_;  ///< The number of each node that a later stage uses.
+  LargeArray<std::uint8_t> argument_of_;   ///< Pooling has left few enough.
+  std::vector<Pending> stores_;
+  std::uint32_t stage_ = none;
+  Item* item_ = nullptr;
+  std::uint32_t* slot_ = nullptr;
 };
 
 }  // namespace
 
-std::vector<Group> group_threads(const Analysis& analysis) {
-  Encoder encoder(analysis);
-  std::vector<Group> groups;
-  std::unordered_map<std::string_view, std::size_t> by_shape;
-  std::size_t current = 0;
-  for (std::size_t thread = 0; thread < analysis.threads.size(); ++thread) {
-    encoder.encode(thread);
-    const std::string_view shape = bytes_of(encoder.shape());
-    if (groups.empty() || shape != bytes_of(groups[current].shape)) {
-      const auto found = by_shape.find(shape);
-      current = found == by_shape.end() ? groups.size() : found->second;
-      if (current == groups.size()) {
-        groups.push_back({.shape = encoder.shape(), .columns = encoder.slots().size()});
-        by_shape.emplace(bytes_of(groups.back().shape), current);
-      }
-    }
-    groups[current].slots.append(encoder.slots());
-    ++groups[current].threads;
+const Shape* Shapes::intern(LargeArray<Item>& items) {
+  if (last_ != nullptr && bytes_of(items) == bytes_of(last_->listing.items)) return last_;
+  if (const auto found = by_bytes_.find(bytes_of(items)); found != by_bytes_.end()) {
+    return last_ = found->second;
   }
-  return groups;
+  last_ = &shapes_.emplace_back(std::exchange(items, {}));
+  by_bytes_.emplace(bytes_of(last_->listing.items), last_);
+  return last_;
+}
+
+Grouping group_threads(const Analysis& analysis, const Staging& staging, Threads threads) {
+  Grouping grouping{.stages = staging.stages};
+  Encoder encoder(analysis, staging, threads, grouping);
+  std::map<std::pair<std::uint32_t, const Shape*>, Group*> groups;
+  Group* group = nullptr;
+  for (std::uint32_t thread = 0; thread < threads.size(); ++thread) {
+    encoder.encode(thread);
+    const Shape* shape = grouping.shapes.intern(encoder.items);
+    const std::uint32_t stage = encoder.stage().value_or(staging.stages - 1);
+    if (group == nullptr || group->shape != shape || group->stage != stage) {
+      Group*& known = groups[{stage, shape}];
+      if (known == nullptr) known = &grouping.groups.emplace_back(Group{shape, stage});
+      group = known;
+    }
+    if (group->rows.empty() && encoder.row.size() > 100'000) {
+      std::swap(group->rows, encoder.row);
+    } else {
+      group->rows.append(encoder.row);
+    }
+  }
+  return grouping;
 }
 
 }  // namespace codegraph::detail

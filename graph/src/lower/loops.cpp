@@ -1,8 +1,15 @@
 #include "lower/loops.hpp"
 
+#include <algorithm>
 #include <map>
 
 namespace codegraph::detail {
+
+std::size_t saved_by(const std::vector<RolledLoop>& loops) {
+  std::size_t saved = 0;
+  for (const RolledLoop& loop : loops) saved += loop.saved() + saved_by(loop.inner);
+  return saved;
+}
 
 std::vector<std::uint32_t> columns_of(const Listing& listing, const LoopNest& nest, Use slot) {
   std::vector<std::uint32_t> items{slot.item};
@@ -57,8 +64,7 @@ std::optional<std::uint32_t> LoopChecker::find_misfit(RolledLoop& loop) const {
 }
 
 /// Whether a trip has the operand that the last trip has at `model`.
-bool LoopChecker::fits(const RolledLoop& loop, std::uint32_t trip, Use model,
-                       Carries& carries) const {
+bool LoopChecker::fits(RolledLoop& loop, std::uint32_t trip, Use model, Carries& carries) const {
   const std::uint32_t shift = (loop.trips - 1 - trip) * loop.period;
   const Use use{model.item - shift, model.position};
   const Operand expected = listing_.operand(model);
@@ -75,17 +81,20 @@ bool LoopChecker::fits(const RolledLoop& loop, std::uint32_t trip, Use model,
   std::optional<Use>& initial = carries.need(from_start % loop.period, distance - trip);
   carries.need(from_start % loop.period, distance);
   if (!initial) initial = use;
+  loop.relies_on_slots = loop.relies_on_slots || (actual.is_slot() && *initial != use);
   return is_same_value(*initial, use);
 }
 
 bool LoopChecker::is_same_value(Use a, Use b) const {
   if (listing_.operand(a) != listing_.operand(b)) return false;
-  if (listing_.operand(a).is_value() || (a.item == b.item && a.position == b.position)) return true;
+  if (listing_.operand(a).is_value() || a == b) return true;
   const std::vector<std::uint32_t> first = columns_of(listing_, nest_, a);
   const std::vector<std::uint32_t> second = columns_of(listing_, nest_, b);
-  for (std::size_t thread = 0; thread < group_.threads; ++thread) {
-    for (std::size_t at = 0; at < first.size(); ++at) {
-      if (group_.slot(thread, first[at]) != group_.slot(thread, second[at])) return false;
+  for (const Group* group : groups_) {
+    for (std::size_t thread = 0; thread < group->threads(); ++thread) {
+      const std::uint32_t* row = group->row(thread);
+      const auto slot = [&](std::uint32_t column) { return row[column]; };
+      if (!std::ranges::equal(first, second, {}, slot, slot)) return false;
     }
   }
   return true;

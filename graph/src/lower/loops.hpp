@@ -29,6 +29,9 @@ struct RolledLoop {
 
   std::vector<RolledLoop> inner;
 
+  /// Whether it is a loop only because some slots happen to be equal in every thread of its shape.
+  bool relies_on_slots = false;
+
   std::uint32_t end() const { return start + period * trips; }
   std::uint32_t last_trip() const { return end() - period; }
 
@@ -36,21 +39,24 @@ struct RolledLoop {
   std::uint32_t saved() const { return last_trip() - start; }
 };
 
+/// The items that rolling them saves, with their inner loops.
+std::size_t saved_by(const std::vector<RolledLoop>& loops);
+
 /// The loops around some place in a listing, outermost first.
 using LoopNest = std::vector<const RolledLoop*>;
 
 /// The column of a slot in each trip of the loops around it, in the order that they run.
 std::vector<std::uint32_t> columns_of(const Listing& listing, const LoopNest& nest, Use slot);
 
-/// Confirms, operand by operand, that a range is a loop in every thread of a group, and finds what
+/// Confirms, operand by operand, that a range is a loop in every thread of a shape, and finds what
 /// it carries. Each operand must be the same kind in every trip: a slot of one buffer, a value from
 /// before the loop, or a value from a fixed place in this trip or an earlier one.
 class LoopChecker {
  public:
   /// `last_uses` has, for each item, the last item that needs it.
-  LoopChecker(const Group& group, const Listing& listing,
+  LoopChecker(std::span<const Group* const> groups, const Listing& listing,
               const LargeArray<std::uint32_t>& last_uses, const LoopNest& nest)
-      : group_(group), listing_(listing), last_uses_(last_uses), nest_(nest) {}
+      : groups_(groups), listing_(listing), last_uses_(last_uses), nest_(nest) {}
 
   /// Fills in `loop.carries`, or returns the first trip that does not fit.
   std::optional<std::uint32_t> find_misfit(RolledLoop& loop) const;
@@ -58,10 +64,10 @@ class LoopChecker {
  private:
   class Carries;
 
-  bool fits(const RolledLoop& loop, std::uint32_t trip, Use model, Carries& carries) const;
+  bool fits(RolledLoop& loop, std::uint32_t trip, Use model, Carries& carries) const;
   bool is_same_value(Use a, Use b) const;
 
-  const Group& group_;
+  std::span<const Group* const> groups_;
   const Listing& listing_;
   const LargeArray<std::uint32_t>& last_uses_;
   const LoopNest& nest_;

@@ -1,11 +1,10 @@
-// The passes from a graph to a program, in order.
+// The passes from a graph to its threads, in order. `build_stages` has those that follow.
 #include <codegraph/program.hpp>
 
 #include <algorithm>
 
-#include "lower/build_kernel.hpp"
+#include "lower/choose_cut.hpp"
 #include "lower/guard_divisions.hpp"
-#include "lower/hazards.hpp"
 #include "lower/pool_arguments.hpp"
 
 namespace codegraph {
@@ -13,85 +12,91 @@ namespace detail {
 namespace {
 
 /// What is hoisted is a graph too, which one shared value would make serial. So it is hoisted from
-/// once more: in `x = i * (length / n)`, every `x` moves one stage up and the quotient two.
-constexpr int deepest_stage = 2;
+/// once more: in `x = i * (length / n)`, every `x` moves one tier up and the quotient two.
+constexpr int highest_tier = 2;
 
-Analysis analyse(const GraphData& graph, int stage) {
-  Analysis analysis{
-      .graph = graph, .constant_numbers = number_constants(graph), .fates = find_live(graph)};
-  const bool hoists = stage < deepest_stage && find_uniform(graph, analysis.fates);
+Threads analyse(Analysis& analysis, int tier) {
+  const GraphData& graph = analysis.graph;
+  analysis.constant_numbers = number_constants(graph);
+  analysis.fates = find_live(graph);
+  const bool hoists = tier < highest_tier && find_uniform(graph, analysis.fates);
   Components components(graph, analysis.fates);
   if (hoists) {
     analysis.hoisted =
-        hoist(graph, analysis.constant_numbers, stage == 0, analysis.fates, components);
+        hoist(graph, analysis.constant_numbers, tier == 0, analysis.fates, components);
   }
-  analysis.threads = find_threads(graph, analysis.fates, components);
-  return analysis;
+  return find_threads(graph, analysis.fates, components);
 }
 
-class Lowering {
- public:
-  explicit Lowering(ProgramData& program) : program_(program), tables_(program) {}
-
-  void run(const GraphData& graph) {
-    for (const Argument& argument : graph.arguments) program_.buffers.add({argument});
-    // Each stage's results follow, so that a buffer has the number of its argument in every stage.
-    for (std::size_t at = 0; at < deepest_stage * type_count; ++at) {
-      const Argument results{"hoisted", Role::param, static_cast<Type>(at % type_count), 0};
-      program_.buffers.add({results, Storage::temporary});
-    }
-    program_.sites = graph.sites;
-    lower_stage(graph, 0);
+bool loads_any(const ProgramData& program, std::size_t first, std::size_t end) {
+  bool found = false;
+  for (const Kernel& kernel : program.kernels()) {
+    for_each<Load>(kernel, [&](const Load& load, std::int64_t) {
+      const std::size_t buffer = index_of(load.from.buffer);
+      found = found || (first <= buffer && buffer < end);
+    });
   }
+  return found;
+}
 
- private:
-  /// Stage 0 is the graph itself; each further stage is what was hoisted from the one before.
-  void lower_stage(const GraphData& graph, int stage) {
-    Analysis analysis = analyse(graph, stage);
-    const std::vector<Group> groups = group_threads(analysis);
-    analysis.threads = {};
+/// Tier 0 is the graph itself; each further tier is what was hoisted from the one before.
+ProgramData lower_tier(const GraphData& graph, int tier, const ProgramData& buffers,
+                       ProgressMeter& progress);
 
-    HazardFinder hazards(graph, program_);
-    std::vector<Kernel> kernels;
-    for (const Group& group : groups) {
-      const Rolled rolled = reroll(group);
-      hazards.add(group, rolled.listing);
-      Kernel kernel = build_kernel(analysis, group, rolled, tables_);
-      kernel.per_instance = stage == 0;
-      if (!kernel.body.empty()) kernels.push_back(std::move(kernel));
-    }
-
-    const GraphData& hoisted = analysis.hoisted.graph;
-    if (loads_any(kernels, graph.arguments.size(), hoisted.arguments.size())) {
-      for (std::size_t at = graph.arguments.size(); at < hoisted.arguments.size(); ++at) {
-        program_.buffers[static_cast<BufferId>(at)].size = hoisted.arguments[at].size;
-      }
-      lower_stage(hoisted, stage + 1);
-    }
-    std::ranges::move(kernels, std::back_inserter(program_.kernels));
+/// Puts before a program's stages those that compute what was hoisted from it.
+void add_hoisted(ProgramData& program, const GraphData& graph, const GraphData& hoisted, int tier,
+                 ProgressMeter& progress) {
+  if (!loads_any(program, graph.arguments.size(), hoisted.arguments.size())) return;
+  for (std::size_t at = graph.arguments.size(); at < hoisted.arguments.size(); ++at) {
+    program.buffers[static_cast<BufferId>(at)].size = hoisted.arguments[at].size;
   }
+  ProgramData first = lower_tier(hoisted, tier + 1, {.buffers = program.buffers}, progress);
+  std::vector<StageId> order = flatten(first.steps);
+  IdVector<StageId, StageId> moved_to;
+  for (Stage& stage : program.stages) moved_to.add(first.stages.add(std::move(stage)));
+  for_each_run(program.steps, [&](StageId id) { order.push_back(moved_to[id]); });
+  program.buffers = std::move(first.buffers);
+  set_stages(program, std::move(first.stages), order);
+}
 
-  static bool loads_any(const std::vector<Kernel>& kernels, std::size_t first, std::size_t end) {
-    bool found = false;
-    for (const Kernel& kernel : kernels) {
-      for_each<Load>(kernel, [&](const Load& load, std::int64_t) {
-        const std::size_t buffer = index_of(load.from.buffer);
-        found = found || (first <= buffer && buffer < end);
-      });
-    }
-    return found;
+ProgramData lower_tier(const GraphData& graph, int tier, const ProgramData& buffers,
+                       ProgressMeter& progress) {
+  Analysis analysis{graph};
+  Threads threads = analyse(analysis, tier);
+  ProgramData program =
+      lower_with_best_cut(analysis, std::move(threads), buffers, tier == 0, progress);
+  add_hoisted(program, graph, analysis.hoisted.graph, tier, progress);
+  if (program.uncut) {
+    ProgramData uncut = *program.uncut;
+    add_hoisted(uncut, graph, analysis.hoisted.graph, tier, progress);
+    verify(uncut);
+    program.uncut = std::make_shared<ProgramData>(std::move(uncut));
   }
+  return program;
+}
 
-  ProgramData& program_;
-  Tables tables_;
-};
+void add_buffers(ProgramData& program, const GraphData& graph) {
+  for (std::size_t at = 0; at < graph.arguments.size(); ++at) {
+    Buffer buffer{graph.arguments[at]};
+    buffer.is_overwritten =
+        buffer.is_written() && std::ranges::none_of(graph.outputs[at], &Ref::is_none);
+    program.buffers.add(std::move(buffer));
+  }
+  // Each tier's results follow, so that a buffer has the number of its argument in every tier.
+  for (std::size_t at = 0; at < highest_tier * type_count; ++at) {
+    add_temporary(program, "hoisted", static_cast<Type>(at % type_count), 0, false);
+  }
+}
 
 }  // namespace
 }  // namespace detail
 
-Program lower(const Graph& graph) {
+Program lower(const Graph& graph, const ProgressHandler& on_progress) {
   const detail::StandardArithmetic arithmetic;
+  const detail::BlockRecycler recycler;
   const detail::GraphData* data = &graph.data();
+  detail::ProgressMeter progress(on_progress);
+  progress.enter(Phase::analysing, data->size());
   detail::ProgramData program{.arguments = data->arguments, .operations = data->size()};
 
   std::optional<detail::PooledGraph> pooled = detail::pool_arguments(*data);
@@ -100,7 +105,10 @@ Program lower(const Graph& graph) {
     data = &pooled->graph;
   }
   const std::optional<detail::GraphData> guarded = detail::guard_divisions(*data);
-  detail::Lowering(program).run(guarded ? *guarded : *data);
+  if (guarded) data = &*guarded;
+  program.sites = data->sites;
+  detail::add_buffers(program, *data);
+  program = detail::lower_tier(*data, 0, program, progress);
   verify(program);
   return Program(std::move(program));
 }

@@ -14,8 +14,9 @@ constexpr std::uint32_t furthest_carry = 2;
 
 class Roller {
  public:
-  Roller(const Group& group, const Listing& listing)
-      : group_(group),
+  Roller(std::span<const Group* const> groups, const Listing& listing, Loops wanted)
+      : groups_(groups),
+        wanted_(wanted),
         listing_(listing),
         last_uses_(listing.size(), 0),
         stretches_(listing),
@@ -132,7 +133,7 @@ class Roller {
     constexpr int most_attempts = 6;
     for (int attempt = 0; attempt < most_attempts && loop.trips >= fewest_trips; ++attempt) {
       const std::optional<std::uint32_t> misfit =
-          LoopChecker(group_, listing_, last_uses_, nest_).find_misfit(loop);
+          LoopChecker(groups_, listing_, last_uses_, nest_).find_misfit(loop);
       budget_ -= std::int64_t{misfit.value_or(loop.trips)} * loop.period;
       if (!misfit) return true;
       if (*misfit <= loop.trips / 2) {
@@ -148,18 +149,28 @@ class Roller {
   /// A short loop is not worth a table: a stencil's sum would become one.
   bool is_worth_rolling(const RolledLoop& loop) const {
     if (loop.carries.size() >= loop.saved()) return false;
+    if (wanted_ == Loops::all && nest_.empty()) return true;
     const std::uint32_t length = loop.end() - loop.start;
     return length >= (loop.trips >= 8 ? 64U : 256U) || needs_no_table(loop);
   }
 
+  /// A few threads are asked, since those at the edge of a grid read imports.
   bool needs_no_table(const RolledLoop& loop) const {
+    const Group& group = *groups_.front();
+    return std::ranges::any_of(std::array{0.0, 0.383, 0.557, 0.691}, [&](double share) {
+      return needs_no_table(
+          loop, group.row(static_cast<std::size_t>(share * static_cast<double>(group.threads()))));
+    });
+  }
+
+  bool needs_no_table(const RolledLoop& loop, const std::uint32_t* row) const {
     for (std::uint32_t item = loop.last_trip(); item < loop.end(); ++item) {
       for (std::uint32_t position = 0; position < 3; ++position) {
         const Operand operand = listing_.operand({item, position});
         if (!operand.is_slot()) continue;
         const std::vector<std::uint32_t> columns = columns_of(listing_, {&loop}, {item, position});
         const auto step = [&](std::size_t trip) {
-          return group_.slot(0, columns[trip]) - group_.slot(0, columns[trip - 1]);
+          return row[columns[trip]] - row[columns[trip - 1]];
         };
         for (std::size_t trip = 1; trip < columns.size(); ++trip) {
           if (step(trip) != (operand.is_constant() ? 0 : step(1))) return false;
@@ -169,7 +180,8 @@ class Roller {
     return true;
   }
 
-  const Group& group_;
+  std::span<const Group* const> groups_;
+  Loops wanted_;
   const Listing& listing_;
   LargeArray<std::uint32_t> last_uses_;
   StretchFinder stretches_;
@@ -177,15 +189,16 @@ class Roller {
   std::int64_t budget_;
 };
 
-Rolled roll(const Group& group, Listing listing) {
-  Rolled rolled{std::move(listing), {}};
-  Roller(group, rolled.listing).search({0, rolled.listing.size()}, rolled.loops);
+Rolled roll(std::span<const Group* const> groups, std::optional<Listing> stores_inline,
+            Loops wanted) {
+  Rolled rolled{groups.front()->shape, std::move(stores_inline), {}};
+  Roller(groups, rolled.listing(), wanted).search({0, rolled.listing().size()}, rolled.loops);
   return rolled;
 }
 
 /// Not if there are too few stores, nor if they only give what a loop ends with.
 bool may_store_in_a_loop(const Rolled& stores_last) {
-  const auto stores = stores_of(stores_last.listing);
+  const auto stores = stores_of(stores_last.listing());
   if (stores.size() < fewest_trips) return false;
   if (stores_last.loops.empty()) return true;
   const RolledLoop& last = stores_last.loops.back();
@@ -193,19 +206,19 @@ bool may_store_in_a_loop(const Rolled& stores_last) {
          stores.back().operands[0].item() >= last.end();
 }
 
-std::size_t saved_by(const std::vector<RolledLoop>& loops) {
-  std::size_t saved = 0;
-  for (const RolledLoop& loop : loops) saved += loop.saved() + saved_by(loop.inner);
-  return saved;
-}
-
 }  // namespace
 
-Rolled reroll(const Group& group) {
+Rolled reroll(std::span<const Group* const> groups, Loops wanted) {
+  const Listing& listing = groups.front()->shape->listing;
+  const auto roll_inline = [&] { return roll(groups, list_with_stores_inline(listing), wanted); };
+
   // Stores at the end leave the last trip like the others; stores inline can be part of each trip.
-  Rolled at_end = roll(group, list_with_stores_last(group));
+  // If there are very many they must be, and it would take long to find that nothing else rolls.
+  constexpr std::size_t very_many_stores = 4096;
+  if (stores_of(listing).size() >= very_many_stores) return roll_inline();
+  Rolled at_end = roll(groups, std::nullopt, wanted);
   if (!may_store_in_a_loop(at_end)) return at_end;
-  Rolled in_line = roll(group, list_with_stores_inline(at_end.listing));
+  Rolled in_line = roll_inline();
   return std::move(saved_by(in_line.loops) > saved_by(at_end.loops) ? in_line : at_end);
 }
 

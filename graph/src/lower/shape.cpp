@@ -4,14 +4,28 @@
 
 namespace codegraph::detail {
 
-Listing list_with_stores_last(const Group& group) {
-  Listing listing{group.shape, LargeArray<std::uint32_t>(group.shape.size())};
-  std::uint32_t column = 0;
+Shape::Shape(LargeArray<Item> items) : listing{std::move(items), {}} {
+  listing.first_columns.resize(listing.size());
   for (std::uint32_t at = 0; at < listing.size(); ++at) {
-    listing.first_columns[at] = column;
-    for (const Operand operand : listing.items[at].operands) column += operand.is_slot() ? 1 : 0;
+    listing.first_columns[at] = columns;
+    for (const Operand operand : listing.items[at].operands) columns += operand.is_slot() ? 1 : 0;
   }
-  return listing;
+}
+
+std::size_t most_live_values(const Listing& listing) {
+  std::vector<bool> is_live(listing.size(), false);
+  std::size_t live = 0;
+  std::size_t most = 0;
+  for (std::uint32_t at = listing.size(); at-- > 0;) {
+    live -= is_live[at] ? 1 : 0;
+    if (listing.items[at].is_store) continue;  // It may come straight after what it stores.
+    for (const Operand operand : listing.items[at].operands) {
+      if (!operand.is_value() || is_live[operand.item()]) continue;
+      is_live[operand.item()] = true;
+      most = std::max(most, ++live);
+    }
+  }
+  return most;
 }
 
 std::span<const Item> stores_of(const Listing& stores_last) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <compare>
 #include <cstdint>
 #include <vector>
 
@@ -10,25 +11,28 @@
 
 namespace codegraph::detail {
 
-/// The value of an earlier item; a slot, for an element of some buffer or for a constant; or none.
+/// The value of an earlier item; a slot, for an element of some buffer, for a value that goes from
+/// one stage to another, or for a constant; or none.
 class Operand {
  public:
   constexpr Operand() = default;
   static constexpr Operand value(std::uint32_t item) { return Operand(item); }
   static constexpr Operand constant() { return Operand(none - 1); }
+  static constexpr Operand temporary() { return Operand(none - 2); }
   static constexpr Operand element(BufferId buffer) { return Operand(slot + index_of(buffer)); }
 
   constexpr bool is_value() const { return word_ < slot; }
   constexpr bool is_slot() const { return !is_value() && word_ != none; }
   constexpr bool is_constant() const { return *this == constant(); }
-  constexpr bool is_element() const { return is_slot() && !is_constant(); }
+  constexpr bool is_temporary() const { return *this == temporary(); }
+  constexpr bool is_element() const { return is_slot() && !is_constant() && !is_temporary(); }
   constexpr std::uint32_t item() const { return word_; }
   constexpr BufferId buffer() const { return static_cast<BufferId>(word_ - slot); }
 
   /// The same for any two values, and otherwise only for equal operands.
   constexpr std::uint32_t kind() const { return is_value() ? 0 : word_; }
 
-  friend constexpr bool operator==(Operand, Operand) = default;
+  friend constexpr auto operator<=>(Operand, Operand) = default;
 
  private:
   static constexpr std::uint32_t slot = 1U << 31U;
@@ -50,24 +54,12 @@ struct Item {
   }
 };
 
-/// Threads of one shape.
-struct Group {
-  LargeArray<Item> shape;  ///< Operations in recorded order, then stores in the order of theirs.
-  std::size_t threads = 0;
-  std::size_t columns = 0;
-
-  /// A row for each thread and a column for each slot: an element, or the number of a constant.
-  LargeArray<std::uint32_t> slots;
-
-  std::uint32_t slot(std::size_t thread, std::size_t column) const {
-    return slots[thread * columns + column];
-  }
-};
-
 /// One operand of one item.
 struct Use {
   std::uint32_t item;
   std::uint32_t position;
+
+  friend auto operator<=>(const Use&, const Use&) = default;
 };
 
 /// A shape's items, in an order in which they can run.
@@ -87,7 +79,31 @@ struct Listing {
   }
 };
 
-Listing list_with_stores_last(const Group& group);
+struct Shape {
+  explicit Shape(LargeArray<Item> items);
+
+  Listing listing;  ///< Operations in recorded order, then stores in the order of theirs.
+  std::uint32_t columns = 0;
+};
+
+/// Threads of one shape, in one stage.
+struct Group {
+  const Shape* shape;
+  std::uint32_t stage = 0;
+
+  /// A row for each thread, in recorded order. It has a column for each slot (an element, the
+  /// number of a temporary, or the number of a constant), and then the thread's own number.
+  LargeArray<std::uint32_t> rows;
+
+  std::size_t threads() const { return rows.size() / (shape->columns + 1); }
+  std::uint32_t* row(std::size_t thread) { return &rows[thread * (shape->columns + 1)]; }
+  const std::uint32_t* row(std::size_t thread) const {
+    return &rows[thread * (shape->columns + 1)];
+  }
+};
+
+/// No rolled form of a listing is shorter than the most values that are live at once in it.
+std::size_t most_live_values(const Listing& listing);
 
 std::span<const Item> stores_of(const Listing& stores_last);
 

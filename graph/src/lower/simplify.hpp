@@ -15,6 +15,16 @@ enum class Fate : std::uint8_t {
 
 using Fates = LargeArray<Fate>;
 
+/// Calls `visit(source, position)` on each operand of a node that is itself a kept node.
+template <class Visit>
+void for_each_kept_operand(const GraphData& graph, const Fates& fates, std::uint32_t node,
+                           Visit visit) {
+  for (std::size_t position = 0; position < 3; ++position) {
+    const Ref ref = graph.operands[node][position];
+    if (ref.is_node() && fates[ref.index()] == Fate::kept) visit(ref.index(), position);
+  }
+}
+
 /// Marks each node dead or kept.
 Fates find_live(const GraphData& graph);
 

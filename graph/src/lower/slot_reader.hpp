@@ -1,50 +1,73 @@
 #pragma once
 
-#include <codegraph/ir/kernel_builder.hpp>
-
-#include "lower/reroll.hpp"
-#include "lower/tables.hpp"
+#include "lower/analysis.hpp"
+#include "lower/thread_space.hpp"
 
 namespace codegraph::detail {
 
-/// Turns a group's slots into constants and indices. What varies with the thread or the trip is
-/// affine in the counters along which it can be, and comes from a table along the others.
+/// Turns a kernel's slots into constants and indices. What varies with the turn, the thread or the
+/// trip is affine in the counters along which it can be, and comes from a table along the others.
 class SlotReader {
  public:
-  /// Gives the kernel its axes.
-  SlotReader(const GraphData& graph, const Group& group, const Rolled& rolled, Tables& tables,
+  SlotReader(const Analysis& analysis, const ThreadSpace& space, Tables& tables,
              KernelBuilder& builder);
 
-  /// The extents of the nest that a loop is best written as. One that runs over the rows of a
-  /// matrix without a break, say, is affine only as two.
-  std::vector<std::int64_t> split(const RolledLoop& loop) const;
+  /// How a loop is to be written.
+  struct Nest {
+    /// Outermost first; none for one trip. A loop that runs over the rows of a matrix without a
+    /// break, say, is affine only as two. If it varies there is one, which is the most trips.
+    std::vector<std::int64_t> extents;
+    std::optional<VaryingTrips> varying;
+  };
 
-  /// Until `leave`, slots are read inside this loop, whose counters have the extents of `split`.
-  void enter(const RolledLoop& loop, std::span<const CounterId> counters,
-             std::span<const std::int64_t> extents);
+  /// None if no thread has any trips.
+  std::optional<Nest> plan(const RolledLoop& loop) const;
+
+  /// Until `leave`, slots are read inside this loop, whose counters have the extents of `plan`.
+  void enter(const RolledLoop& loop, std::span<const CounterId> counters, const Nest& nest);
   void leave(std::size_t counters);
 
-  ValueId constant(Use slot, Type type);
-  Access element(Use slot);
+  ValueId constant(std::size_t slot);
+  Index index(std::size_t slot);
 
  private:
-  using Strides = std::vector<std::optional<std::int64_t>>;
+  /// A slot as a sum of terms and, unless there is only one, an entry of a table.
+  struct Fit {
+    std::vector<Term> terms;
+    LargeArray<std::uint32_t> entries;
+    Index entry;  ///< Within that table.
+  };
 
-  void find_axes(const std::vector<RolledLoop>& loops);
-  Strides fit(Use slot);
-  ValueId load_from_table(Type type, const Strides& strides, std::span<const Bits> entries);
+  /// Where each thread's entries lie in the tables of a loop whose length varies.
+  struct RaggedLayout {
+    std::vector<std::uint32_t> trips;  ///< Of each point of the first axis.
+    VaryingTrips varying;
+    std::vector<std::uint32_t> starts;
+    std::uint32_t pitch = 1;  ///< From one trip to the next.
+    std::uint32_t size = 0;
+  };
 
-  const GraphData& graph_;
-  const Group& group_;
-  const Listing& listing_;
+  RaggedLayout lay_out(std::size_t loop);
+  Fit fit(std::size_t slot);
+  Fit fit_box(LargeArray<std::uint32_t> values, std::span<const Direction> axes,
+              std::size_t thread_axes, bool only_repeats) const;
+  Fit fit_ragged(std::size_t slot, const RaggedLayout& layout);
+  std::optional<Fit> fit_rows(std::span<const std::uint32_t> values, const RaggedLayout& layout,
+                              bool only_repeats) const;
+  std::vector<std::uint32_t> firsts_by_turn(std::size_t slot) const;
+
+  void add_to(Index& index, Fit fit);
+  ValueId look_up(std::span<const std::uint32_t> by_thread);
+  ValueId load_constant(const Fit& fit, Type type);
+
+  const Analysis& analysis_;
+  const ThreadSpace& space_;
   Tables& tables_;
   KernelBuilder& builder_;
 
+  std::map<std::size_t, RaggedLayout> layouts_;  ///< By outermost loop.
   LoopNest nest_;
-  std::size_t axes_ = 0;
-  std::vector<CounterId> counters_;  ///< The axes, then the loops'.
-  std::vector<std::int64_t> extents_;
-  LargeArray<std::uint32_t> values_;  ///< After `fit`, what no stride explains.
+  std::vector<Direction> loop_axes_;
 };
 
 }  // namespace codegraph::detail

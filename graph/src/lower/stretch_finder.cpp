@@ -5,7 +5,7 @@
 namespace codegraph::detail {
 namespace {
 
-constexpr std::uint64_t multiplier = 0x9E3779B97F4A7C15U;
+constexpr std::uint32_t multiplier = 0x9E3779B1U;
 
 /// The greatest length up to `limit` that agrees, where `agrees(length, level)` tells whether the
 /// next 2^`level` items after `length` do.
@@ -31,7 +31,7 @@ StretchFinder::StretchFinder(const Listing& listing) : prefixes_(listing.size() 
     const Item& item = listing.items[at];
     std::uint64_t token = item.operation.code() * 2U + item.is_store;
     for (const Operand operand : item.operands) token = (token + operand.kind()) * 0x100000001B3U;
-    prefixes_[at + 1] = prefixes_[at] * multiplier + (token ^ token >> 29U);
+    prefixes_[at + 1] = prefixes_[at] * multiplier + hash_of(token);
   }
   powers_[0] = multiplier;
   for (std::size_t level = 1; level < powers_.size(); ++level) {

@@ -24,12 +24,12 @@ class StretchFinder {
 
  private:
   /// Of the 2^`level` items from `first`.
-  std::uint64_t hash(std::uint32_t first, int level) const {
+  std::uint32_t hash(std::uint32_t first, int level) const {
     return prefixes_[first + (1U << level)] - prefixes_[first] * powers_[level];
   }
 
-  LargeArray<std::uint64_t> prefixes_;
-  std::array<std::uint64_t, 32> powers_{};
+  LargeArray<std::uint32_t> prefixes_;
+  std::array<std::uint32_t, 32> powers_{};
 };
 
 }  // namespace codegraph::detail

@@ -8,14 +8,17 @@
 
 namespace codegraph::detail {
 
-/// A program's tables. All of one type share a buffer, since a kernel can take only so many
-/// pointers, and equal ones are stored once.
+/// A program's tables. All of one type and width share a buffer, since a kernel can take only so
+/// many pointers, and equal ones are stored once.
 class Tables {
  public:
   explicit Tables(ProgramData& program) : program_(program) {}
 
   /// Returns the table's first element.
   Access add(Type type, std::span<const Bits> entries);
+
+  /// A table of int32, kept in as few bytes as its entries need.
+  Access add(std::span<const std::uint32_t> entries);
 
  private:
   struct Pool {
@@ -24,10 +27,11 @@ class Tables {
     std::unordered_multimap<std::size_t, std::size_t> starts_by_hash;
   };
 
-  Pool& pool_for(Type type);
+  Pool& pool_for(Type type, std::uint8_t narrow_bytes);
+  Access add(Pool& pool, std::span<const std::byte> table);
 
   ProgramData& program_;
-  std::map<Type, Pool> pools_;
+  std::map<std::pair<Type, std::uint8_t>, Pool> pools_;
 };
 
 }  // namespace codegraph::detail

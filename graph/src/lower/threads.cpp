@@ -61,18 +61,13 @@ Threads find_threads(const GraphData& graph, const Fates& fates, Components& com
     }
   }
 
-  // The positions take over that array, since fresh memory is much of the cost of lowering.
-  Threads threads{sort_by_thread(runs, count), sort_by_thread(outputs, count),
-                  std::move(thread_of_root)};
-  for (std::uint32_t thread = 0; thread < count; ++thread) {
-    std::uint32_t position = 0;
-    for (const NodeRun run : threads.nodes.of(thread)) {
-      std::iota(threads.positions.begin() + run.begin, threads.positions.begin() + run.end,
-                position);
-      position += run.end - run.begin;
-    }
-  }
-  return threads;
+  return {sort_by_thread(runs, count), sort_by_thread(outputs, count), std::move(thread_of_root)};
+}
+
+std::size_t Threads::count_nodes(std::size_t thread) const {
+  std::size_t count = 0;
+  for (const NodeRun run : nodes.of(thread)) count += run.end - run.begin;
+  return count;
 }
 
 }  // namespace codegraph::detail

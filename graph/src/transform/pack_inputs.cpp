@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 #include <unordered_map>
 
@@ -114,21 +115,24 @@ class Packer : public Unpacker {
 }  // namespace
 
 ProgramData pack_inputs(ProgramData program) {
-  std::vector<Kernel> first;
-  std::vector<Kernel> second;
-  for (Kernel& kernel : program.kernels) {
-    const Places places = kernel.per_instance ? place_inputs(program, kernel) : Places();
-    if (places.empty()) {
-      (kernel.per_instance ? second : first).push_back(std::move(kernel));
-    } else {
-      first.push_back(rewrite<Packer>(kernel, places));
-      second.push_back(rewrite<Unpacker>(kernel, places));
+  bool packs_all = std::ranges::count_if(program.stages, &Stage::per_instance) == 1;
+  replace_stages(program, [&](Stage stage) {
+    Stage packing;
+    for (Kernel& kernel : stage.kernels) {
+      const bool is_regular = !kernel.turn && !has_varying_loops(kernel);
+      packs_all = packs_all && is_regular;
+      const Places places =
+          kernel.per_instance && is_regular ? place_inputs(program, kernel) : Places();
+      if (places.empty()) continue;
+      packing.kernels.push_back(rewrite<Packer>(kernel, places));
+      kernel = rewrite<Unpacker>(kernel, places);
     }
+    return std::vector{std::move(packing), std::move(stage)};
+  });
+  if (packs_all) {
+    // Every argument has now been read before the first store to any.
+    for (Buffer& buffer : program.buffers) buffer.read_after_write = false;
   }
-  // Every argument has now been read before the first store to any.
-  for (Buffer& buffer : program.buffers) buffer.read_after_write = false;
-  first.insert(first.end(), second.begin(), second.end());
-  program.kernels = std::move(first);
   return program;
 }
 

@@ -13,6 +13,7 @@ Needed find_needed(const Kernel& kernel) {
                    [&](const Compute& compute) { sources[compute.result] = uses_of(statement); },
                    [&](const Load& load) { sources[load.result] = uses_of(statement); },
                    [&](const Loop& loop) {
+                     if (loop.varying) pending.push_back(loop.varying->count);
                      for (const Carried& carried : loop.carried) {
                        sources[carried.variable] = {carried.initial, carried.next};
                      }

@@ -71,7 +71,8 @@ Function compile(const Graph& graph, const Options& options = {});
 /// function, unchanged.
 template <class Body, detail::Declaration... Declarations>
 Function jit(const Options& options, Body body, const Declarations&... arguments) {
-  Program program = lower(codegraph::trace(body, arguments...));
+  Program program =
+      lower(codegraph::trace(options.tracing, body, arguments...), options.tracing.on_progress);
   return {std::move(program), options, detail::erase_body<Declarations...>(std::move(body))};
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include <codegraph/math_mode.hpp>
+#include <codegraph/trace_options.hpp>
 
 namespace codegraph {
 
@@ -26,6 +27,9 @@ struct Options {
 
   /// Whether to wait for each launch and time it, for `Report::launch_seconds`.
   bool profile = false;
+
+  /// For `jit`. `compile` uses its `on_progress`.
+  TraceOptions tracing;
 };
 
 }  // namespace codegraph

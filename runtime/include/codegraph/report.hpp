@@ -22,11 +22,20 @@ struct Report {
   std::size_t operations = 0;  ///< In the trace.
   bool from_cache = false;     ///< Whether the kernels were found already compiled.
 
+  /// One of each for every distinct kernel. The times are of all its launches in the last call, and
+  /// are there only with `Options::profile`.
   std::vector<std::string> launch_summaries;
-  std::vector<double> launch_seconds;  ///< Empty without `Options::profile`.
+  std::vector<double> launch_seconds;
 
-  /// Every fallback, and its reason.
+  /// Every fallback and its reason, and whatever else holds the function back.
   std::vector<std::string> notes;
+
+  // Of one instance, whatever the back end:
+  std::size_t stages = 0;  ///< That run one after another.
+  std::size_t work = 0;    ///< Operations, in all threads.
+  std::size_t critical_path =
+      0;                   ///< Those that run one after another: each stage's longest thread.
+  double parallelism = 0;  ///< The work over the critical path.
 };
 
 /// Prints a report for people to read. The text may change.

@@ -5,13 +5,14 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 
 #include "cpu/host_cpu.hpp"
+#include "cpu/scratch_pool.hpp"
 #include "cpu/system_compiler.hpp"
 #include "system/files.hpp"
 #include "system/process_state.hpp"
 #include "system/shared_library.hpp"
-#include "system/stopwatch.hpp"
 
 namespace codegraph::detail {
 namespace {
@@ -32,12 +33,26 @@ SharedLibrary load(std::string_view binary) {
 }
 
 /// Waking a worker costs a few microseconds, so each should have several times that to do.
-int workers_for(const Launch& launch, std::size_t count) {
+int workers_for(double cost) {
   constexpr double cost_per_worker = 100'000;
-  const double cost = launch.cost * static_cast<double>(launch.total_threads(count));
   if (cost < 2 * cost_per_worker || lost_threads_in_fork()) return 1;
   return static_cast<int>(std::min(cost / cost_per_worker, 1e6));
 }
+
+/// Adds the time of each stage, as it ends, to that of its launch.
+struct StageTimer {
+  std::vector<StageId> order;
+  std::vector<double>& seconds;
+  std::size_t next = 0;
+  std::chrono::steady_clock::time_point last = std::chrono::steady_clock::now();
+
+  static void after_stage(void* context) {
+    StageTimer& timer = *static_cast<StageTimer*>(context);
+    const auto start = std::exchange(timer.last, std::chrono::steady_clock::now());
+    timer.seconds[index_of(timer.order[timer.next++])] +=
+        std::chrono::duration<double>(timer.last - start).count();
+  }
+};
 
 class CpuExecutable : public Executable {
  public:
@@ -45,11 +60,11 @@ class CpuExecutable : public Executable {
       : Executable(std::move(generated), compiled.from_cache), library_(load(compiled.binary)) {
     // OpenMP's idle threads would crash if it were unloaded along with the kernels.
     library_.pin_provider_of("omp_get_max_threads");
-    for (const Launch& launch : module.launches)
-      library_.bind(entries_.emplace_back(), launch.name.c_str());
+    library_.bind(entry_, cpu_entry_name);
     for (const BufferId id : module.buffers.ids()) {
       const Buffer& buffer = module.buffers[id];
-      if (buffer.storage != Storage::argument && buffer.size > 0) own_buffers_.push_back(id);
+      if (buffer.size > 0 && buffer.storage == Storage::table) tables_.push_back(id);
+      if (buffer.size > 0 && buffer.storage == Storage::temporary) temporaries_.push_back(id);
     }
   }
 
@@ -58,35 +73,48 @@ class CpuExecutable : public Executable {
                                                        boost::container::default_init);
     for (std::size_t at = 0; at < call.arguments.size(); ++at)
       pointers[at] = call.arguments[at].data;
-    std::vector<LargeArray<std::byte>> temporaries;
-    for (const BufferId id : own_buffers_) {
-      const Buffer& buffer = module.buffers[id];
-      pointers[index_of(id)] = buffer.storage == Storage::table
-                                   ? const_cast<std::byte*>(buffer.contents->data())
-                                   : temporaries.emplace_back(buffer.bytes(call.count)).data();
-    }
+    for (const BufferId id : tables_)
+      pointers[index_of(id)] = const_cast<std::byte*>(module.buffers[id].contents->data());
+    std::optional<ScratchPool::Lease> scratch;
+    if (!temporaries_.empty())
+      place_temporaries(call.count, scratch, {pointers.data(), pointers.size()});
     boost::container::small_vector<std::uint32_t, 16> failures(module.guarded ? call.count + 1 : 0,
                                                                0);
 
-    const StandardArithmetic arithmetic;
-    for (std::size_t at = 0; at < entries_.size(); ++at) {
-      const auto launch = [&] {
-        entries_[at](pointers.data(), static_cast<std::int64_t>(call.count), failures.data(),
-                     workers_for(module.launches[at], call.count));
-      };
-      if (call.launch_seconds != nullptr) {
-        call.launch_seconds->push_back(time_on_host(launch));
-      } else {
-        launch();
-      }
+    // Once awake, workers are worth their while in a stage of half the cost.
+    double heaviest = 0;
+    for (const Launch& launch : module.launches) {
+      heaviest = std::max(heaviest, launch.total_cost(call.count) * (launch.has_turns ? 2 : 1));
     }
+    std::optional<StageTimer> timer;
+    if (call.launch_seconds != nullptr)
+      timer.emplace(StageTimer{flatten(module.steps), *call.launch_seconds});
+
+    const StandardArithmetic arithmetic;
+    entry_(pointers.data(), static_cast<std::int64_t>(call.count), failures.data(),
+           workers_for(heaviest), timer ? StageTimer::after_stage : nullptr,
+           timer ? &*timer : nullptr);
     return read_failures({failures.data(), failures.size()});
   }
 
  private:
+  void place_temporaries(std::size_t count, std::optional<ScratchPool::Lease>& scratch,
+                         std::span<void*> pointers) const {
+    const auto bytes_of = [&](BufferId id) {
+      return ScratchPool::padded(module.buffers[id].bytes(count));
+    };
+    std::size_t total = 0;
+    for (const BufferId id : temporaries_) total += bytes_of(id);
+    std::byte* next = scratch.emplace(scratch_, total).data();
+    for (const BufferId id : temporaries_)
+      pointers[index_of(id)] = std::exchange(next, next + bytes_of(id));
+  }
+
   SharedLibrary library_;
-  std::vector<CpuEntry> entries_;
-  std::vector<BufferId> own_buffers_;
+  CpuEntry entry_ = nullptr;
+  std::vector<BufferId> tables_;
+  std::vector<BufferId> temporaries_;
+  mutable ScratchPool scratch_;
 };
 
 class CpuBackend : public Backend {

@@ -1,10 +1,6 @@
 #include "cuda/cuda_device.hpp"
 
-#include <boost/container/small_vector.hpp>
-
-#include <limits>
-
-#include "cuda/driver.hpp"
+#include "cuda/cuda_kernels.hpp"
 #include "cuda/nvrtc.hpp"
 #include "device/device_list.hpp"
 
@@ -13,60 +9,7 @@ namespace {
 
 using cuda::ContextScope;
 using cuda::driver;
-
-/// Frees something of a context's, unless the driver or the context has already gone.
-template <class Free>
-void free_in(cuda::Context context, Free free) noexcept {
-  try {
-    const ContextScope scope(context);
-    free();
-  } catch (const Error&) {
-    return;
-  }
-}
-
-class CudaKernels : public DeviceKernels {
- public:
-  CudaKernels(cuda::Context context, const std::string& binary) : context_(context) {
-    const ContextScope scope(context_);
-    driver().check(driver().load_module(&library_, binary.data()), "loading kernels");
-  }
-
-  ~CudaKernels() override {
-    free_in(context_, [&] {
-      driver().synchronize(nullptr);
-      driver().unload_module(library_);
-    });
-  }
-  CudaKernels(const CudaKernels&) = delete;
-  CudaKernels& operator=(const CudaKernels&) = delete;
-
-  void add(const std::string& name) {
-    const ContextScope scope(context_);
-    driver().check(driver().find_entry(&entries_.emplace_back(), library_, name.c_str()),
-                   "finding a kernel");
-  }
-
-  void launch(std::size_t number, std::span<const Parameter> parameters, std::size_t blocks,
-              std::size_t block) const override {
-    if (blocks > std::numeric_limits<std::int32_t>::max()) {
-      throw Error(
-          fmt::format("{} blocks are more than CUDA can launch: use smaller batches", blocks));
-    }
-    boost::container::small_vector<const void*, 32> values;
-    for (const Parameter& parameter : parameters) values.push_back(parameter.value);
-    const ContextScope scope(context_);
-    driver().check(
-        driver().launch(entries_[number], static_cast<unsigned>(blocks), 1, 1,
-                        static_cast<unsigned>(block), 1, 1, 0, nullptr, values.data(), nullptr),
-        "launching a kernel");
-  }
-
- private:
-  cuda::Context context_;
-  cuda::Library library_ = nullptr;
-  std::vector<cuda::Entry> entries_;
-};
+using cuda::free_in;
 
 class Event {
  public:
@@ -169,14 +112,12 @@ class CudaDevice : public Device {
 
  private:
   Target target_for(const ProgramData& /*program*/, Math /*math*/) const override {
-    return {.language = Language::cuda, .shared_bytes = 48 * 1024};
+    return {.language = Language::cuda, .shared_bytes = 48 * 1024, .largest_block = 1024};
   }
 
   Loaded load(const Module& module, Math math) override {
     const Compiled compiled = gpu_.compiler.compile(module.source, gpu_.capability, math);
-    auto kernels = std::make_unique<CudaKernels>(context_, compiled.binary);
-    for (const Launch& launch : module.launches) kernels->add(launch.name);
-    return {std::move(kernels), compiled.from_cache};
+    return {load_cuda_kernels(context_, compiled.binary, module), compiled.from_cache};
   }
 
   void* allocate(std::size_t bytes) override {

@@ -44,6 +44,13 @@ Driver start() {
   library.bind(api.unload_module, "cuModuleUnload");
   library.bind(api.find_entry, "cuModuleGetFunction");
   library.bind(api.launch, "cuLaunchKernel");
+  library.bind(api.create_graph, "cuGraphCreate");
+  library.bind(api.destroy_graph, "cuGraphDestroy");
+  library.bind(api.add_kernel_node, "cuGraphAddKernelNode");
+  library.bind(api.instantiate, "cuGraphInstantiateWithFlags");
+  library.bind(api.destroy_instance, "cuGraphExecDestroy");
+  library.bind(api.change_kernel_node, "cuGraphExecKernelNodeSetParams");
+  library.bind(api.launch_graph, "cuGraphLaunch");
   library.bind(api.create_event, "cuEventCreate");
   library.bind(api.destroy_event, "cuEventDestroy_v2");
   library.bind(api.record_event, "cuEventRecord");

@@ -2,7 +2,10 @@
 // building nor starting codegraph needs CUDA.
 #pragma once
 
+#include <array>
 #include <cstddef>
+
+#include <codegraph/error.hpp>
 
 #include "system/process_state.hpp"
 
@@ -14,6 +17,19 @@ using Library = struct OpaqueModule*;
 using Entry = struct OpaqueFunction*;
 using Event = struct OpaqueEvent*;
 using Stream = struct OpaqueStream*;
+using LaunchGraph = struct OpaqueGraph*;
+using GraphNode = struct OpaqueGraphNode*;
+using GraphInstance = struct OpaqueGraphExec*;
+
+/// The first version of `CUDA_KERNEL_NODE_PARAMS`, which the names without `_v2` take.
+struct KernelNode {
+  Entry entry;
+  std::array<unsigned, 3> grid;
+  std::array<unsigned, 3> block;
+  unsigned shared_bytes;
+  const void* const* parameters;
+  void** extra;
+};
 
 inline constexpr Result out_of_memory = 2;
 
@@ -53,6 +69,14 @@ struct Driver {
   Result (*find_entry)(Entry*, Library, const char*);
   Result (*launch)(Entry, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                    Stream, const void* const*, void**);
+  Result (*create_graph)(LaunchGraph*, unsigned);
+  Result (*destroy_graph)(LaunchGraph);
+  Result (*add_kernel_node)(GraphNode*, LaunchGraph, const GraphNode*, std::size_t,
+                            const KernelNode*);
+  Result (*instantiate)(GraphInstance*, LaunchGraph, unsigned long long);
+  Result (*destroy_instance)(GraphInstance);
+  Result (*change_kernel_node)(GraphInstance, GraphNode, const KernelNode*);
+  Result (*launch_graph)(GraphInstance, Stream);
   Result (*create_event)(Event*, unsigned);
   Result (*destroy_event)(Event);
   Result (*record_event)(Event, Stream);
@@ -81,5 +105,16 @@ class ContextScope {
  private:
   bool pushed_ = false;
 };
+
+/// Frees something of a context's, unless the driver or the context has already gone.
+template <class Free>
+void free_in(Context context, Free free) noexcept {
+  try {
+    const ContextScope scope(context);
+    free();
+  } catch (const Error&) {
+    return;
+  }
+}
 
 }  // namespace codegraph::detail::cuda

@@ -21,7 +21,7 @@ std::unique_ptr<Executable> Device::build(const Program& program, const Options&
   const Target target = target_for(program.data(), options.math);
   Module module = generate(program.data(), target, settings_of(options), shape);
   Loaded loaded = load(module, options.math);
-  return std::make_unique<DeviceExecutable>(shared_from_this(), program.data(), std::move(module),
+  return std::make_unique<DeviceExecutable>(shared_from_this(), std::move(module),
                                             std::move(loaded.kernels), loaded.from_cache);
 }
 

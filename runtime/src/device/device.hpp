@@ -15,6 +15,28 @@ struct Parameter {
   std::size_t bytes;
 };
 
+/// One launch of one of a module's stages.
+struct Dispatch {
+  StageId stage;
+  std::span<const Parameter> parameters;
+  std::size_t blocks;
+  std::size_t block;
+};
+
+/// A sequence of launches that the driver knows whole, and so queues at little more than the cost
+/// of one.
+class Recording {
+ public:
+  Recording() = default;
+  Recording(const Recording&) = delete;
+  Recording& operator=(const Recording&) = delete;
+  virtual ~Recording() = default;
+
+  /// Adds the next launch or, once the sequence has been replayed, changes the parameters of one.
+  virtual void set(std::size_t position, const Dispatch& dispatch) = 0;
+  virtual void replay() = 0;
+};
+
 /// A module's kernels, on a device.
 class DeviceKernels {
  public:
@@ -23,9 +45,14 @@ class DeviceKernels {
   DeviceKernels& operator=(const DeviceKernels&) = delete;
   virtual ~DeviceKernels() = default;
 
-  /// Queues the module's launch `number`. Any thread may call it.
-  virtual void launch(std::size_t number, std::span<const Parameter> parameters, std::size_t blocks,
-                      std::size_t block) const = 0;
+  /// Queues a launch. Any thread may call it.
+  virtual void launch(const Dispatch& dispatch) const = 0;
+
+  /// Has the device start on what is queued.
+  virtual void submit() const {}
+
+  /// Null if the driver has no such thing. It must not outlive the kernels.
+  virtual std::unique_ptr<Recording> start_recording() const { return nullptr; }
 };
 
 class Device : public Backend, public std::enable_shared_from_this<Device> {

@@ -1,93 +1,159 @@
 #include "device/device_executable.hpp"
 
-#include <boost/container/small_vector.hpp>
+#include <algorithm>
+#include <bit>
 
 namespace codegraph::detail {
+namespace {
 
-DeviceExecutable::DeviceExecutable(std::shared_ptr<Device> device, const ProgramData& program,
-                                   Module generated, std::unique_ptr<DeviceKernels> kernels,
-                                   bool was_cached)
+static_assert(std::endian::native == std::endian::little,
+              "a parameter is the first bytes of its word");
+
+/// Fewer launches than this are as quick one by one. More take the driver too long to learn.
+constexpr std::size_t fewest_to_record = 3;
+constexpr std::size_t most_to_record = 50'000;
+
+/// A caller may go back and forth among a few sets of arrays.
+constexpr std::size_t most_recordings = 4;
+
+Bits word_of(void* handle) { return reinterpret_cast<std::uintptr_t>(handle); }
+
+}  // namespace
+
+DeviceExecutable::DeviceExecutable(std::shared_ptr<Device> device, Module generated,
+                                   std::unique_ptr<DeviceKernels> kernels, bool was_cached)
     : Executable(std::move(generated), was_cached),
       device_(std::move(device)),
       kernels_(std::move(kernels)),
-      table_handles_(module.buffers.size()) {
-  const IdVector<BufferId, std::int64_t> stores = count_stores(program);
+      table_handles_(module.buffers.size()),
+      order_(flatten(module.steps)) {
   for (const BufferId id : module.buffers.ids()) {
     const Buffer& buffer = module.buffers[id];
-    is_replaced_.add(buffer.role == Role::out && !module.guarded &&
-                     std::cmp_equal(stores[id], buffer.size));
     if (buffer.size == 0) continue;
     if (buffer.storage == Storage::temporary) temporaries_.push_back(id);
     if (buffer.storage == Storage::table) {
       const DeviceMemory& table = tables_.emplace_back(device_, buffer.bytes(1));
       device_->upload(table.handle, buffer.contents->data(), table.bytes);
-      table_handles_[index_of(id)] = table.handle;
+      table_handles_[index_of(id)] = word_of(table.handle);
     }
   }
 }
 
 std::vector<Failure> DeviceExecutable::run(const Call& call) const {
-  boost::container::small_vector<void*, 48> handles(table_handles_.begin(), table_handles_.end());
+  Bindings bindings{{table_handles_.begin(), table_handles_.end()},
+                    static_cast<std::int64_t>(call.count)};
   std::list<DeviceMemory> scratch;
   const auto allocate = [&](std::size_t bytes) {
     return scratch.emplace_back(device_, bytes).handle;
   };
 
-  boost::container::small_vector<std::size_t, 8> results;
+  boost::container::small_vector<std::pair<void*, const Passed*>, 8> results;
   for (std::size_t at = 0; at < call.arguments.size(); ++at) {
     const Passed& passed = call.arguments[at];
-    const auto id = static_cast<BufferId>(at);
-    if (passed.memory != nullptr) handles[at] = passed.memory->handle;
-    if (passed.memory != nullptr || passed.is_scalar || passed.size == 0) continue;
-    const std::size_t bytes = module.buffers[id].bytes(call.count);
-    handles[at] = allocate(bytes);
-    if (!is_replaced_[id]) device_->upload(handles[at], passed.data, bytes);
-    if (module.buffers[id].is_written()) results.push_back(at);
-  }
-  for (const BufferId id : temporaries_)
-    handles[index_of(id)] = allocate(module.buffers[id].bytes(call.count));
-  void* failures = nullptr;
-  if (module.guarded) {
-    failures = allocate((call.count + 1) * sizeof(std::uint32_t));
-    device_->zero(failures, scratch.back().bytes);
-  }
-
-  for (std::size_t number = 0; number < module.launches.size(); ++number) {
-    const auto queue = [&] { launch(call, number, {handles.data(), handles.size()}, failures); };
-    if (call.launch_seconds != nullptr) {
-      call.launch_seconds->push_back(device_->time(queue));
-    } else {
-      queue();
+    const Buffer& buffer = module.buffers[static_cast<BufferId>(at)];
+    if (passed.is_scalar) {
+      bindings.words[at] = read_element(buffer.type, passed.data, 0);
+    } else if (passed.memory != nullptr) {
+      bindings.words[at] = word_of(passed.memory->handle);
+    } else if (passed.size > 0) {
+      void* copy = allocate(buffer.bytes(call.count));
+      bindings.words[at] = word_of(copy);
+      const bool is_replaced = buffer.role == Role::out && buffer.is_overwritten && !module.guarded;
+      if (!is_replaced) device_->upload(copy, passed.data, buffer.bytes(call.count));
+      if (buffer.is_written()) results.emplace_back(copy, &passed);
     }
   }
+  for (const BufferId id : temporaries_)
+    bindings.words[index_of(id)] = word_of(allocate(module.buffers[id].bytes(call.count)));
+  if (module.guarded) {
+    bindings.failures = allocate((call.count + 1) * sizeof(std::uint32_t));
+    device_->zero(bindings.failures, scratch.back().bytes);
+  }
+
+  if (call.launch_seconds != nullptr || !replay(bindings))
+    launch_all(bindings, call.launch_seconds);
 
   // A launch that went wrong shows here, before anything of the caller's is overwritten.
   if (!results.empty() || device_->is_borrowed()) device_->synchronize();
-  std::vector<Failure> failed = fetch_failures(failures, call.count);
-  for (const std::size_t at : results) {
-    const Passed& passed = call.arguments[at];
-    device_->download(handles[at], passed.data, passed.size * size_of(passed.type));
-  }
+  std::vector<Failure> failed = fetch_failures(bindings.failures, call.count);
+  for (const auto& [copy, passed] : results)
+    device_->download(copy, passed->data, passed->size * size_of(passed->type));
   return failed;
 }
 
-void DeviceExecutable::launch(const Call& call, std::size_t number, std::span<void* const> handles,
-                              void* failures) const {
-  const Launch& launch = module.launches[number];
-  const auto count = static_cast<std::int64_t>(call.count);
+template <class Visit>
+void DeviceExecutable::for_each_dispatch(const Bindings& bindings, Visit visit) const {
+  boost::container::small_vector<std::int32_t, 16> turns(module.launches.size(), 0);
   boost::container::small_vector<Parameter, 32> parameters;
-  for (const BufferId id : launch.buffers) {
-    const Buffer& buffer = module.buffers[id];
-    parameters.push_back(
-        buffer.role == Role::scalar
-            ? Parameter{call.arguments[index_of(id)].data, size_of(buffer.type)}
-            : Parameter{static_cast<const void*>(&handles[index_of(id)]), sizeof(void*)});
+  boost::container::small_vector<Bits, 24> turn_values;
+  for (const StageId stage : order_) {
+    const Launch& launch = module.launches[stage];
+    const std::int32_t turn = turns[index_of(stage)]++;
+    parameters.clear();
+    for (const BufferId id : launch.buffers) {
+      const Buffer& buffer = module.buffers[id];
+      parameters.push_back({&bindings.words[index_of(id)],
+                            buffer.role == Role::scalar ? size_of(buffer.type) : sizeof(void*)});
+    }
+    parameters.push_back({&bindings.count, sizeof bindings.count});
+    if (launch.has_turns) parameters.push_back({&turn, sizeof turn});
+    turn_values.resize(launch.turn_values.size());
+    for (std::size_t at = 0; at < turn_values.size(); ++at) {
+      turn_values[at] = module.entry_in_turn(launch.turn_values[at], turn);
+      parameters.push_back(
+          {&turn_values[at], size_of(module.buffers[launch.turn_values[at].buffer].type)});
+    }
+    if (launch.guarded)
+      parameters.push_back({static_cast<const void*>(&bindings.failures), sizeof(void*)});
+
+    // A turn may have no threads in the kernels that are left of its stage.
+    const std::int64_t blocks =
+        module.blocks(launch, static_cast<std::size_t>(bindings.count), turn);
+    if (blocks == 0) continue;
+    visit(Dispatch{stage,
+                   {parameters.data(), parameters.size()},
+                   static_cast<std::size_t>(blocks),
+                   static_cast<std::size_t>(launch.block)});
   }
-  parameters.push_back({&count, sizeof count});
-  if (launch.guarded) parameters.push_back({static_cast<const void*>(&failures), sizeof(void*)});
-  const std::int64_t blocks = (launch.total_threads(call.count) + launch.tile - 1) / launch.tile;
-  kernels_->launch(number, {parameters.data(), parameters.size()}, static_cast<std::size_t>(blocks),
-                   static_cast<std::size_t>(launch.block));
+}
+
+void DeviceExecutable::launch_all(const Bindings& bindings, std::vector<double>* seconds) const {
+  for_each_dispatch(bindings, [&](const Dispatch& dispatch) {
+    if (seconds != nullptr) {
+      (*seconds)[index_of(dispatch.stage)] += device_->time([&] { kernels_->launch(dispatch); });
+    } else {
+      kernels_->launch(dispatch);
+    }
+  });
+  kernels_->submit();
+}
+
+/// Returns false, having done nothing, if the launches are better made one by one.
+bool DeviceExecutable::replay(const Bindings& bindings) const {
+  if (order_.size() < fewest_to_record || order_.size() > most_to_record || device_->is_borrowed())
+    return false;
+  const std::scoped_lock lock(recordings_mutex_);
+  auto found = std::ranges::find(recordings_, bindings, &Recorded::bindings);
+  const bool is_known = found != recordings_.end();
+  if (!is_known && recordings_.size() < most_recordings) {
+    std::unique_ptr<Recording> fresh = kernels_->start_recording();
+    if (!fresh) return false;
+    recordings_.push_back({{}, std::move(fresh)});
+  }
+
+  // It is out of the list while it changes, so that an error leaves none that is half made.
+  std::list<Recorded> taken;
+  taken.splice(taken.begin(), recordings_, is_known ? found : std::prev(recordings_.end()));
+  Recorded& recorded = taken.front();
+  if (!is_known) {
+    std::size_t position = 0;
+    for_each_dispatch(
+        bindings, [&](const Dispatch& dispatch) { recorded.recording->set(position++, dispatch); });
+    recorded.bindings = bindings;
+  }
+  recorded.recording->replay();
+  recordings_.splice(recordings_.begin(), taken);
+  return true;
 }
 
 std::vector<Failure> DeviceExecutable::fetch_failures(void* failures, std::size_t count) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
+
 #include <list>
 
 #include "device/device.hpp"
@@ -9,22 +11,43 @@ namespace codegraph::detail {
 /// Runs a call on a device: copies in the arrays that are on the host, launches, and copies back.
 class DeviceExecutable : public Executable {
  public:
-  DeviceExecutable(std::shared_ptr<Device> device, const ProgramData& program, Module generated,
+  DeviceExecutable(std::shared_ptr<Device> device, Module generated,
                    std::unique_ptr<DeviceKernels> kernels, bool was_cached);
 
   std::vector<Failure> run(const Call& call) const override;
 
  private:
-  void launch(const Call& call, std::size_t number, std::span<void* const> handles,
-              void* failures) const;
+  /// All that a call's launches depend on. Each buffer has a word: its handle, or a scalar's value.
+  struct Bindings {
+    boost::container::small_vector<Bits, 48> words;
+    std::int64_t count = 0;
+    void* failures = nullptr;
+
+    friend bool operator==(const Bindings&, const Bindings&) = default;
+  };
+
+  struct Recorded {
+    Bindings bindings;
+    std::unique_ptr<Recording> recording;
+  };
+
+  void launch_all(const Bindings& bindings, std::vector<double>* seconds) const;
+  bool replay(const Bindings& bindings) const;
+
+  template <class Visit>
+  void for_each_dispatch(const Bindings& bindings, Visit visit) const;
+
   std::vector<Failure> fetch_failures(void* failures, std::size_t count) const;
 
   std::shared_ptr<Device> device_;
   std::unique_ptr<DeviceKernels> kernels_;
   std::list<DeviceMemory> tables_;
-  std::vector<void*> table_handles_;  ///< By buffer; null for the others.
+  std::vector<Bits> table_handles_;  ///< By buffer; 0 for the others.
   std::vector<BufferId> temporaries_;
-  IdVector<BufferId, bool> is_replaced_;  ///< Whether every call overwrites it all, unread.
+  std::vector<StageId> order_;
+
+  mutable std::mutex recordings_mutex_;
+  mutable std::list<Recorded> recordings_;  ///< The most recently used first.
 };
 
 }  // namespace codegraph::detail

@@ -41,10 +41,10 @@ class OpenclKernels : public DeviceKernels {
   OpenclKernels(const OpenclKernels&) = delete;
   OpenclKernels& operator=(const OpenclKernels&) = delete;
 
-  void launch(std::size_t number, std::span<const Parameter> parameters, std::size_t blocks,
-              std::size_t block) const override {
+  void launch(const Dispatch& dispatch) const override {
+    const auto [stage, parameters, blocks, block] = dispatch;
     const opencl::Loader& api = live_loader();
-    opencl::Entry entry = entries_[number].get();
+    opencl::Entry entry = entries_[index_of(stage)].get();
     const std::size_t threads = blocks * block;
     const std::scoped_lock lock(mutex_);  // A kernel's parameters are state that threads share.
     for (std::uint32_t at = 0; at < parameters.size(); ++at) {
@@ -53,8 +53,9 @@ class OpenclKernels : public DeviceKernels {
     }
     check(api.launch(queue_, entry, 1, nullptr, &threads, &block, 0, nullptr, nullptr),
           "launching a kernel");
-    check(api.flush(queue_), "launching a kernel");
   }
+
+  void submit() const override { check(live_loader().flush(queue_), "launching a kernel"); }
 
  private:
   opencl::Queue queue_;
@@ -124,11 +125,12 @@ class OpenclDevice : public Device {
     };
     return {.language = Language::opencl,
             .shared_bytes = at_most(Query::local_memory, 1024, std::uint64_t{47} * 1024),
-            .largest_block = at_most(Query::largest_block, 0, 256)};
+            .largest_block = at_most(Query::largest_block, 0, 256),
+            .has_barriers_in_branches = is_gpu()};
   }
 
   Loaded load(const Module& module, Math /*math*/) override {
-    if (module.launches.empty())
+    if (module.steps.empty())
       return {std::make_unique<OpenclKernels>(queue_, nullptr, module), false};
     // Asking for exact division fails the build on a device that lacks it.
     const bool asks = has_float32(opencl::divides_exactly);

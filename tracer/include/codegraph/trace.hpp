@@ -9,6 +9,7 @@
 
 #include <codegraph/error.hpp>
 #include <codegraph/graph.hpp>
+#include <codegraph/trace_options.hpp>
 #include <codegraph/traced.hpp>
 
 namespace codegraph {
@@ -67,7 +68,8 @@ ErasedBody erase_body(Body body) {
   };
 }
 
-Graph trace(const ErasedBody& body, std::span<const Example* const> examples);
+Graph trace(const TraceOptions& options, const ErasedBody& body,
+            std::span<const Example* const> examples);
 
 }  // namespace detail
 
@@ -110,9 +112,16 @@ auto param(std::string name, T scalar) {
 
 /// Runs the body once on traced values, and returns what it did. It does not write to the examples.
 template <class Body, detail::Declaration... Declarations>
-Graph trace(Body&& body, const Declarations&... arguments) {
+Graph trace(const TraceOptions& options, Body&& body, const Declarations&... arguments) {
   const std::array<const detail::Example*, sizeof...(arguments)> examples{&arguments...};
-  return detail::trace(detail::erase_body<Declarations...>(std::ref(body)), examples);
+  return detail::trace(options, detail::erase_body<Declarations...>(std::ref(body)), examples);
+}
+
+/// The same, with default options.
+template <class Body, detail::Declaration... Declarations>
+  requires(!std::same_as<std::remove_cvref_t<Body>, TraceOptions>)
+Graph trace(Body&& body, const Declarations&... arguments) {
+  return codegraph::trace(TraceOptions(), body, arguments...);
 }
 
 }  // namespace codegraph

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -25,6 +26,10 @@ struct Target {
   // Of a GPU:
   int shared_bytes = 32 * 1024;  ///< For one block.
   int largest_block = 256;
+
+  /// Whether a barrier may be in a branch that a whole block takes. OpenCL allows that, but PoCL 3
+  /// compiles it wrongly.
+  bool has_barriers_in_branches = true;
 };
 
 /// The name in libmvec of a function on vectors of this size.
@@ -34,6 +39,9 @@ std::string vector_math_symbol(Op op, Type type, int vector_bytes);
 struct CallShape {
   /// Whether there may be more than one instance.
   bool batched = false;
+
+  /// Whether there are so many that an instance is better not cut into stages.
+  bool is_large_batch = false;
 
   /// Whether the arguments start on 16 bytes, and so do the planes of a planar one.
   bool aligned = true;
@@ -56,10 +64,19 @@ struct Settings {
   bool packs_inputs = false;  ///< See `pack_inputs`.
 };
 
-/// How to call one kernel.
+/// One kernel's share of a launch.
+struct LaunchPart {
+  std::int64_t threads = 1;     ///< Of one instance, in the widest turn.
+  std::optional<Access> width;  ///< Where a table has each turn's threads, if they differ.
+  double cost = 0;              ///< Of one thread.
+  int team = 1;                 ///< The GPU threads among which each of the program's is divided.
+  int tile = 1;                 ///< The program's threads that a GPU block runs.
+};
+
+/// How to run one stage.
 ///
-/// On a GPU its parameters are `buffers` (a scalar by value), the count of instances as an int64,
-/// and `failures` if it is guarded. On a CPU it is a `CpuEntry`.
+/// On a GPU its parameters are `buffers` (a scalar by value); the count of instances as an int64;
+/// if it has turns, the turn as an int32 and then `turn_values`; and `failures` if it is guarded.
 ///
 /// `failures` has a uint32 that becomes 1 if any guard fails, then one for each instance that
 /// becomes 1 more than the site of a guard that it failed. The caller zeroes them.
@@ -68,28 +85,46 @@ struct Launch {
   std::vector<BufferId> buffers;
   bool guarded = false;
   bool per_instance = true;
-  std::int64_t threads = 1;  ///< Of one instance.
-  double cost = 0;           ///< Of one thread.
-  int block = 1;             ///< The GPU threads in a block.
-  int tile = 1;              ///< The program's threads that a block runs.
+  bool has_turns = false;
+
+  /// Entries of tables that depend on the turn alone. The caller looks them up, so that no thread
+  /// need wait for one before it can ask for its data.
+  std::vector<Access> turn_values;
+
+  int block = 1;                  ///< The GPU threads in a block.
+  std::vector<LaunchPart> parts;  ///< Each has the blocks after those of the one before.
   std::string summary;
 
-  std::int64_t total_threads(std::size_t count) const {
-    return per_instance ? threads * static_cast<std::int64_t>(count) : threads;
-  }
+  /// In its widest turn.
+  std::int64_t total_threads(std::size_t count) const;
+  double total_cost(std::size_t count) const;
 };
 
-/// `buffers` has all of the program's. `workers` is the most OpenMP threads worth starting.
+/// What runs all the steps of a CPU module. `buffers` has all of the program's. `workers` is the
+/// most OpenMP threads worth starting. Unless it is null, `after_stage(context)` is called on the
+/// caller's thread as each stage ends.
 using CpuEntry = void (*)(void* const* buffers, std::int64_t count, std::uint32_t* failures,
-                          int workers);
+                          int workers, void (*after_stage)(void*), void* context);
+
+inline constexpr const char* cpu_entry_name = "run_kernels";
 
 /// Source text that needs nothing of codegraph, and how to run it.
 struct Module {
   std::string source;
   IdVector<BufferId, Buffer> buffers;  ///< Of size 0 if no launch uses it, unless an argument's.
-  std::vector<Launch> launches;        ///< In order.
+  IdVector<StageId, Launch> launches;
+  Steps steps;
   bool guarded = false;
+
+  /// The entry that one of a launch's `turn_values`, or a part's width, has in some turn.
+  Bits entry_in_turn(const Access& access, std::int64_t turn) const;
+
+  /// That a GPU launches.
+  std::int64_t blocks(const Launch& launch, std::size_t count, std::int64_t turn) const;
 };
+
+/// The buffers, launches and steps of a program as it is, with no source.
+Module describe(const ProgramData& program);
 
 /// The same input always gives the same bytes.
 Module generate(const ProgramData& program, const Target& target, const Settings& settings,

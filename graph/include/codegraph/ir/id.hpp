@@ -12,6 +12,7 @@ enum class NodeId : std::uint32_t {};     ///< An operation of a graph.
 enum class BufferId : std::uint32_t {};   ///< An array of a program.
 enum class ValueId : std::uint32_t {};    ///< A value of a kernel.
 enum class CounterId : std::uint32_t {};  ///< An axis or a loop counter of a kernel.
+enum class StageId : std::uint32_t {};    ///< A stage of a program.
 
 template <class Id>
   requires std::is_enum_v<Id>
@@ -24,7 +25,8 @@ template <class Id, class T>
 class IdVector {
  public:
   IdVector() = default;
-  explicit IdVector(std::size_t size, const T& value = T()) : items_(size, value) {}
+  explicit IdVector(std::size_t size) : items_(size) {}
+  IdVector(std::size_t size, const T& value) : items_(size, value) {}
 
   Id add(T item) {
     items_.push_back(std::move(item));

@@ -22,7 +22,7 @@ struct Term {
 };
 
 /// An element of one instance's part of a buffer: the sum of the offset, the terms and, where the
-/// access is irregular, an int32 that was loaded from a table.
+/// access is irregular, an int32 that comes from tables.
 struct Index {
   std::int64_t offset = 0;
   std::vector<Term> terms;
@@ -79,11 +79,18 @@ struct Carried {
 struct Statement;
 using Block = std::vector<Statement>;
 
-/// Runs its body for each value of the counter, in order, and at least once.
+/// The trips of a loop whose length differs from thread to thread.
+struct VaryingTrips {
+  ValueId count;      ///< An int32 from a table, between 0 and the counter's extent.
+  std::int64_t mean;  ///< Rounded up.
+};
+
+/// Runs its body for each value of the counter, in order.
 struct Loop {
   CounterId counter;
   std::vector<Carried> carried;
   Block body;
+  std::optional<VaryingTrips> varying;
 };
 
 struct Statement {
@@ -107,24 +114,35 @@ struct Kernel {
   /// Whether it leaves out the instances that an earlier kernel's guard failed.
   bool skips_failed = false;
 
+  /// Counts how often the kernel has run before in this call, if it runs more than once.
+  std::optional<CounterId> turn;
+
+  /// If set, there is one axis, and this entry of a table says how much of it a turn runs.
+  std::optional<Access> width;
+
   std::vector<CounterId> axes;                ///< Outermost first.
   IdVector<CounterId, std::int64_t> extents;  ///< Of axes and loops. Counters start at 0.
   IdVector<ValueId, Value> values;
   Block body;
 
-  /// Of one instance.
+  /// Of one instance, in the widest turn.
   std::int64_t threads() const;
+
+  /// In a thread of average length.
+  std::int64_t mean_trips(const Loop& loop) const {
+    return loop.varying ? loop.varying->mean : extents[loop.counter];
+  }
 };
 
 /// Calls `visit(statement, runs)` in order on every statement, a loop before its body. `runs` is
-/// how many times one thread executes the statement.
+/// how many times a thread of average length executes the statement.
 template <class Visit>
 void for_each_statement(const Kernel& kernel, std::span<const Statement> block, Visit&& visit,
                         std::int64_t runs = 1) {
   for (const Statement& statement : block) {
     visit(statement, runs);
     if (const Loop* loop = statement.as<Loop>()) {
-      for_each_statement(kernel, loop->body, visit, runs * kernel.extents[loop->counter]);
+      for_each_statement(kernel, loop->body, visit, runs * kernel.mean_trips(*loop));
     }
   }
 }
@@ -151,7 +169,27 @@ bool contains(const Kernel& kernel) {
   return contains<Kind>(kernel, kernel.body);
 }
 
-/// The values that a statement itself reads; for a loop, the initial and next values it carries.
+/// Calls `visit(access, is_store, runs)` on every load and store.
+template <class Visit>
+void for_each_access(const Kernel& kernel, std::span<const Statement> block, Visit visit) {
+  for_each_statement(kernel, block, [&](const Statement& statement, std::int64_t runs) {
+    if (const auto* load = statement.as<Load>()) visit(load->from, false, runs);
+    if (const auto* store = statement.as<Store>()) visit(store->to, true, runs);
+  });
+}
+
+template <class Visit>
+void for_each_access(const Kernel& kernel, Visit visit) {
+  for_each_access(kernel, kernel.body, visit);
+}
+
+/// Whether it checks guards, or needs to know how an earlier kernel's went.
+bool is_guarded(const Kernel& kernel);
+
+bool has_varying_loops(const Kernel& kernel);
+
+/// The values that a statement itself reads; for a loop, its trips and the initial and next values
+/// that it carries.
 std::vector<ValueId> uses_of(const Statement& statement);
 
 /// How often each value is read, as written.
@@ -161,7 +199,8 @@ IdVector<ValueId, int> count_uses(const Kernel& kernel);
 std::size_t count_statements(const Kernel& kernel);
 
 /// The work of one thread, in the units of the table of operations.
-double cost_of_thread(const Kernel& kernel);
+double cost_of(const Kernel& kernel, std::span<const Statement> block);
+inline double cost_of_thread(const Kernel& kernel) { return cost_of(kernel, kernel.body); }
 
 /// The least and the greatest value of an index's offset and terms.
 std::array<std::int64_t, 2> affine_range(const Kernel& kernel, const Index& index);

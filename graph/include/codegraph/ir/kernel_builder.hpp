@@ -12,11 +12,18 @@ namespace codegraph::detail {
 
 /// Makes a kernel, and simplifies it on the way: it folds what IEEE arithmetic allows, computes
 /// nothing twice, and puts each load and computation outside every loop that it does not depend on.
+/// That is sound because no kernel loads what it has stored.
 class KernelBuilder {
  public:
   KernelBuilder() : scopes_(1) {}
 
+  /// For a kernel that runs when `model` does: in the same turns, and for the same instances.
+  explicit KernelBuilder(const Kernel& model);
+
+  /// Comes before all else, so that the turn has the same number in every kernel.
+  CounterId add_turn(std::int64_t turns);
   CounterId add_axis(std::int64_t extent);
+  void set_width(Access entry) { kernel_.width = std::move(entry); }
 
   ValueId constant(Type type, Bits bits);
   ValueId compute(Operation operation, std::span<const ValueId> operands);
@@ -28,7 +35,8 @@ class KernelBuilder {
   ValueId apply(Op op, std::initializer_list<ValueId> operands);
 
   /// Opens a loop, and replaces each initial value with the variable that carries it.
-  CounterId begin_loop(std::int64_t trips, std::span<ValueId> carried);
+  CounterId begin_loop(std::int64_t trips, std::span<ValueId> carried,
+                       std::optional<VaryingTrips> varying = std::nullopt);
 
   /// Closes the innermost loop, and replaces each next value with the variable that holds it.
   void end_loop(std::span<ValueId> carried);

@@ -11,6 +11,22 @@ namespace codegraph::detail {
 /// Changes the size of a block, which may be null, and keeps its contents. Zero frees it.
 void* resize_block(void* block, std::size_t old_bytes, std::size_t new_bytes);
 
+/// While it lives, large blocks that this thread frees are kept for its next ones. A series of
+/// passes, each with an array as long as the trace, then pays for fresh pages once.
+class BlockRecycler {
+ public:
+  BlockRecycler();
+  ~BlockRecycler();
+  BlockRecycler(const BlockRecycler&) = delete;
+  BlockRecycler& operator=(const BlockRecycler&) = delete;
+
+  /// Frees what this thread has kept, before a step that needs its memory in other shapes.
+  static void release();
+
+ private:
+  bool was_recycling_;
+};
+
 /// A vector of plain data that may be as long as a trace. Filling fresh memory costs more in page
 /// faults than in stores, so a long one lives in huge pages and grows by remapping, not copying.
 template <class T>

@@ -1,21 +1,24 @@
-// A program: buffers, and the kernels that fill them.
+// A program: buffers, and the stages of kernels that fill them.
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
+#include <ranges>
 #include <string>
 #include <vector>
 
 #include <codegraph/argument.hpp>
 #include <codegraph/ir/graph_data.hpp>
 #include <codegraph/ir/kernel.hpp>
+#include <codegraph/ir/steps.hpp>
 
 namespace codegraph::detail {
 
 enum class Storage : std::uint8_t {
   argument,  ///< The caller's.
   table,     ///< Indices or constants, the same in every call.
-  temporary  ///< Written by some kernels of a call, and read by later ones.
+  temporary  ///< Written by some stages of a call, and read by later ones.
 };
 
 /// An array. Its role says whether it is read or written, and whether instances share it.
@@ -26,13 +29,27 @@ struct Buffer : Argument {
   /// place.
   bool read_after_write = false;
 
+  /// Of an argument: every element is stored.
+  bool is_overwritten = false;
+
+  /// Of a table of int32: 1 or 2 if each entry is kept in that many bytes, with its sign.
+  std::uint8_t narrow_bytes = 0;
+
   /// Of a table.
   std::shared_ptr<const std::vector<std::byte>> contents;
 
+  std::size_t element_bytes() const { return narrow_bytes != 0 ? narrow_bytes : size_of(type); }
+
   /// The bytes that it takes in a call of `count` instances.
   std::size_t bytes(std::size_t count) const {
-    return size * size_of(type) * (is_shared() ? 1 : count);
+    return size * element_bytes() * (is_shared() ? 1 : count);
   }
+
+  /// Whether kernels may store to it.
+  bool is_writable() const { return is_written() || storage == Storage::temporary; }
+
+  /// Of a table.
+  Bits entry(std::int64_t at) const;
 };
 
 /// Where an argument lies in a buffer that it shares with others.
@@ -41,9 +58,16 @@ struct PoolPlace {
   std::size_t offset;
 };
 
-/// The meaning of a program, for each instance: the kernels run in order; a load from an argument
-/// sees its contents from before the call; no element is stored twice; and the stores to arguments
-/// take effect only if every guard holds. `sequence_effects` makes that so for plain memory.
+/// Kernels that may run at once, since none loads a temporary element that any of them stores.
+struct Stage {
+  std::vector<Kernel> kernels;
+
+  bool per_instance() const { return kernels.front().per_instance; }
+};
+
+/// The meaning of a program, for each instance: the steps run in order; a load from an argument
+/// sees its contents from before the call; no element of one is stored twice; and those stores take
+/// effect only if every guard holds. `sequence_effects` makes that so for plain memory.
 struct ProgramData {
   std::vector<Argument> arguments;
 
@@ -53,25 +77,54 @@ struct ProgramData {
   /// Empty, or each argument's place. A kernel can take only so many pointers.
   std::vector<PoolPlace> pooled;
 
-  std::vector<Kernel> kernels;
+  /// None is empty, and each runs. Those that are not per instance run first.
+  IdVector<StageId, Stage> stages;
+  Steps steps;
+
   std::vector<GuardSite> sites;
 
   /// Of the graph that it was lowered from.
   std::size_t operations = 0;
+
+  /// If the graph was cut into stages but is small: the same, uncut. A large batch has parallelism
+  /// enough without the cuts, which would only send its values through memory.
+  std::shared_ptr<const ProgramData> uncut;
+
+  /// Of all stages.
+  auto kernels() { return stages | std::views::transform(&Stage::kernels) | std::views::join; }
+  auto kernels() const {
+    return stages | std::views::transform(&Stage::kernels) | std::views::join;
+  }
 };
 
-BufferId add_temporary(ProgramData& program, std::string name, Type type, std::size_t size);
+BufferId add_temporary(ProgramData& program, std::string name, Type type, std::size_t size,
+                       bool per_instance = true);
+
+/// Gives the program these stages and their order, less the kernels and stages that do nothing.
+void set_stages(ProgramData& program, IdVector<StageId, Stage> stages,
+                std::span<const StageId> order);
+
+/// Puts in place of every run of each stage a run of each stage that `replace` makes of it.
+void replace_stages(ProgramData& program, const std::function<std::vector<Stage>(Stage)>& replace);
+
+/// The stage that is all of an instance, if one run of one stage is.
+Stage* sole_stage(ProgramData& program);
+
+/// The threads of one instance that a kernel has in one turn.
+std::int64_t threads_in_turn(const ProgramData& program, const Kernel& kernel, std::int64_t turn);
 
 bool has_guards(const ProgramData& program);
 
 /// Whether any kernel has a value of this type.
 bool uses_type(const ProgramData& program, Type type);
 
-/// How many elements of each buffer one instance stores.
-IdVector<BufferId, std::int64_t> count_stores(const ProgramData& program);
+/// The length of its code, in statements, with an allowance for each kernel and step.
+std::size_t length_of(const ProgramData& program);
 
-/// Throws `InternalError` unless every value is defined before its use and has the right type, and
-/// every index, tables included, lies inside its buffer.
+/// Throws `InternalError` unless every value is defined before its use and has the right type.
+void verify_structure(const ProgramData& program);
+
+/// The same, and unless every index, tables included, lies inside its buffer.
 void verify(const ProgramData& program);
 
 std::string to_string(const ProgramData& program);

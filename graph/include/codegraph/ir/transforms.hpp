@@ -5,10 +5,14 @@
 
 namespace codegraph::detail {
 
-/// Makes each instance one thread of one kernel. A batch has parallelism enough, and a small
-/// instance is then read once and checks its guards in registers. Short loops over memory unroll,
-/// which turns their tables back into constants.
-ProgramData fuse_instance(ProgramData program);
+/// All of a stage as one thread. A batch has parallelism enough, and a small instance is then read
+/// once and checks its guards in registers. Short loops over memory unroll, which turns their
+/// tables back into constants.
+Kernel fuse_kernels(const ProgramData& program, const Stage& stage);
+
+/// Has each thread do the work of all its neighbours along an axis, with their loops run as one, so
+/// that what they have in common is done once. No loop's length may vary along that axis.
+Kernel jam_axis(const Kernel& kernel, CounterId axis);
 
 /// The layout of the Codegraph paper: a first launch copies each thread's inputs, in the order of
 /// use, into an aligned chunk of its own, and the kernel reads only that.

@@ -25,9 +25,8 @@ class Unroller : public Rewriter {
       : Rewriter(kernel, builder), program_(program), budget_(budget) {}
 
  private:
-  bool unrolls(const Loop& loop) override {
+  bool unrolls(const Loop& loop, std::int64_t trips) override {
     if (!contains<Load>(source(), loop.body) && !contains<Store>(source(), loop.body)) return false;
-    const std::int64_t trips = source().extents[loop.counter];
     std::int64_t unrolled = 0;
     for_each_statement(source(), loop.body,
                        [&](const Statement&, std::int64_t runs) { unrolled += trips * runs; });
@@ -41,8 +40,7 @@ class Unroller : public Rewriter {
     if (buffer.storage != Storage::table || !from.index.is_constant()) {
       return Rewriter::load(original, std::move(from));
     }
-    const auto at = static_cast<std::size_t>(from.index.offset);
-    return builder().constant(buffer.type, read_element(buffer.type, buffer.contents->data(), at));
+    return builder().constant(buffer.type, buffer.entry(from.index.offset));
   }
 
   const ProgramData& program_;
@@ -51,22 +49,14 @@ class Unroller : public Rewriter {
 
 }  // namespace
 
-ProgramData fuse_instance(ProgramData program) {
+Kernel fuse_kernels(const ProgramData& program, const Stage& stage) {
   KernelBuilder builder;
   std::int64_t budget = most_statements_from_all_loops;
-  std::vector<Kernel> kernels;
-  for (Kernel& kernel : program.kernels) {
-    if (kernel.per_instance) {
-      const Kernel serial = axes_to_loops(std::move(kernel));
-      Unroller(serial, builder, program, budget).copy_kernel();
-    } else {
-      kernels.push_back(std::move(kernel));
-    }
+  for (const Kernel& kernel : stage.kernels) {
+    const Kernel serial = axes_to_loops(kernel);
+    Unroller(serial, builder, program, budget).copy_kernel();
   }
-  Kernel fused = std::move(builder).finish();
-  if (!fused.body.empty()) kernels.push_back(std::move(fused));
-  program.kernels = std::move(kernels);
-  return program;
+  return std::move(builder).finish();
 }
 
 }  // namespace codegraph::detail

@@ -1,0 +1,194 @@
+// What runs a CPU module's steps: threads that go through them together, sharing out each stage.
+#include "frames.hpp"
+
+namespace codegraph::detail {
+namespace {
+
+constexpr std::string_view tasks = R"(
+struct Call {
+  void* const* buffers;
+  i64 count;
+  u32* failures;
+};
+
+// g++ 12 can rewrite a loop's address so that it seems to be based on null, take the function for
+// one with no effect, and drop the call. So callers are told nothing of what this one does.
+#if __has_attribute(noipa)
+#define OPAQUE __attribute__((noipa))
+#else
+#define OPAQUE __attribute__((noinline))
+#endif
+
+// A kernel's threads are rows, cut into tasks of `wide` lanes. This runs some of the tasks.
+template <class Kernel>
+OPAQUE void run_tasks(const Kernel& shared, i64 begin, i64 end) {
+  constexpr int wide = Kernel::wide, narrow = Kernel::narrow;
+  const Kernel kernel = shared;
+  const i64 extent = kernel.extent(), per_row = (extent + wide - 1) / wide;
+  for (i64 row = begin / per_row; row * per_row < end; ++row) {
+    const i64 start = begin > row * per_row ? (begin - row * per_row) * wide : 0;
+    const i64 stop = end - row * per_row < per_row ? (end - row * per_row) * wide : extent;
+    for (i64 at = start; at < stop;) {
+      if constexpr (wide > 1) {
+        // The last vector may run some threads again, if that is harmless and they are this task's.
+        for (const i64 last = stop - wide;; at = last) {
+          while (at <= last && kernel.template run<wide>(row, at)) at += wide;
+          if (!Kernel::overlaps || at == stop || last < start) break;
+        }
+      }
+      if constexpr (!Kernel::fills_vectors) {
+        const i64 rest = wide > 1 && at + wide < stop ? at + wide : stop;
+        if constexpr (narrow > 1) {
+          while (at + narrow <= rest && kernel.template run<narrow>(row, at)) at += narrow;
+        }
+        for (; at < rest; ++at) kernel.template run<1>(row, at);
+      }
+    }
+  }
+)";
+
+constexpr std::string_view fence = R"(#ifdef __AVX__
+  __builtin_ia32_sfence();  // Streamed stores are not otherwise ordered.
+#endif
+)";
+
+constexpr std::string_view task_count = R"(
+template <class Kernel>
+i64 tasks_of(const Kernel& kernel) {
+  return kernel.rows() * ((kernel.extent() + Kernel::wide - 1) / Kernel::wide);
+}
+)";
+
+constexpr std::string_view serial_team = R"(
+struct Team {
+  void (*after_stage)(void*);
+  void* context;
+
+  template <class... Kernels, class Arguments>
+  void run(const Arguments& arguments) {
+    (run_all(Kernels{arguments}), ...);
+    if (after_stage) after_stage(context);
+  }
+  template <class Kernel>
+  void run_all(const Kernel& kernel) {
+    if (const i64 tasks = tasks_of(kernel)) run_tasks(kernel, 0, tasks);
+  }
+};
+
+template <class Steps>
+void in_team(int, void (*after_stage)(void*), void* context, Steps steps) {
+  Team team{after_stage, context};
+  steps(team);
+}
+)";
+
+constexpr std::string_view openmp_team = R"(
+extern "C" int omp_get_max_threads();
+extern "C" int omp_get_num_threads();
+extern "C" int omp_get_thread_num();
+
+// One of the threads that go through all the steps together.
+struct Team {
+  void (*after_stage)(void*);
+  void* context;
+  int rank = 0, size = 1;
+  int helpers = 0;  // In the last stage. The first thread runs a light one alone, and waits for none.
+
+  template <class... Kernels, class Arguments>
+  void run(const Arguments& arguments) {
+    const double cost = (cost_of(Kernels{arguments}) + ...);
+    const int wanted = cost >= 50000.0 * size ? size : cost < 100000 ? 1 : int(cost / 50000);
+    if (helpers > 0 && (helpers > 1 || wanted > 1)) wait();
+    helpers = wanted;
+    if (rank < helpers) (share(Kernels{arguments}), ...);
+    if (!after_stage) return;
+    if (size > 1) wait();
+    if (rank == 0) after_stage(context);
+  }
+  static void wait() {
+#pragma omp barrier
+  }
+  template <class Kernel>
+  static double cost_of(const Kernel& kernel) { return Kernel::cost * kernel.rows() * kernel.extent(); }
+
+  // A short stage gives each thread the same tasks every time, whose data its cache still has. A long
+  // one hands out pieces, so that a thread that is held up does not hold up the rest.
+  template <class Kernel>
+  void share(const Kernel& kernel) {
+    const i64 tasks = tasks_of(kernel);
+    const bool is_long = size > 1 && helpers == size && cost_of(kernel) > 2e6 * size;
+    const i64 pieces = is_long || (Kernel::is_ragged && helpers > 1) ? 16 * helpers : helpers;
+    const auto run_piece = [&](i64 piece) {
+      const i64 begin = tasks * piece / pieces, end = tasks * (piece + 1) / pieces;
+      if (begin < end) run_tasks(kernel, begin, end);
+    };
+    if (is_long) {
+#pragma omp for schedule(dynamic) nowait
+      for (i64 piece = 0; piece < pieces; ++piece) run_piece(piece);
+    } else {
+      for (i64 piece = rank; piece < pieces; piece += helpers) run_piece(piece);
+    }
+  }
+};
+
+template <class Steps>
+void in_team(int workers, void (*after_stage)(void*), void* context, Steps steps) {
+  if (workers > 1 && workers > omp_get_max_threads()) workers = omp_get_max_threads();
+  if (workers <= 1) {
+    Team team{after_stage, context};
+    return steps(team);
+  }
+  fenv_t callers;
+  fegetenv(&callers);
+#pragma omp parallel num_threads(workers)
+  {
+    fenv_t own;
+    fegetenv(&own);
+    fesetenv(&callers);
+    Team team{after_stage, context, omp_get_thread_num(), omp_get_num_threads()};
+    steps(team);
+    fesetenv(&own);
+  }
+}
+)";
+
+void print_steps(const Module& module, const Steps& steps, int depth, Writer& out) {
+  for (const Step& step : steps) {
+    if (const auto* repeat = std::get_if<Repeat>(&step.kind)) {
+      out.open("for (i64 trip{0} = 0; trip{0} < {1}; ++trip{0})", depth, repeat->trips);
+      print_steps(module, repeat->body, depth + 1, out);
+      out.close();
+    } else {
+      const Launch& launch = module.launches[std::get<StageId>(step.kind)];
+      out.line("{}(team, call{});", launch.name,
+               launch.has_turns ? fmt::format(", {}_turn++", launch.name) : "");
+    }
+  }
+}
+
+}  // namespace
+
+void print_cpu_teams(const Context& context, bool has_streamed_stores, Writer& out) {
+  out.verbatim(tasks);
+  if (has_streamed_stores) out.verbatim(fence);
+  out.line("}}");
+  out.verbatim(task_count);
+  out.verbatim(context.target.openmp ? openmp_team : serial_team);
+}
+
+void print_cpu_entry(const Module& module, Writer& out) {
+  out.blank();
+  out.line("extern \"C\" void {}(void* const* buffers, i64 count, u32* failures, int workers,",
+           cpu_entry_name);
+  out.open("    void (*after_stage)(void*), void* context)");
+  out.line("[[maybe_unused]] const Call call{{buffers, count, failures}};");
+  out.open("in_team(workers, after_stage, context, [&]([[maybe_unused]] Team& team)");
+  for (const Launch& launch : module.launches) {
+    if (launch.has_turns) out.line("i64 {}_turn = 0;", launch.name);
+  }
+  print_steps(module, module.steps, 0, out);
+  out.close(");");
+  out.close();
+}
+
+}  // namespace codegraph::detail

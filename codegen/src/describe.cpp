@@ -1,0 +1,139 @@
+#include "describe.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+namespace codegraph::detail {
+namespace {
+
+/// Parameters are few in OpenCL. The rest are loaded by the threads.
+constexpr std::size_t most_turn_values = 24;
+
+std::string summary_of(const Kernel& kernel) {
+  std::vector<std::int64_t> extents;
+  extents.reserve(kernel.axes.size());
+  for (const CounterId axis : kernel.axes) extents.push_back(kernel.extents[axis]);
+  std::string text = extents.empty() ? "1 thread"
+                                     : fmt::format("{}{} threads", kernel.width ? "up to " : "",
+                                                   fmt::join(extents, " x "));
+  std::set<std::pair<std::int64_t, std::string>> loops;
+  for_each<Loop>(kernel, [&](const Loop& loop, std::int64_t) {
+    const std::int64_t trips = kernel.extents[loop.counter];
+    loops.emplace(trips, fmt::format("{}{}", loop.varying ? "up to " : "", trips));
+  });
+  if (!loops.empty())
+    text += fmt::format(" with loops of {}", fmt::join(loops | std::views::values, ", "));
+  return text;
+}
+
+void add_turn_value(const Context& context, const Kernel& kernel, const Access& access,
+                    Launch& launch) {
+  const Buffer& buffer = context.program.buffers[access.buffer];
+  const std::vector<Term>& terms = access.index.terms;
+  const bool is_by_turn =
+      terms.size() == 1 && terms.front().counter == kernel.turn && !access.index.indirect;
+  if (is_by_turn && buffer.storage == Storage::table && buffer.type != Type::boolean &&
+      launch.turn_values.size() < most_turn_values &&
+      std::ranges::count(launch.turn_values, access) == 0) {
+    launch.turn_values.push_back({access.buffer, {access.index.offset, {terms.front()}}});
+  }
+}
+
+Launch describe(const Context& context, const Stage& stage, std::int64_t runs) {
+  Launch launch{.per_instance = stage.per_instance(),
+                .has_turns = stage.kernels.front().turn.has_value()};
+  std::set<BufferId> read;
+  std::set<BufferId> written;
+  std::vector<std::string> summaries;
+  bool checks = false;
+  for (const Kernel& kernel : stage.kernels) {
+    const auto note = [&](const Access& access, bool is_store, std::int64_t /*runs*/) {
+      add_turn_value(context, kernel, access, launch);
+      if (std::ranges::count(launch.turn_values, access) == 0)
+        (is_store ? written : read).insert(access.buffer);
+    };
+    if (kernel.width) note(*kernel.width, false, 1);
+    for_each_access(kernel, note);
+    launch.guarded = launch.guarded || is_guarded(kernel);
+    launch.parts.push_back({kernel.threads(), kernel.width, cost_of_thread(kernel)});
+    checks = checks || contains<Guard>(kernel);
+    summaries.push_back(summary_of(kernel));
+  }
+  std::ranges::set_union(read, written, std::back_inserter(launch.buffers));
+
+  constexpr std::size_t most_listed = 4;
+  if (summaries.size() > most_listed) {
+    summaries[most_listed - 1] = fmt::format("{} other groups", summaries.size() - most_listed + 1);
+    summaries.resize(most_listed);
+  }
+  launch.summary = fmt::format("{}", fmt::join(summaries, " and "));
+  if (context.spans_batch(stage.kernels.front())) launch.summary += " for each instance";
+  if (runs > 1) launch.summary += fmt::format(", {} times", runs);
+  if (checks) launch.summary += "; checks guards";
+  const auto add = [&](std::string_view label, const std::set<BufferId>& buffers) {
+    std::vector<std::string_view> names;
+    names.reserve(buffers.size());
+    for (const BufferId buffer : buffers) names.emplace_back(context.name(buffer));
+    if (!names.empty()) launch.summary += fmt::format("; {} {}", label, fmt::join(names, ", "));
+  };
+  add("reads", read);
+  add("writes", written);
+  return launch;
+}
+
+}  // namespace
+
+std::int64_t Launch::total_threads(std::size_t count) const {
+  std::int64_t threads = 0;
+  for (const LaunchPart& part : parts) threads += part.threads * part.team;
+  return per_instance ? threads * static_cast<std::int64_t>(count) : threads;
+}
+
+double Launch::total_cost(std::size_t count) const {
+  double cost = 0;
+  for (const LaunchPart& part : parts) cost += part.cost * static_cast<double>(part.threads);
+  return per_instance ? cost * static_cast<double>(count) : cost;
+}
+
+Bits Module::entry_in_turn(const Access& access, std::int64_t turn) const {
+  return buffers[access.buffer].entry(access.index.offset +
+                                      turn * access.index.terms.front().stride);
+}
+
+std::int64_t Module::blocks(const Launch& launch, std::size_t count, std::int64_t turn) const {
+  std::int64_t total = 0;
+  for (const LaunchPart& part : launch.parts) {
+    std::int64_t threads =
+        part.width ? from_bits<std::int32_t>(entry_in_turn(*part.width, turn)) : part.threads;
+    if (launch.per_instance) threads *= static_cast<std::int64_t>(count);
+    total += (threads + part.tile - 1) / part.tile;
+  }
+  return total;
+}
+
+Module describe(const Context& context) {
+  const ProgramData& program = context.program;
+  const IdVector<StageId, std::int64_t> runs = count_runs(program.steps, program.stages.size());
+
+  Module module{.buffers = program.buffers, .steps = program.steps};
+  IdVector<BufferId, bool> is_used(program.buffers.size(), false);
+  for (const StageId id : program.stages.ids()) {
+    Launch launch = describe(context, program.stages[id], runs[id]);
+    launch.name = fmt::format("kernel{}", index_of(id));
+    for (const BufferId buffer : launch.buffers) is_used[buffer] = true;
+    for (const Access& value : launch.turn_values) is_used[value.buffer] = true;
+    module.guarded = module.guarded || launch.guarded;
+    module.launches.add(std::move(launch));
+  }
+  for (const BufferId id : module.buffers.ids()) {
+    Buffer& buffer = module.buffers[id];
+    if (!is_used[id] && buffer.storage != Storage::argument) buffer.size = 0;
+  }
+  return module;
+}
+
+Module describe(const ProgramData& program) { return describe(Context(program, {}, {}, {})); }
+
+}  // namespace codegraph::detail

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <memory>
+
+#include "emitter.hpp"
+#include "teams.hpp"
+
+namespace codegraph::detail {
+
+/// Where a kernel is in its launch.
+struct GpuPlace {
+  std::size_t part;
+  int block;                  ///< The GPU threads in a block.
+  std::int64_t shared_bytes;  ///< That it may take.
+  std::string block_number;   ///< Among its own blocks.
+};
+
+/// Prints one kernel of a launch. As it stands, a GPU thread runs one of the kernel's threads, and
+/// each access goes straight to memory.
+class GpuFrame : public Emitter {
+ public:
+  GpuFrame(const Context& context, const Launch& launch, const Kernel& kernel, Schedule schedule,
+           GpuPlace place, Writer& out);
+
+  /// The kernel's threads that a block runs.
+  virtual int tile() const { return place_.block; }
+
+  /// What is unusual about its schedule, for people; or nothing.
+  virtual std::string remark() const { return ""; }
+
+  /// OpenCL wants these at the top of the function.
+  virtual void declare_shared_arrays() {}
+
+  virtual void print_threads();
+
+  /// Whether registers matter more to it than occupancy.
+  bool is_hungry() const;
+
+  /// An expression for the blocks that it needs.
+  std::string blocks() const;
+
+ protected:
+  std::string load(const Load& load) override;
+  void store(const Store& store) override;
+  void guard(const Guard& guard) override;
+  void introduce(const Loop& loop) override;
+
+  /// An element, as something to read or assign to.
+  virtual std::string locate(const Access& access) const { return element(access); }
+
+  /// Runs the thread at `position`, which counts over all the axes.
+  void print_thread(std::string_view position);
+
+  std::string_view position_type() const;
+  std::string first_of_block(int size) const;
+  std::string total_threads() const;
+
+  const Dialect& words() const { return context().dialect; }
+  const GpuPlace& place() const { return place_; }
+
+ private:
+  GpuPlace place_;
+};
+
+/// A frame that moves its threads' chunks in wide pieces, through registers or shared memory; or
+/// null if it has none worth moving.
+std::unique_ptr<GpuFrame> make_chunked_frame(const Context& context, const Launch& launch,
+                                             const Kernel& kernel, const GpuPlace& place,
+                                             Writer& out);
+
+/// The largest block, up to `block`, at which such a frame fits in shared memory.
+int block_for_chunks(const Context& context, const Kernel& kernel, int block);
+
+std::unique_ptr<GpuFrame> make_team_frame(const Context& context, const Launch& launch,
+                                          const Kernel& kernel, Team team, const GpuPlace& place,
+                                          Writer& out);
+
+}  // namespace codegraph::detail

@@ -1,0 +1,165 @@
+#include "index_bounds.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <set>
+
+namespace codegraph::detail {
+namespace {
+
+/// Where a loop's length varies, a thread's index is in bounds only for that thread's trips. So
+/// each index is tried at every value of the counters that its tables depend on; its other terms
+/// are taken at their extremes.
+class BoundsChecker {
+ public:
+  BoundsChecker(const ProgramData& program, const Kernel& kernel)
+      : program_(program),
+        kernel_(kernel),
+        definitions_(kernel.values.size(), nullptr),
+        trips_(kernel.extents.size()),
+        counters_(kernel.extents.size(), 0) {
+    for_each_statement(kernel, kernel.body, [&](const Statement& statement, std::int64_t) {
+      if (const auto* load = statement.as<Load>()) definitions_[load->result] = &statement;
+      if (const auto* sum = statement.as<Compute>()) definitions_[sum->result] = &statement;
+      const auto* loop = statement.as<Loop>();
+      if (loop != nullptr && loop->varying) trips_[loop->counter] = loop->varying->count;
+    });
+  }
+
+  bool check() {
+    if (kernel_.width) check(*kernel_.width);
+    for_each_access(kernel_, [&](const Access& access, bool, std::int64_t) { check(access); });
+    // An extent is checked where it is used, and one that no index uses must be checked too.
+    for (const CounterId counter : kernel_.extents.ids()) {
+      if (is_varying(counter)) range_of({.terms = {{counter, 1}}});
+    }
+    return is_sound_;
+  }
+
+ private:
+  using Range = std::array<std::int64_t, 2>;
+
+  void check(const Access& access) {
+    Index index = access.index;
+    index.offset = 0;
+    const auto [known, is_new] = ranges_.try_emplace(index);
+    if (is_new) known->second = range_of(index);
+    const auto [least, greatest] = known->second;
+    is_sound_ =
+        is_sound_ && (least > greatest || (is_in(access.buffer, access.index.offset + least) &&
+                                           is_in(access.buffer, access.index.offset + greatest)));
+  }
+
+  bool is_in(BufferId buffer, std::int64_t element) const {
+    return element >= 0 && std::cmp_less(element, program_.buffers[buffer].size);
+  }
+
+  bool is_varying(CounterId counter) const {
+    return trips_[counter] || (kernel_.width && counter == kernel_.axes.front());
+  }
+
+  Range range_of(const Index& index) {
+    std::set<CounterId> tried;
+    if (index.indirect) add_counters(*index.indirect, tried);
+    for (const Term& term : index.terms) add_counters_of_extent(term.counter, tried);
+    Range range{std::numeric_limits<std::int64_t>::max(), std::numeric_limits<std::int64_t>::min()};
+    if (is_sound_) widen(range, index, tried, tried.begin());
+    return range;
+  }
+
+  void add_counters(ValueId value, std::set<CounterId>& counters) {
+    if (kernel_.values[value].constant) return;
+    const Statement* definition = definitions_[value];
+    const auto* load = definition ? definition->as<Load>() : nullptr;
+    const auto* sum = definition ? definition->as<Compute>() : nullptr;
+    if (load != nullptr && program_.buffers[load->from.buffer].storage == Storage::table) {
+      for (const Term& term : load->from.index.terms) {
+        counters.insert(term.counter);
+        add_counters_of_extent(term.counter, counters);
+      }
+      if (load->from.index.indirect) add_counters(*load->from.index.indirect, counters);
+    } else if (sum != nullptr && sum->operation == Operation(Op::add, Type::int32)) {
+      for (const ValueId operand : sum->operands()) add_counters(operand, counters);
+    } else {
+      is_sound_ = false;
+    }
+  }
+
+  void add_counters_of_extent(CounterId counter, std::set<CounterId>& counters) {
+    if (const std::optional<ValueId> trips = trips_[counter]) {
+      add_counters(*trips, counters);
+    } else if (is_varying(counter) && kernel_.turn) {
+      counters.insert(*kernel_.turn);
+    }
+  }
+
+  /// A counter's number is greater than those of the counters around it, so `tried` is in order.
+  void widen(Range& range, const Index& index, const std::set<CounterId>& tried,
+             std::set<CounterId>::const_iterator next) {
+    if (next != tried.end()) {
+      const CounterId counter = *next++;
+      const std::int64_t extent = extent_of(counter);
+      for (counters_[counter] = 0; counters_[counter] < extent && is_sound_; ++counters_[counter]) {
+        widen(range, index, tried, next);
+      }
+      return;
+    }
+    Range here{0, 0};
+    for (const auto [counter, stride] : index.terms) {
+      if (tried.contains(counter)) {
+        for (std::int64_t& end : here) end += stride * counters_[counter];
+      } else if (const std::int64_t extent = extent_of(counter); extent > 0) {
+        here[stride < 0 ? 0 : 1] += stride * (extent - 1);
+      } else {
+        return;
+      }
+    }
+    const std::int64_t indirect = index.indirect ? value_of(*index.indirect) : 0;
+    range = {std::min(range[0], here[0] + indirect), std::max(range[1], here[1] + indirect)};
+  }
+
+  std::int64_t extent_of(CounterId counter) {
+    std::int64_t extent = kernel_.extents[counter];
+    if (const std::optional<ValueId> trips = trips_[counter]) {
+      extent = value_of(*trips);
+    } else if (kernel_.width && is_varying(counter)) {
+      extent = entry_at(*kernel_.width);
+    }
+    is_sound_ = is_sound_ && extent >= 0 && extent <= kernel_.extents[counter];
+    return extent;
+  }
+
+  std::int64_t value_of(ValueId value) {
+    if (const std::optional<Bits> constant = kernel_.values[value].constant) {
+      return from_bits<std::int32_t>(*constant);
+    }
+    if (const auto* load = definitions_[value]->as<Load>()) return entry_at(load->from);
+    const auto& operands = definitions_[value]->as<Compute>()->slots;
+    return static_cast<std::int32_t>(value_of(operands[0]) + value_of(operands[1]));
+  }
+
+  std::int64_t entry_at(const Access& access) {
+    std::int64_t at = access.index.offset;
+    for (const Term& term : access.index.terms) at += term.stride * counters_[term.counter];
+    if (access.index.indirect) at += value_of(*access.index.indirect);
+    is_sound_ = is_sound_ && is_in(access.buffer, at);
+    return is_sound_ ? from_bits<std::int32_t>(program_.buffers[access.buffer].entry(at)) : 0;
+  }
+
+  const ProgramData& program_;
+  const Kernel& kernel_;
+  IdVector<ValueId, const Statement*> definitions_;
+  IdVector<CounterId, std::optional<ValueId>> trips_;
+  IdVector<CounterId, std::int64_t> counters_;
+  std::map<Index, Range> ranges_;  ///< Without offsets, so that the fields of a record share one.
+  bool is_sound_ = true;
+};
+
+}  // namespace
+
+bool stays_in_bounds(const ProgramData& program, const Kernel& kernel) {
+  return BoundsChecker(program, kernel).check();
+}
+
+}  // namespace codegraph::detail

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+
+#include <codegraph/progress.hpp>
+
+namespace codegraph {
+
+/// How to trace. New members are only ever added at the end.
+struct TraceOptions {
+  /// A trace of more operations than this stops with an `Error`. 0 means `default_trace_limit()`.
+  std::size_t limit = 0;
+
+  ProgressHandler on_progress;
+};
+
+/// The number in the environment variable CODEGRAPH_TRACE_LIMIT, or else as many operations as can
+/// be traced and lowered in the memory that this process could now get.
+std::size_t default_trace_limit();
+
+}  // namespace codegraph
