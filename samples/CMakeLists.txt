@@ -1,5 +1,5 @@
 # The numbered samples check their own results, and run as tests.
-foreach(name 01_matrix_product 02_batches 03_branches 04_device_memory demo)
+foreach(name 01_matrix_product 02_batches 03_branches 04_device_memory 05_stages demo)
   add_executable(${name} ${name}.cpp)
   codegraph_configure(${name})
   target_link_libraries(${name} PRIVATE codegraph::codegraph)

@@ -1,8 +1,13 @@
-add_executable(bench main.cpp results.cpp work.cpp latency.cpp tracing.cpp cpu.cpp
-               baselines/simd.cpp baselines/plain_loops.cpp baselines/fast_math_loops.cpp)
+find_package(Eigen3 CONFIG REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+add_executable(bench main.cpp results.cpp work.cpp latency.cpp tracing.cpp scale.cpp cpu.cpp
+               coupled_work.cpp coupled_cpu.cpp baselines/simd.cpp baselines/plain_loops.cpp
+               baselines/fast_math_loops.cpp baselines/coupled_loops.cpp)
 codegraph_configure(bench)
 target_include_directories(bench PRIVATE . ..)
-target_link_libraries(bench PRIVATE codegraph::codegraph fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(bench PRIVATE codegraph::codegraph fmt::fmt nlohmann_json::nlohmann_json
+                      Eigen3::Eigen OpenMP::OpenMP_CXX)
 target_compile_options(bench PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
 
 set(native -O3 -march=native -ffp-contract=fast -fno-math-errno)
@@ -10,7 +15,8 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   list(APPEND native -mprefer-vector-width=512)
   target_link_libraries(bench PRIVATE mvec)
 endif()
-set_source_files_properties(baselines/simd.cpp PROPERTIES COMPILE_OPTIONS "${native}")
+set_source_files_properties(baselines/simd.cpp baselines/coupled_loops.cpp PROPERTIES
+                            COMPILE_OPTIONS "${native}")
 set_source_files_properties(baselines/plain_loops.cpp PROPERTIES
                             COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast")
 set_source_files_properties(baselines/fast_math_loops.cpp PROPERTIES
@@ -27,10 +33,12 @@ if(CMAKE_CUDA_COMPILER)
   if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 11.8)
     list(APPEND CMAKE_CUDA_ARCHITECTURES 90)
   endif()
-  add_library(cuda_baselines STATIC baselines/kernels.cu)
+  add_library(cuda_baselines STATIC baselines/kernels.cu baselines/coupled_kernels.cu)
+  find_package(CUDAToolkit REQUIRED)
+  target_link_libraries(cuda_baselines PRIVATE CUDA::cusparse CUDA::cufft)
   set_target_properties(cuda_baselines PROPERTIES CUDA_STANDARD 17)
   target_include_directories(cuda_baselines PRIVATE .)
-  target_sources(bench PRIVATE gpu.cpp paper.cpp)
+  target_sources(bench PRIVATE gpu.cpp coupled_gpu.cpp paper.cpp)
   target_link_libraries(bench PRIVATE cuda_baselines)
   target_compile_definitions(bench PRIVATE HAS_CUDA_BASELINES)
 endif()

@@ -13,7 +13,14 @@ void measure_latency(Results& results);
 /// Recording and lowering, beside a bare tape.
 void measure_tracing(Results& results);
 
+/// Long traces: the time to a first result, and the memory that it takes.
+void measure_scale(Results& results);
+
 void measure_cpu(Results& results);
+
+/// Connected and ragged traces.
+void measure_coupled_cpu(Results& results);
+void measure_coupled_gpu(Results& results);
 
 /// `jax` has JAX's seconds for each workload, if it was run.
 void measure_gpu(Results& results, const std::map<std::string, double>& jax);

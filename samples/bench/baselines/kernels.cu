@@ -1,15 +1,10 @@
 #include "baselines/kernels.hpp"
 
-#include <stdexcept>
-
 #include "baselines/baselines.hpp"
+#include "baselines/cuda_support.cuh"
 
 namespace bench {
 namespace {
-
-void check(cudaError_t result) {
-  if (result != cudaSuccess) throw std::runtime_error(cudaGetErrorString(result));
-}
 
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), std::size_t threads, unsigned block,
