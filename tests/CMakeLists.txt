@@ -23,8 +23,8 @@ function(add_run name suite)
 endfunction()
 
 add_suite(tracer tracer/traced_types.cpp tracer/trace.cpp tracer/limits.cpp
-          tracer/fast_math_caller.cpp)
-set_source_files_properties(tracer/fast_math_caller.cpp PROPERTIES
+          tracer/fast_math/caller.cpp)
+set_source_files_properties(tracer/fast_math/caller.cpp PROPERTIES
                             COMPILE_OPTIONS "-O2;-ffast-math;-ffp-contract=fast")
 add_run(tracer tracer)
 

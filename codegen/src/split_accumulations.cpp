@@ -10,7 +10,7 @@ namespace {
 /// A scan's share is a chunk that both kinds of frame can move whole.
 constexpr std::int64_t trips_of_a_scan_share = 32;
 
-/// An accumulation of constant length.
+/// An accumulation that may be split. If its length varies, `trips` is the most.
 struct Candidate {
   const Kernel& kernel;
   const Loop& loop;

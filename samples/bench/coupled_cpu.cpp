@@ -8,9 +8,9 @@ namespace bench {
 namespace {
 
 /// Runs a problem on the host's arrays, and times it beside its rivals.
-class Trial {
+class HostTrial {
  public:
-  Trial(Results& results, Problem problem)
+  HostTrial(Results& results, Problem problem)
       : results_(results), problem_(std::move(problem)), program_(cg::lower(problem_.trace())) {
     results.begin(problem_.title + ", on the CPU");
   }
@@ -79,7 +79,7 @@ double copy_bandwidth(std::size_t size, int threads) {
 
 void measure_bandwidth(Results& results, Problem problem, double passes, int cores) {
   const std::size_t size = problem.a.size();
-  Trial trial(results, std::move(problem));
+  HostTrial trial(results, std::move(problem));
   for (const int threads : {1, cores}) {
     const double bandwidth =
         passes * sizeof(float) * static_cast<double>(size) / trial.run(threads);
@@ -93,7 +93,7 @@ void measure_bandwidth(Results& results, Problem problem, double passes, int cor
 void measure_coupled_cpu(Results& results) {
   const auto cores = static_cast<int>(std::thread::hardware_concurrency());
   {
-    Trial heat(results, heat_problem(256, 50));
+    HostTrial heat(results, heat_problem(256, 50));
     const Problem shorter = heat_problem(256, 10);
     add_structure(results, shorter, "with 10 sweeps",
                   cg::compile(shorter.trace(), {.backend = "serial"}));
@@ -102,21 +102,21 @@ void measure_coupled_cpu(Results& results) {
   }
   {
     const SparseRows rows = power_law_rows();
-    Trial sparse(results, sparse_problem(rows));
+    HostTrial sparse(results, sparse_problem(rows));
     for (const int threads : {1, cores})
       sparse.run(threads, "Eigen", sparse_by_eigen(rows, threads));
   }
   for (const auto& [reach, kind] : spring_meshes) {
     const Springs springs = random_springs(reach);
-    Trial trial(results, spring_problem(springs, kind));
+    HostTrial trial(results, spring_problem(springs, kind));
     trial.run(1);
     trial.run(2, "the serial code", springs_in_serial(springs));
   }
   measure_bandwidth(results, normal_product_problem(2048), 2, cores);
   measure_bandwidth(results, normalize_problem(4'000'000), 3, cores);
-  Trial(results, fft_problem(65'536))
+  HostTrial(results, fft_problem(65'536))
       .run(1, "serial, with its twiddles precomputed", fft_in_serial(65'536));
-  Trial gravity(results, gravity_problem(1024));
+  HostTrial gravity(results, gravity_problem(1024));
   for (const int threads : {1, cores})
     gravity.run(threads, "hand-written", gravity_by_hand(1024, threads), 1.1);
   limit_threads(cores);

@@ -25,9 +25,9 @@ std::vector<double> race_queued(const std::vector<Action>& calls) {
 }
 
 /// Runs a problem on the device's arrays, and times it beside its rivals.
-class Trial {
+class DeviceTrial {
  public:
-  Trial(Results& results, Problem problem)
+  DeviceTrial(Results& results, Problem problem)
       : results_(results),
         problem_(std::move(problem)),
         program_(cg::lower(problem_.trace())),
@@ -89,7 +89,7 @@ double copy_bandwidth() {
 
 void measure_bandwidth(Results& results, Problem problem, double passes) {
   const double bytes = passes * sizeof(float) * static_cast<double>(problem.a.size());
-  Trial trial(results, std::move(problem));
+  DeviceTrial trial(results, std::move(problem));
   const auto [time, launches] = trial.run(cg::Math::fast);
   const double latency = race_queued({cuda_empty_launches(static_cast<int>(launches))})[0];
   const double copy = copy_bandwidth();
@@ -116,7 +116,7 @@ void measure_fft(Results& results) {
   for (std::size_t at = 0; at < planar.size(); ++at) planar[at % 2 * n + at / 2] = interleaved[at];
   problem.check("cuFFT", planar);
 
-  Trial trial(results, std::move(problem));
+  DeviceTrial trial(results, std::move(problem));
   trial.run(cg::Math::fast);
   trial.run(cg::Math::exact);
   results.add_time("cuFFT", time);
@@ -127,26 +127,26 @@ void measure_fft(Results& results) {
 void measure_coupled_gpu(Results& results) {
   constexpr std::array both{cg::Math::fast, cg::Math::exact};
   {
-    Trial heat(results, heat_problem(256, 50));
+    DeviceTrial heat(results, heat_problem(256, 50));
     for (const cg::Math math : both)
       heat.run(math, "hand-written", cuda_heat(256, 50), {.at_most = 1.2});
   }
   {
     const SparseRows rows = power_law_rows();
-    Trial sparse(results, sparse_problem(rows));
+    DeviceTrial sparse(results, sparse_problem(rows));
     for (const cg::Math math : both)
       sparse.run(math, "cuSPARSE", cuda_sparse(rows), {.at_most = 1.1});
   }
   for (const auto& [reach, kind] : spring_meshes) {
     const Springs springs = random_springs(reach);
-    Trial trial(results, spring_problem(springs, kind));
+    DeviceTrial trial(results, spring_problem(springs, kind));
     for (const cg::Math math : both)
       trial.run(math, "hand-written, with atomics", cuda_springs(springs), {.at_most = 1.2});
   }
   measure_bandwidth(results, normal_product_problem(2048), 2);
   measure_bandwidth(results, normalize_problem(4'000'000), 3);
   measure_fft(results);
-  Trial gravity(results, gravity_problem(1024));
+  DeviceTrial gravity(results, gravity_problem(1024));
   gravity.run(cg::Math::fast, "hand-written", cuda_gravity(1024, false), {.at_most = 1.1});
   gravity.run(cg::Math::exact, "hand-written, in serial order", cuda_gravity(1024, true),
               {.at_most = 1.1});

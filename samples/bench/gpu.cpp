@@ -149,7 +149,7 @@ Place place_small_products(const std::vector<float>& a, const std::vector<float>
   };
 }
 
-void call_overhead(Results& results) {
+void launch_overhead(Results& results) {
   results.begin("A call that adds two numbers, on the GPU");
   const auto x = cg::device_array<double>("cuda", 1);
   const cg::Function f = cg::jit(
@@ -200,7 +200,7 @@ void measure_gpu(Results& results, const std::map<std::string, double>& jax) {
   results.begin("matmul 4 x 4, 2^24, one after another, on the GPU");
   compare(results, trace_matmul(4), place_small_products(a, b), jax_time("matmul"));
 
-  call_overhead(results);
+  launch_overhead(results);
 }
 
 }  // namespace bench

@@ -11,10 +11,10 @@
 namespace bench {
 namespace {
 
-constexpr int rounds = 101;
+constexpr int paper_rounds = 101;
 
 double median_of(const std::function<double()>& measure) {
-  std::vector<double> times(rounds);
+  std::vector<double> times(paper_rounds);
   for (double& time : times) time = measure();
   return median(times);
 }
@@ -32,7 +32,7 @@ void measure_size(Results& results, int n) {
     c.assign(size, NAN);
     run();
     check_matmul(name, a, b, c, n);
-    results.add_time(name + ": with copies", race({run}, rounds)[0]);
+    results.add_time(name + ": with copies", race({run}, paper_rounds)[0]);
   };
 
   const Action naive = [&] {

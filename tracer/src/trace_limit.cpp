@@ -15,7 +15,8 @@
 namespace codegraph {
 namespace {
 
-/// The peak is under 64 bytes an operation, but arrays that grow reserve more than they fill.
+/// Most traces peak under 64 bytes an operation. The rest is for irregular ones, and for arrays
+/// that reserve more than they fill.
 constexpr std::size_t bytes_per_operation = 96;
 constexpr std::size_t bytes_per_element = 24;
 
@@ -25,9 +26,8 @@ constexpr std::size_t short_trace = 1U << 18U;
 constexpr const char* variable = "CODEGRAPH_TRACE_LIMIT";
 
 constexpr std::string_view advice =
-    "A trace is as long as its work: trace one instance and run it as a batch, or trace a family "
-    "of "
-    "small sizes";
+    "A trace is as long as its work: trace one instance and run it as a batch, "
+    "or trace a family of small sizes";
 
 std::optional<std::size_t> limit_from_environment() {
   const char* const text = std::getenv(variable);

@@ -83,11 +83,11 @@ class AddressOrder {
   std::vector<std::size_t> slots_;
 };
 
-std::uint32_t length_of(const Row& row) {
+std::uint32_t loop_length(const Row& row) {
   return std::accumulate(row.member->trips.begin(), row.member->trips.end(), 0U);
 }
 
-std::uint32_t longest_first(const Row& row) { return ~length_of(row); }
+std::uint32_t longest_first(const Row& row) { return ~loop_length(row); }
 
 /// The largest block within which threads have one length, and each slot starts at even steps.
 std::size_t find_block(const Part& part) {
@@ -144,8 +144,8 @@ std::vector<Part> split_by_length(Part part) {
   double total = 0;
   std::uint32_t longest = 0;
   for (const Row& row : part.rows) {
-    total += length_of(row);
-    longest = std::max(longest, length_of(row));
+    total += loop_length(row);
+    longest = std::max(longest, loop_length(row));
   }
   if (longest <=
       std::max(2.0 * length_classes.front(), 4 * total / static_cast<double>(part.rows.size()))) {
@@ -153,7 +153,7 @@ std::vector<Part> split_by_length(Part part) {
   }
   std::vector classes(length_classes.size() + 1, Part{part.pattern, part.stage, {}, part.block});
   for (const Row& row : part.rows) {
-    classes[length_classes.end() - std::ranges::lower_bound(length_classes, length_of(row))]
+    classes[length_classes.end() - std::ranges::lower_bound(length_classes, loop_length(row))]
         .rows.push_back(row);
   }
   std::erase_if(classes, [](const Part& one) { return one.rows.empty(); });
@@ -187,8 +187,8 @@ std::vector<Part> order_by_length(Part part) {
   std::vector<Part> parts = split_by_length(std::move(part));
   for (Part& one : parts) {
     const std::span<Row> rows = one.rows;
-    const bool is_short = length_of(rows.front()) <= length_classes.front();
-    if ((keeps_order && is_short) || std::ranges::is_sorted(rows, {}, length_of)) continue;
+    const bool is_short = loop_length(rows.front()) <= length_classes.front();
+    if ((keeps_order && is_short) || std::ranges::is_sorted(rows, {}, loop_length)) continue;
     const std::size_t span = window * one.block;
     for (std::size_t at = 0; at < rows.size(); at += span) {
       sort_blocks(rows.subspan(at, std::min(span, rows.size() - at)), one.block, longest_first);

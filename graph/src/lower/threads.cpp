@@ -5,7 +5,7 @@
 namespace codegraph::detail {
 namespace {
 
-constexpr std::uint32_t unset = ~0U;
+constexpr std::uint32_t unnumbered = ~0U;
 
 template <class T>
 struct Owned {
@@ -44,9 +44,9 @@ Threads find_threads(const GraphData& graph, const Fates& fates, Components& com
   LargeArray<Owned<NodeRun>> runs = find_runs(fates, components);
   LargeArray<std::uint32_t> thread_of_root(graph.size());
   std::uint32_t count = 0;
-  for (const auto& run : runs) thread_of_root[run.owner] = unset;
+  for (const auto& run : runs) thread_of_root[run.owner] = unnumbered;
   for (auto& run : runs) {
-    if (thread_of_root[run.owner] == unset) thread_of_root[run.owner] = count++;
+    if (thread_of_root[run.owner] == unnumbered) thread_of_root[run.owner] = count++;
     run.owner = thread_of_root[run.owner];
   }
 
