@@ -55,10 +55,6 @@ class CpuFrame : public Emitter {
   }
 
  private:
-  std::string extent_of(const Axis& axis) const {
-    return kernel().width && axis.counter ? threads_text() : axis.extent_text();
-  }
-
   bool is_vectorised() const { return lanes_.has_lanes; }
 
   std::span<const Axis> outer_axes() const {

@@ -87,6 +87,10 @@ std::string Emitter::threads_text() const {
   return kernel_.width ? element(*kernel_.width) : fmt::to_string(kernel_.threads());
 }
 
+std::string Emitter::extent_of(const Axis& axis) const {
+  return kernel_.width && axis.counter ? threads_text() : axis.extent_text();
+}
+
 std::string Emitter::failure_slot() const {
   return context_.spans_batch(kernel_) ? "failures[1 + instance]" : "failures[1]";
 }
@@ -95,8 +99,7 @@ void Emitter::declare_axes(std::span<const Axis> axes, std::string_view position
   std::vector<std::string> values(axes.size());
   std::string rest(position);
   for (std::size_t at = axes.size(); at-- > 0;) {
-    const std::string extent =
-        kernel_.width && axes[at].counter ? threads_text() : axes[at].extent_text();
+    const std::string extent = extent_of(axes[at]);
     values[at] = at == 0 ? rest : fmt::format("{} % {}", rest, extent);
     rest += " / " + extent;
   }

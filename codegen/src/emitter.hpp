@@ -55,6 +55,9 @@ class Emitter {
   /// The threads of one instance along the kernel's axes, in this turn.
   std::string threads_text() const;
 
+  /// In this turn.
+  std::string extent_of(const Axis& axis) const;
+
   /// Where an instance's failure is marked.
   std::string failure_slot() const;
 

@@ -13,9 +13,7 @@ double cost_along(const Context& context, const Kernel& kernel, const Axis& axis
   const IdVector<ValueId, bool> varying = varying_along(context, kernel, axis);
   double cost = cost_of_thread(kernel);
   for_each_access(kernel, [&](const Access& access, bool /*is_store*/, std::int64_t runs) {
-    const Stride stride = stride_along(context, access, axis);
-    if (is_gather(access, varying) || (stride.elements != 0 && !stride.is(1)))
-      cost += 8 * static_cast<double>(runs);
+    if (jumps(context, access, axis, varying)) cost += 8 * static_cast<double>(runs);
   });
   return axis.counter && axis.extent < lanes ? cost * lanes : cost;
 }
@@ -80,6 +78,12 @@ IdVector<ValueId, bool> varying_along(const Context& context, const Kernel& kern
     }
   });
   return varying;
+}
+
+bool jumps(const Context& context, const Access& access, const Axis& axis,
+           const IdVector<ValueId, bool>& varying) {
+  const Stride stride = stride_along(context, access, axis);
+  return is_gather(access, varying) || (stride.elements != 0 && !stride.is(1));
 }
 
 Schedule order_axes(const Context& context, const Kernel& kernel, int lanes) {

@@ -90,4 +90,8 @@ inline bool is_gather(const Access& access, const IdVector<ValueId, bool>& varyi
   return access.index.indirect && varying[*access.index.indirect];
 }
 
+/// Whether neighbours along an axis touch neither one element nor adjacent ones.
+bool jumps(const Context& context, const Access& access, const Axis& axis,
+           const IdVector<ValueId, bool>& varying);
+
 }  // namespace codegraph::detail

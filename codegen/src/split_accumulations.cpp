@@ -54,14 +54,13 @@ bool is_adjacent_only_along_loop(const Context& context, const Candidate& one) {
   const Schedule schedule = order_axes(context, one.kernel, context.target.vector_bytes / 4);
   const auto jumps_along = [&](const Axis& axis) {
     const IdVector<ValueId, bool> varying = varying_along(context, one.kernel, axis);
-    int jumps = 0;
+    bool found = false;
     for_each_access(one.kernel, one.loop.body, [&](const Access& access, bool, std::int64_t) {
-      const Stride stride = stride_along(context, access, axis);
-      jumps += is_gather(access, varying) || (stride.elements != 0 && !stride.is(1)) ? 1 : 0;
+      found = found || jumps(context, access, axis, varying);
     });
-    return jumps;
+    return found;
   };
-  return jumps_along({one.loop.counter}) == 0 && jumps_along(schedule.axes.back()) > 0;
+  return !jumps_along({one.loop.counter}) && jumps_along(schedule.axes.back());
 }
 
 /// Whether the threads walk down the columns of a matrix too large for the cache, once.

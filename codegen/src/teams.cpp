@@ -15,10 +15,10 @@ double trip_time(const Context& context, const Kernel& kernel, const Loop& loop,
   for_each_access(kernel, loop.body, [&](const Access& access, bool, std::int64_t runs) {
     const Stride stride = stride_along(context, access, axis);
     const auto bytes = static_cast<double>(context.program.buffers[access.buffer].element_bytes());
-    const bool jumps = is_gather(access, varying) || (stride.times_count && stride.elements != 0);
+    const bool is_far = is_gather(access, varying) || (stride.times_count && stride.elements != 0);
     const double sectors =
-        jumps ? warp
-              : std::clamp(bytes * static_cast<double>(std::abs(stride.elements)), 1.0, 32.0);
+        is_far ? warp
+               : std::clamp(bytes * static_cast<double>(std::abs(stride.elements)), 1.0, 32.0);
     time += static_cast<double>(runs) * sectors / 4;
   });
   return time;

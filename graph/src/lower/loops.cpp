@@ -88,16 +88,7 @@ bool LoopChecker::fits(RolledLoop& loop, std::uint32_t trip, Use model, Carries&
 bool LoopChecker::is_same_value(Use a, Use b) const {
   if (listing_.operand(a) != listing_.operand(b)) return false;
   if (listing_.operand(a).is_value() || a == b) return true;
-  const std::vector<std::uint32_t> first = columns_of(listing_, nest_, a);
-  const std::vector<std::uint32_t> second = columns_of(listing_, nest_, b);
-  for (const Group* group : groups_) {
-    for (std::size_t thread = 0; thread < group->threads(); ++thread) {
-      const std::uint32_t* row = group->row(thread);
-      const auto slot = [&](std::uint32_t column) { return row[column]; };
-      if (!std::ranges::equal(first, second, {}, slot, slot)) return false;
-    }
-  }
-  return true;
+  return columns_agree(groups_, columns_of(listing_, nest_, a), columns_of(listing_, nest_, b));
 }
 
 }  // namespace codegraph::detail

@@ -16,7 +16,8 @@ class Matcher {
     if (!match_from(0, 0)) return std::nullopt;
     for (const auto& [initial, column] : initials_) {
       const std::uint32_t first = match_.initial_columns.try_emplace(initial, column).first->second;
-      if (first != column && !are_equal(first, column)) return std::nullopt;
+      if (first != column && !columns_agree(groups_, {&first, 1}, {&column, 1}))
+        return std::nullopt;
     }
     for (const RolledLoop& loop : model_.loops) {
       for (const Carry& carry : loop.carries) {
@@ -99,15 +100,6 @@ class Matcher {
     if (listing_.operand(use) != expected) return false;
     initials_.emplace_back(*initial, listing_.column(use));
     return true;
-  }
-
-  bool are_equal(std::uint32_t first, std::uint32_t second) const {
-    return std::ranges::all_of(groups_, [&](const Group* group) {
-      for (std::size_t thread = 0; thread < group->threads(); ++thread) {
-        if (group->row(thread)[first] != group->row(thread)[second]) return false;
-      }
-      return true;
-    });
   }
 
   const Rolled& model_;

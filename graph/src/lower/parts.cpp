@@ -11,6 +11,13 @@ bool dominates(const Part& part, std::size_t threads) {
   return part.rows.size() >= 1024 && 5 * part.rows.size() >= 4 * threads;
 }
 
+/// Of two lists in recorded order.
+std::vector<Row> merged(std::span<const Row> first, std::span<const Row> second) {
+  std::vector<Row> both(first.size() + second.size());
+  std::ranges::merge(first, second, both.begin(), {}, &Row::number, &Row::number);
+  return both;
+}
+
 void add_merged(std::vector<Part> kin, std::vector<Part>& parts) {
   std::size_t threads = 0;
   for (const Part& part : kin) threads += part.rows.size();
@@ -62,12 +69,6 @@ StagedParts find_parts(Grouping& grouping, const Patterns& patterns) {
   StagedParts parts(grouping.stages);
   for (auto& [key, kin] : by_pattern) add_merged(std::move(kin), parts[key.first]);
   return parts;
-}
-
-std::vector<Row> merged(std::span<const Row> first, std::span<const Row> second) {
-  std::vector<Row> both(first.size() + second.size());
-  std::ranges::merge(first, second, both.begin(), {}, &Row::number, &Row::number);
-  return both;
 }
 
 }  // namespace codegraph::detail

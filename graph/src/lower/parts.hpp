@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ranges>
 #include <vector>
 
 #include "lower/groups.hpp"
@@ -51,12 +52,19 @@ struct Part {
 /// The parts of each stage.
 using StagedParts = std::vector<std::vector<Part>>;
 
+/// Calls `visit(value)`, which may change it, on every load and store of a temporary.
+template <class Visit>
+void for_each_temporary(const StagedParts& stages, Visit visit) {
+  for (const Part& part : stages | std::views::join) {
+    for (std::size_t slot = 0; slot < part.pattern->slots.size(); ++slot) {
+      if (part.pattern->slots[slot].operand.is_temporary()) part.for_each_value(slot, visit);
+    }
+  }
+}
+
 Part part_of(Group& group, const Patterns& patterns);
 
 /// Rows are in recorded order.
 StagedParts find_parts(Grouping& grouping, const Patterns& patterns);
-
-/// Merges two lists of rows that are in recorded order.
-std::vector<Row> merged(std::span<const Row> first, std::span<const Row> second);
 
 }  // namespace codegraph::detail

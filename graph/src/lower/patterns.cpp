@@ -83,7 +83,6 @@ bool Patterns::add(std::span<const Group* const> groups, std::size_t most_items)
     const Listing& listing = kin.front()->shape->listing;
     return listing.size() > most_items && most_live_values(listing) > most_items / 4;
   };
-  if (!shapes.empty() && is_hopeless(shapes.front())) return false;
 
   int failures = 0;
   for (const Kin& kin : shapes) {

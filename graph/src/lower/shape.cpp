@@ -12,6 +12,18 @@ Shape::Shape(LargeArray<Item> items) : listing{std::move(items), {}} {
   }
 }
 
+bool columns_agree(std::span<const Group* const> groups, std::span<const std::uint32_t> first,
+                   std::span<const std::uint32_t> second) {
+  for (const Group* group : groups) {
+    for (std::size_t thread = 0; thread < group->threads(); ++thread) {
+      const std::uint32_t* row = group->row(thread);
+      const auto slot = [&](std::uint32_t column) { return row[column]; };
+      if (!std::ranges::equal(first, second, {}, slot, slot)) return false;
+    }
+  }
+  return true;
+}
+
 std::size_t most_live_values(const Listing& listing) {
   std::vector<bool> is_live(listing.size(), false);
   std::size_t live = 0;

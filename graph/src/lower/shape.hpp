@@ -102,6 +102,10 @@ struct Group {
   }
 };
 
+/// Whether two lists of columns hold the same slots in every thread of these groups.
+bool columns_agree(std::span<const Group* const> groups, std::span<const std::uint32_t> first,
+                   std::span<const std::uint32_t> second);
+
 /// No rolled form of a listing is shorter than the most values that are live at once in it.
 std::size_t most_live_values(const Listing& listing);
 

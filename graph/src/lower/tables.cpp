@@ -59,6 +59,12 @@ Access Tables::add(std::span<const std::uint32_t> entries) {
   return add(pool_for(Type::int32, 0), std::as_bytes(entries));
 }
 
+Access Tables::add(std::span<const std::uint32_t> entries, CounterId along) {
+  Access table = add(entries);
+  table.index.terms = {{along, 1}};
+  return table;
+}
+
 Access Tables::add(Pool& pool, std::span<const std::byte> table) {
   std::vector<std::byte>& bytes = *pool.bytes;
   const std::size_t entry_bytes = program_.buffers[pool.buffer].element_bytes();

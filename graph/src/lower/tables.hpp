@@ -20,6 +20,9 @@ class Tables {
   /// A table of int32, kept in as few bytes as its entries need.
   Access add(std::span<const std::uint32_t> entries);
 
+  /// The same, and returns the entry for each value of a counter.
+  Access add(std::span<const std::uint32_t> entries, CounterId along);
+
  private:
   struct Pool {
     BufferId buffer{};

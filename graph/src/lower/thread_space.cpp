@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <codegraph/ir/rewriter.hpp>
-
 namespace codegraph::detail {
 
 ThreadSpace::ThreadSpace(const Turns& turns, Tables& tables, KernelBuilder& builder)
@@ -37,14 +35,10 @@ void ThreadSpace::join_turns(Tables& tables, KernelBuilder& builder) {
   }
   rows_ = all_turns_;
 
-  const auto by_turn = [&](std::span<const std::uint32_t> entries) {
-    Access table = tables.add(entries);
-    table.index.terms = along(turn_.value_or(CounterId())).terms;
-    return table;
-  };
+  const CounterId turn = turn_.value_or(CounterId());
   axes_.push_back({builder.add_axis(std::ranges::max(widths)), std::ssize(rows_), true});
-  builder.set_width(by_turn(widths));
-  first_thread_ = builder.load(Type::int32, by_turn(firsts));
+  builder.set_width(tables.add(widths, turn));
+  first_thread_ = builder.load(Type::int32, tables.add(firsts, turn));
 }
 
 std::vector<std::int64_t> ThreadSpace::find_thread_extents() const {

@@ -53,10 +53,16 @@ Kernel read_from_copy(ProgramData& program, BufferId original) {
   return std::move(builder).finish();
 }
 
-void run_first_in_each_instance(ProgramData& program, Stage stage) {
-  std::vector<StageId> order = flatten(program.steps);
+/// The place in the order of the first stage that is per instance.
+std::size_t start_of_instance(const ProgramData& program, std::span<const StageId> order) {
   const auto first =
       std::ranges::find_if(order, [&](StageId id) { return program.stages[id].per_instance(); });
+  return static_cast<std::size_t>(first - order.begin());
+}
+
+void run_first_in_each_instance(ProgramData& program, Stage stage) {
+  std::vector<StageId> order = flatten(program.steps);
+  const auto first = order.begin() + static_cast<std::ptrdiff_t>(start_of_instance(program, order));
   order.insert(first, program.stages.add(std::move(stage)));
   set_stages(program, std::move(program.stages), order);
 }
@@ -115,10 +121,7 @@ Phases find_phases(const ProgramData& program, std::span<const StageId> order) {
   const bool goes_on =
       std::ranges::none_of(before, [&](StageId id) -> bool { return commits[id]; }) &&
       std::ranges::none_of(order.subspan(begin), [&](StageId id) { return before.contains(id); });
-  if (goes_on) return {end, begin};
-  const auto first =
-      std::ranges::find_if(order, [&](StageId id) { return program.stages[id].per_instance(); });
-  return {end, static_cast<std::size_t>(first - order.begin())};
+  return {end, goes_on ? begin : start_of_instance(program, order)};
 }
 
 /// What both phases need is computed twice, which costs less than a trip through memory.

@@ -229,9 +229,7 @@ class VaryingLoopSplitter {
   using Entries = std::vector<std::uint32_t>;
 
   ValueId look_up(KernelBuilder& builder, const Entries& entries, CounterId axis) {
-    Access table = tables_.add(entries);
-    table.index.terms = along(axis).terms;
-    return builder.load(Type::int32, std::move(table));
+    return builder.load(Type::int32, tables_.add(entries, axis));
   }
 
   VaryingTrips varying(KernelBuilder& builder, const Entries& trips, CounterId axis) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
 
 namespace codegraph::detail {
 namespace {
@@ -154,15 +153,10 @@ class Copier {
   /// Those that some thread still reads as they are.
   void place_imports(const StagedParts& stages) {
     std::vector<bool> is_read(grouping_.imports.size(), false);
-    for (const Part& part : stages | std::views::join) {
-      for (std::size_t slot = 0; slot < part.pattern->slots.size(); ++slot) {
-        if (!part.pattern->slots[slot].operand.is_temporary()) continue;
-        part.for_each_value(slot, [&](std::uint32_t value) {
-          if (value - grouping_.computed() < is_read.size())
-            is_read[value - grouping_.computed()] = true;
-        });
-      }
-    }
+    for_each_temporary(stages, [&](std::uint32_t value) {
+      if (value - grouping_.computed() < is_read.size())
+        is_read[value - grouping_.computed()] = true;
+    });
     std::map<Type, std::vector<std::uint32_t>> by_type;
     for (std::size_t at = 0; at < is_read.size(); ++at) {
       if (is_read[at])

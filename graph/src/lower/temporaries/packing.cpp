@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
 
 namespace codegraph::detail {
 namespace {
@@ -64,12 +63,7 @@ std::array<std::size_t, type_count> pack_regions(Layout layout, const StagedPart
     if (region != Temporary::nowhere) layout.addresses[at] += shifts[region];
   }
 
-  for (const Part& part : stages | std::views::join) {
-    for (std::size_t slot = 0; slot < part.pattern->slots.size(); ++slot) {
-      if (!part.pattern->slots[slot].operand.is_temporary()) continue;
-      part.for_each_value(slot, [&](std::uint32_t& value) { value = layout.addresses[value]; });
-    }
-  }
+  for_each_temporary(stages, [&](std::uint32_t& value) { value = layout.addresses[value]; });
 
   std::array<std::size_t, type_count> sizes{};
   std::ranges::transform(arenas, sizes.begin(), &Arena::size);
