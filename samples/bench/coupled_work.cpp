@@ -55,7 +55,6 @@ Floats Problem::fresh_result() const {
   return start.empty() ? Floats(expected.size(), NAN) : start;
 }
 
-/// A float32 sum of millions of terms in serial order is itself some way from the float64 one.
 void Problem::check(const std::string& who, const Floats& result) const {
   double error = 0;
   double size = 0;
@@ -63,7 +62,6 @@ void Problem::check(const std::string& who, const Floats& result) const {
     error += std::pow(result[at] - expected[at], 2);
     size += std::pow(expected[at], 2);
   }
-  const double tolerance = a.size() == expected.size() && b.empty() ? 1e-2 : 1e-4;
   if (!(std::sqrt(error / size) <= tolerance)) {
     throw std::runtime_error(
         fmt::format("{}: {} is wrong, by {:g}", title, who, std::sqrt(error / size)));
@@ -105,8 +103,11 @@ Problem normal_product_problem(int n) {
 }
 
 Problem normalize_problem(int n) {
-  return make_problem(fmt::format("normalize {}", n), {n, 0, n}, 4,
-                      [=](auto x, auto, auto y) { workloads::normalize(x, y, n); });
+  Problem problem = make_problem(fmt::format("normalize {}", n), {n, 0, n}, 4,
+                                 [=](auto x, auto, auto y) { workloads::normalize(x, y, n); });
+  // A float32 sum of millions of terms in serial order is itself some way from the float64 one.
+  problem.tolerance = 1e-2;
+  return problem;
 }
 
 Problem fft_problem(int n) {

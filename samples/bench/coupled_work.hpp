@@ -26,6 +26,7 @@ struct Problem {
   Floats expected;  ///< By the serial code, in float64.
   std::function<cg::Graph()> trace;
   double most_kernels;
+  double tolerance = 1e-4;  ///< Of the error's norm, over the result's.
 
   /// What to put in `c` before a run that is to be checked.
   Floats fresh_result() const;
