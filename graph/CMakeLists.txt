@@ -14,7 +14,6 @@ codegraph_add_module(graph
   src/lower/choose_cut.cpp
   src/lower/components.cpp
   src/lower/groups.cpp
-  src/lower/guard_divisions.cpp
   src/lower/hazards.cpp
   src/lower/hoist.cpp
   src/lower/loops.cpp
@@ -33,6 +32,7 @@ codegraph_add_module(graph
   src/lower/staging/cuts.cpp
   src/lower/staging/fusion.cpp
   src/lower/staging/ranking.cpp
+  src/lower/staging/regions.cpp
   src/lower/stretch_finder.cpp
   src/lower/tables.cpp
   src/lower/temporaries/copies.cpp
@@ -43,19 +43,31 @@ codegraph_add_module(graph
   src/lower/threads.cpp
   src/lower/turns.cpp
   src/lower/unify_sources.cpp
+  src/merge/block.cpp
+  src/merge/decisions.cpp
+  src/merge/draft.cpp
+  src/merge/front.cpp
+  src/merge/loop.cpp
+  src/merge/merge_paths.cpp
+  src/merge/outline.cpp
+  src/merge/path_tree.cpp
+  src/merge/pick.cpp
   src/parallelism.cpp
   src/print_program.cpp
   src/program.cpp
   src/progress_meter.cpp
   src/rewriter.cpp
+  src/safeguard.cpp
   src/semantics.cpp
   src/standard_arithmetic.cpp
   src/steps.cpp
   src/transform/fuse_kernels.cpp
   src/transform/jam_axis.cpp
+  src/transform/merge_factors.cpp
   src/transform/pack_inputs.cpp
   src/transform/remove_unused.cpp
   src/transform/sequence_effects.cpp
   src/transform/split_loop.cpp
+  src/verify_graph.cpp
   src/verify_program.cpp
 )

@@ -1,5 +1,6 @@
 codegraph_add_module(runtime
   src/backend.cpp
+  src/branches.cpp
   src/check_call.cpp
   src/cpu/cpu_backend.cpp
   src/cpu/host_cpu.cpp
@@ -11,12 +12,15 @@ codegraph_add_module(runtime
   src/cuda/nvrtc.cpp
   src/device/device.cpp
   src/device/device_executable.cpp
+  src/device/device_marks.cpp
   src/device/device_view.cpp
-  src/failures.cpp
   src/function.cpp
+  src/host_instances.cpp
   src/host_mirror.cpp
   src/interpreter.cpp
   src/kernel_cache.cpp
+  src/learner.cpp
+  src/marks.cpp
   src/opencl/loader.cpp
   src/opencl/opencl_device.cpp
   src/pooled_call.cpp

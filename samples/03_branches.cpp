@@ -22,16 +22,14 @@ int main() {
     std::cout << error.what() << "\n\n";
   }
 
-  // `jit` runs the body on the host for it, which is right but slow.
-  const cg::Function always = cg::jit(with_if, cg::in("x", example), cg::out("y", example));
-  always.batch(3, x, y);
-  std::cout << always.report() << '\n';
-  if (y != expected) return 1;
+  // `jit` traces that instance too, and compiles both paths into one kernel.
+  const cg::Function learner = cg::jit(with_if, cg::in("x", example), cg::out("y", example));
+  learner.batch(3, x, y);
+  std::cout << learner.report() << "\nWhat it learned:\n" << learner.graph() << '\n';
+  if (y != expected || learner.report().host_instances > 0) return 1;
 
-  // `select` records the choice itself, so every instance runs in the kernel.
-  const cg::Function best = cg::jit(with_select, cg::in("x", example), cg::out("y", example));
+  // `select` records the choice itself, so there is nothing to learn.
   y.assign(3, 0);
-  best.batch(3, x, y);
-  std::cout << best.report();
-  return y == expected && best.report().host_instances == 0 ? 0 : 1;
+  cg::compile(cg::trace(with_select, cg::in("x", example), cg::out("y", example))).batch(3, x, y);
+  return y == expected ? 0 : 1;
 }

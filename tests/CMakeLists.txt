@@ -2,7 +2,8 @@ find_package(doctest CONFIG REQUIRED)
 
 add_library(test_support STATIC support/main.cpp support/backend.cpp support/random_program.cpp
             support/simulations.cpp support/grid_simulations.cpp support/algebra_simulations.cpp
-            support/mesh_simulations.cpp support/random_simulation.cpp)
+            support/mesh_simulations.cpp support/random_simulation.cpp
+            support/branching_program.cpp support/ulp.cpp)
 codegraph_configure(test_support)
 target_link_libraries(test_support PUBLIC codegraph::codegraph doctest::doctest fmt::fmt)
 target_include_directories(test_support
@@ -38,14 +39,19 @@ add_executable(host_process runtime/host_process.cpp)
 codegraph_configure(host_process)
 target_link_libraries(host_process PRIVATE codegraph::codegraph)
 
-add_suite(runtime runtime/calls.cpp runtime/compiler.cpp runtime/cache.cpp)
+add_suite(runtime runtime/calls.cpp runtime/compiler.cpp runtime/cache.cpp
+          runtime/learning_budget.cpp)
 add_run(runtime runtime)
 
 add_suite(conformance conformance/operations.cpp conformance/results.cpp conformance/guards.cpp
           conformance/sizes.cpp conformance/workloads.cpp conformance/process.cpp
           conformance/device_memory.cpp conformance/caller_cuda.cpp conformance/connected.cpp
-          conformance/accumulations.cpp)
-add_suite(properties properties/random_programs.cpp properties/random_simulations.cpp)
+          conformance/accumulations.cpp conformance/learning.cpp conformance/constructs.cpp
+          conformance/standard_library.cpp conformance/accuracy.cpp)
+target_compile_definitions(test_conformance
+  PRIVATE NUMERICS_PAGE="${PROJECT_SOURCE_DIR}/docs/numerics.md")
+add_suite(properties properties/random_programs.cpp properties/random_simulations.cpp
+          properties/random_branches.cpp)
 
 foreach(suite runtime conformance)
   add_dependencies(test_${suite} host_process)
@@ -53,9 +59,15 @@ foreach(suite runtime conformance)
 endforeach()
 
 # `nvrtc` compiles each program's CUDA source, which needs no GPU, and then interprets the program.
+# `serial` shares the arithmetic of `openmp`, so it leaves the tests of that alone to it.
+set(serial_options --source-file-exclude=*/operations.cpp,*/accuracy.cpp,*/standard_library.cpp)
 foreach(backend interpreter serial openmp cuda opencl nvrtc)
-  add_run(conformance.${backend} conformance --backend=${backend} --test-suite-exclude=devices,cuda,huge)
+  add_run(conformance.${backend} conformance --backend=${backend}
+          --test-suite-exclude=devices,cuda,huge ${${backend}_options})
   add_run(properties.${backend} properties --backend=${backend})
+  # The long runs start first, so that no core waits at the end.
+  set_tests_properties(conformance.${backend} PROPERTIES COST 3)
+  set_tests_properties(properties.${backend} PROPERTIES COST 2)
 endforeach()
 foreach(backend cuda opencl)
   add_run(devices.${backend} conformance --backend=${backend} --test-suite=devices)
@@ -63,7 +75,7 @@ endforeach()
 add_run(caller_context.cuda conformance --backend=cuda --test-suite=cuda)
 foreach(backend serial openmp cuda opencl)
   add_run(huge.${backend} conformance --backend=${backend} --test-suite=huge)
-  set_tests_properties(huge.${backend} PROPERTIES RESOURCE_LOCK memory)
+  set_tests_properties(huge.${backend} PROPERTIES RESOURCE_LOCK memory COST 1)
 endforeach()
 
 add_test(NAME package

@@ -1,9 +1,19 @@
 codegraph_add_module(tracer
   src/available_memory.cpp
+  src/call_stack.cpp
+  src/complex.cpp
+  src/explorer.cpp
+  src/gather.cpp
+  src/host_run.cpp
+  src/math.cpp
+  src/parallel_for.cpp
+  src/prototype.cpp
   src/record.cpp
   src/recorder.cpp
+  src/regions.cpp
   src/run.cpp
   src/trace.cpp
   src/trace_limit.cpp
+  src/turnings.cpp
 )
 target_link_libraries(codegraph_tracer PUBLIC codegraph::graph PRIVATE Threads::Threads)

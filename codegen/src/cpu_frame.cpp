@@ -81,7 +81,7 @@ class CpuFrame : public Emitter {
 
   void print_vector_types() {
     const std::set<Type> types = vector_types(kernel(), schedule());
-    const int mask_bytes = narrowest_bytes(types);
+    const int mask_bytes = bytes_of_a_truth(kernel(), schedule(), types);
     for (const Type type : types) {
       if (type == Type::boolean) {
         out().line("using Mask = Truths<{}, N>;", mask_bytes == 4 ? "i32" : "i64");
@@ -92,13 +92,13 @@ class CpuFrame : public Emitter {
                    value_type(which));
       };
       declare(type);
-      const Type unsigned_type = type == Type::int32 ? Type::uint32 : Type::uint64;
+      const Type unsigned_type = word_for(type);
       if (is_signed_integer(type) && !types.contains(unsigned_type)) declare(unsigned_type);
     }
   }
 
   std::string read_failures() const {
-    const bool lanes_are_instances = is_vectorised() && !schedule().axes.back().counter;
+    const bool lanes_are_instances = is_vectorised() && schedule().is_by_instance();
     return lanes_are_instances ? fmt::format("load<U32>(&{})", failure_slot()) : failure_slot();
   }
 
@@ -122,7 +122,7 @@ class CpuFrame : public Emitter {
       return fmt::format("load_chunks<{}>", shape.exceeds_cache ? bytes_ahead : 0);
     const bool is_unread = context().program.buffers[chunk.first.buffer].role == Role::out;
     const bool is_aligned =
-        shape.aligned && schedule().axes.size() == 1 && !schedule().axes.back().counter;
+        shape.aligned && schedule().axes.size() == 1 && schedule().is_by_instance();
     return shape.exceeds_cache && is_unread && is_aligned ? "stream_chunks" : "store_chunks";
   }
 
@@ -207,7 +207,45 @@ class CpuFrame : public Emitter {
                failure_slot(), read(guard.site).text);
   }
 
+  void print_loop(const Loop& loop) override {
+    if (!loop.is_counted()) conditions_.push_back(loop.condition());
+    Emitter::print_loop(loop);
+    if (!loop.is_counted()) conditions_.pop_back();
+  }
+
+  /// A lane that has left an outer loop has values for which an inner one might never end.
+  void introduce(const Loop& loop) override {
+    if (!is_vectorised() || loop.is_counted() || conditions_.size() < 2) return;
+    out().line("{0} = {0} & {1};", read(loop.condition()).text, read(conditions_.end()[-2]).text);
+  }
+
+  std::string goes_on(const Loop& loop) const override {
+    return is_vectorised() ? fmt::format("any({})", Emitter::goes_on(loop))
+                           : Emitter::goes_on(loop);
+  }
+
+  /// Lanes go on together until the last has finished, so those that have keep their values.
+  std::string advanced(const Loop& loop, ValueId variable, std::string next) const override {
+    if (!is_vectorised() || loop.is_counted() || can_run_on(loop, variable)) return next;
+    const std::string condition = read(loop.condition()).text;
+    if (variable == loop.condition()) return fmt::format("{} & {}", condition, next);
+    return fmt::format("select({}, {}, {})", condition, next, read(variable).text);
+  }
+
+  /// Whether nothing needs it after the loop, nor would be slowed by the values that it comes to.
+  bool can_run_on(const Loop& loop, ValueId variable) const {
+    std::int64_t inside = std::ranges::count(loop.carried, variable, &Carried::next);
+    bool is_quick = true;
+    for_each_statement(kernel(), loop.body, [&](const Statement& statement, std::int64_t) {
+      inside += std::ranges::count(uses_of(statement), variable);
+      const auto* compute = statement.as<Compute>();
+      is_quick = is_quick && (compute == nullptr || info(compute->operation.op()).cost < 10);
+    });
+    return is_quick && inside == uses(variable) && variable != loop.condition();
+  }
+
   Lanes lanes_;
+  std::vector<ValueId> conditions_;  ///< Of the loops and branches that are open.
 };
 
 /// What all the kernels of a stage are given.

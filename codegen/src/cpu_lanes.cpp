@@ -40,6 +40,20 @@ std::int64_t count_instructions(const Context& context, const Kernel& kernel,
   return instructions;
 }
 
+/// The functions that have no vector form, which the compiler first sees as a call for each lane.
+std::int64_t count_lanewise_calls(const Context& context, const Kernel& kernel,
+                                  const Schedule& schedule) {
+  std::int64_t calls = 0;
+  for_each<Compute>(kernel, [&](const Compute& compute, std::int64_t) {
+    const Operation operation = compute.operation;
+    if (schedule.varying[compute.result] && info(operation.op()).is_function &&
+        !context.target.vector_math.contains(
+            vector_math_symbol(operation.op(), operation.operands(), context.target.vector_bytes)))
+      ++calls;
+  });
+  return calls;
+}
+
 /// Light work on long chunks only waits for memory, and transposing them would cost more than the
 /// work. One thread at a time keeps memory evenly busy, and the compiler finds the vectors within
 /// it.
@@ -80,10 +94,17 @@ Lanes choose_lanes(const Context& context, const Kernel& kernel, Schedule& sched
 
   schedule = std::move(vectorised);
   if (is_better_untransposed(context, kernel, schedule)) return {.has_lanes = true};
+  const auto is_wide = [](Type type) { return size_of(type) == 8; };
+  const int widest = std::ranges::any_of(vector_types(kernel, schedule), is_wide) ? 8 : 4;
+  const int registers = one * widest / context.target.vector_bytes;
   int vectors = vectors_in_flight(context, kernel);
+  // All lanes wait for the slowest, so there are no more than fill four registers of each value.
+  if (has_open_ended_loops(kernel)) vectors = std::min(vectors, 4 / registers);
+  const std::int64_t for_each_vector =
+      instructions * registers + 2 * count_lanewise_calls(context, kernel, schedule) * one;
   const auto is_too_many = [&] {
     return (extent != 0 && vectors * one > extent) ||
-           2 * vectors * instructions > most_instructions;
+           2 * vectors * for_each_vector > most_instructions;
   };
   while (vectors > 1 && is_too_many()) --vectors;
   const int wide = vectors * one;
@@ -99,10 +120,26 @@ std::set<Type> vector_types(const Kernel& kernel, const Schedule& schedule) {
     for (const ValueId use : uses_of(statement)) {
       if (broadcasts || schedule.varying[use]) types.insert(kernel.values[use].type);
     }
+    if (broadcasts && compute->operation.op() == Op::instance) types.insert(Type::int64);
+    if (const auto* loop = statement.as<Loop>()) {
+      for (const Carried& carried : loop->carried)
+        types.insert(kernel.values[carried.variable].type);
+    }
     if (const auto* store = statement.as<Store>()) types.insert(kernel.values[store->value].type);
   });
   if (kernel.skips_failed) types.insert(Type::uint32);
   return types;
+}
+
+int bytes_of_a_truth(const Kernel& kernel, const Schedule& schedule, const std::set<Type>& types) {
+  std::int64_t lead_of_wide = 0;
+  for_each<Compute>(kernel, [&](const Compute& compute, std::int64_t runs) {
+    const Op op = compute.operation.op();
+    const std::size_t bytes = size_of(compute.operation.operands());
+    if (!schedule.varying[compute.result] || (op != Op::select && !Operation::compares(op))) return;
+    if (bytes > 1) lead_of_wide += bytes == 8 ? runs : -runs;
+  });
+  return lead_of_wide > 0 ? 8 : narrowest_bytes(types);
 }
 
 int narrowest_bytes(const std::set<Type>& types) {

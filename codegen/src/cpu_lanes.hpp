@@ -11,8 +11,7 @@ namespace codegraph::detail {
 struct Lanes {
   int wide = 1;
   int narrow = 1;
-  bool has_lanes =
-      false;  ///< Whether the body is written for any number of lanes, or only for one.
+  bool has_lanes = false;  ///< Whether the body is written for any number of lanes.
 };
 
 /// Completes the schedule, if it chooses vectors.
@@ -21,7 +20,10 @@ Lanes choose_lanes(const Context& context, const Kernel& kernel, Schedule& sched
 /// The types of the values that are vectors, or that a computation or a store makes into one.
 std::set<Type> vector_types(const Kernel& kernel, const Schedule& schedule);
 
-/// The narrowest number in a vector. It sets how many lanes fill a register, and a mask's width.
+/// The narrowest number in a vector. It sets how many lanes fill a register.
 int narrowest_bytes(const std::set<Type>& types);
+
+/// The width of a mask's lanes: that of most of what is compared and chosen.
+int bytes_of_a_truth(const Kernel& kernel, const Schedule& schedule, const std::set<Type>& types);
 
 }  // namespace codegraph::detail

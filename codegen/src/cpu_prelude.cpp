@@ -7,12 +7,14 @@
 namespace codegraph::detail {
 namespace {
 
-constexpr std::string_view packs = R"(
+constexpr std::string_view vectors = R"(
 template <class T, int Bytes>
 struct VectorOf {
   typedef T type __attribute__((vector_size(Bytes)));
 };
+)";
 
+constexpr std::string_view packs = R"(
 // N lanes, in as many registers as they fill. Each operation takes the registers in turn.
 template <class T, int N, class = std::make_integer_sequence<int, N * sizeof(T) / vector_bytes>>
 struct Pack;
@@ -30,11 +32,24 @@ struct Pack<T, N, std::integer_sequence<int, P...>> {
   INLINE explicit Pack(const Pack<U, N>& x) {
     if constexpr (sizeof(U) == sizeof(T)) {
       ((part[P] = __builtin_convertvector(x.part[P], Vector)), ...);
+    } else if constexpr (std::is_integral_v<U> && std::is_integral_v<T> && sizeof(U) < sizeof(T)) {
+      *this = of_halves(x, std::is_signed_v<U> ? x >> 31 : 0);
+    } else if constexpr (std::is_integral_v<U> && std::is_integral_v<T>) {
+      ((part[P] = even_lanes((Vector)x.part[2 * P], (Vector)x.part[2 * P + 1], Count<width>())), ...);
+    } else if constexpr (sizeof(U) < sizeof(T)) {
+      ((part[P] = __builtin_convertvector(half<P % 2 * width>(x.part[P / 2], Count<width>()), Vector)), ...);
     } else {
-      *this = of_lanes([&](int lane) { return T(x[lane]); });
+      using Half = typename VectorOf<T, vector_bytes / 2>::type;
+      ((part[P] = join(__builtin_convertvector(x.part[2 * P], Half), __builtin_convertvector(x.part[2 * P + 1], Half))), ...);
     }
   }
 
+  template <class Half>
+  INLINE static Pack of_halves(const Half& low, const Half& high) {
+    Pack result;
+    ((result.part[P] = (Vector)zip<P % 2 * width>(low.part[P / 2], high.part[P / 2], Count<2 * width>())), ...);
+    return result;
+  }
   template <class F>
   INLINE static Pack of_parts(F f) {
     Pack result;
@@ -81,6 +96,7 @@ using Truths = std::conditional_t<N == 1, bool, Pack<T, N>>;
 template <class Mask, class X>
 INLINE Mask truth(const X& x) {
   if constexpr (std::is_class_v<Mask> && !std::is_class_v<X>) return Mask(x ? -1 : 0);
+  else if constexpr (std::is_class_v<Mask> && sizeof(X) < sizeof(Mask)) return Mask::of_halves(x, x);
   else return Mask(x);
 }
 )";
@@ -92,8 +108,12 @@ INLINE T select(bool condition, T a, T b) { return condition ? a : b; }
 
 constexpr std::string_view vector_select = R"(template <class M, class T, int N>
 INLINE Pack<T, N> select(const Pack<M, N>& condition, const Pack<T, N>& a, const Pack<T, N>& b) {
-  const typename Pack<T, N>::Signs mask(condition);
-  return a.of_parts([&](int p) { return mask.part[p] < 0 ? a.part[p] : b.part[p]; });
+  const auto mask = truth<typename Pack<T, N>::Signs>(condition);
+  return a.of_parts([&](int p) {
+    using Bits = std::decay_t<decltype(mask.part[p])>;
+    if constexpr (vector_bytes == 64) return (mask.part[p] & (Bits)a.part[p]) | (~mask.part[p] & (Bits)b.part[p]);
+    else return mask.part[p] < 0 ? a.part[p] : b.part[p];
+  });
 }
 )";
 
@@ -110,17 +130,33 @@ INLINE bool fail(u32* any_failure, u32& failure, const Site& site, int lanes) {
   return false;
 }
 INLINE bool all(bool condition) { return condition; }
+INLINE bool any(bool condition) { return condition; }
 )";
 
 constexpr std::string_view vector_guards = R"(template <class T, int N>
-INLINE bool all(const Pack<T, N>& condition) {
-  auto common = condition.part[0];
-  condition.for_parts([&](int p) { common &= condition.part[p]; });
-  const auto words = (typename VectorOf<i64, vector_bytes>::type)common;
-  i64 word = -1;
-#pragma GCC unroll 8
-  for (int at = 0; at < vector_bytes / 8; ++at) word &= words[at];
-  return word == -1;
+INLINE bool any(const Pack<T, N>& condition) {
+  auto some = condition.part[0];
+  condition.for_parts([&](int p) { some |= condition.part[p]; });
+  const auto words = (typename VectorOf<long long, sizeof some>::type)some;
+#ifdef __AVX512F__
+  if constexpr (vector_bytes == 64) return __builtin_ia32_cmpq512_mask(words, words ^ words, 4, -1) != 0;
+#endif
+#ifdef __AVX__
+  if constexpr (vector_bytes == 32) return !__builtin_ia32_ptestz256(words, words);
+#endif
+  i64 word = 0;
+  for (int at = 0; at < vector_bytes / 8; ++at) word |= words[at];
+  return word != 0;
+}
+template <class T, int N>
+INLINE bool all(const Pack<T, N>& condition) { return !any(!condition); }
+)";
+
+constexpr std::string_view counting = R"(
+template <class V>
+INLINE V count_from(i64 first) {
+  if constexpr (std::is_class_v<V>) return V::of_lanes([&](int lane) { return first + lane; });
+  else return first;
 }
 )";
 
@@ -207,9 +243,9 @@ INLINE void store_groups(T* to, i64 stride, V whole) {
   if constexpr (sizeof whole == 16) {
     __builtin_memcpy(to, &whole, 16);
   } else {
-    constexpr int half = sizeof whole / sizeof(T) / 2;
-    store_groups(to, stride, part<0>(whole, Count<half>()));
-    store_groups(to + sizeof whole / 32 * stride, stride, part<half>(whole, Count<half>()));
+    constexpr int length = sizeof whole / sizeof(T) / 2;
+    store_groups(to, stride, half<0>(whole, Count<length>()));
+    store_groups(to + sizeof whole / 32 * stride, stride, half<length>(whole, Count<length>()));
   }
 }
 // In each group, output R takes for its lane j the element From(R, j) of the S inputs.
@@ -332,8 +368,12 @@ template <class V, int... L>
 INLINE auto join(V a, V b, std::integer_sequence<int, L...>) { return shuffle<L...>(a, b); }
 template <class V>
 INLINE auto join(V a, V b) { return join(a, b, Count<2 * sizeof a / sizeof a[0]>()); }
+template <class V, int... L>
+INLINE V even_lanes(V a, V b, std::integer_sequence<int, L...>) { return shuffle<(2 * L)...>(a, b); }
 template <int First, class V, int... L>
-INLINE auto part(V x, std::integer_sequence<int, L...>) { return shuffle<(First + L)...>(x, x); }
+INLINE V zip(V a, V b, std::integer_sequence<int, L...>) { return shuffle<(First + L / 2 + L % 2 * int(sizeof...(L)))...>(a, b); }
+template <int First, class V, int... L>
+INLINE auto half(V x, std::integer_sequence<int, L...>) { return shuffle<(First + L)...>(x, x); }
 )";
 
 constexpr std::string_view equal_lengths = R"(
@@ -430,17 +470,19 @@ std::string cpu_prelude(const Context& context, std::string_view kernels) {
   out.blank();
   out.line("#define INLINE inline __attribute__((always_inline))");
   out.line("constexpr int vector_bytes = {};", context.target.vector_bytes);
-  out.verbatim(has_packs ? packs : packs.substr(0, packs.find("\n// N lanes")));
-  add_if(uses("Truths<"), truths);
+  out.verbatim(vectors);
+  add_if(has_packs, shuffles);
+  add_if(has_packs, packs);
+  add_if(has_packs, truths);
   add_if(uses("select("), scalar_select);
   add_if(uses("select(") && has_packs, vector_select);
-  add_if(uses("all("), scalar_guards);
-  add_if(uses("all(") && has_packs, vector_guards);
+  const bool tests_lanes = uses("all(") || uses("any(");
+  add_if(tests_lanes, scalar_guards);
+  add_if(tests_lanes && has_packs, vector_guards);
+  add_if(uses("count_from<"), counting);
   add_if(uses("load<") || uses("store("), adjacent);
   add_if(uses("gather<") || uses("scatter("), scattered);
-  const bool has_chunks = uses("load_chunks<") || uses("_chunks(");
-  add_if(has_chunks, shuffles);
-  add_if(has_chunks, chunks);
+  add_if(has_packs && (uses("load_chunks<") || uses("_chunks(")), chunks);
   add_if(uses("stream_chunks("), streams);
 
   std::set<std::pair<Op, Type>> functions;

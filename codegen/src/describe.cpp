@@ -20,11 +20,14 @@ std::string summary_of(const Kernel& kernel) {
                                                    fmt::join(extents, " x "));
   std::set<std::pair<std::int64_t, std::string>> loops;
   for_each<Loop>(kernel, [&](const Loop& loop, std::int64_t) {
+    if (!loop.is_counted()) return;
     const std::int64_t trips = kernel.extents[loop.counter];
     loops.emplace(trips, fmt::format("{}{}", loop.varying ? "up to " : "", trips));
   });
   if (!loops.empty())
     text += fmt::format(" with loops of {}", fmt::join(loops | std::views::values, ", "));
+  if (has_open_ended_loops(kernel))
+    text += loops.empty() ? " with a loop that the data ends" : " and one that the data ends";
   return text;
 }
 

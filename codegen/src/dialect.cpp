@@ -13,6 +13,8 @@ constexpr Dialect cpp{
     .choice = "select({}, {}, {})",
     .float32_of_bits = "__builtin_bit_cast(f32, {})",
     .float64_of_bits = "__builtin_bit_cast(f64, {})",
+    .bits_of_float32 = "__builtin_bit_cast(u32, {})",
+    .bits_of_float64 = "__builtin_bit_cast(u64, {})",
 };
 
 constexpr Dialect cuda{
@@ -21,6 +23,9 @@ constexpr Dialect cuda{
     .float32_suffix = "f",
     .float32_of_bits = "__uint_as_float({})",
     .float64_of_bits = "__longlong_as_double((long long){})",
+    .bits_of_float32 = "__float_as_uint({})",
+    .bits_of_float64 = "((u64)__double_as_longlong({}))",
+    .helper = "__device__ inline ",
     .kernel = "extern \"C\" __global__ __launch_bounds__({}) void",
     .hungry_kernel = "extern \"C\" __global__ __launch_bounds__({}, 1) void",
     .unroll = "#pragma unroll 16",
@@ -28,6 +33,7 @@ constexpr Dialect cuda{
     .aligned = "__builtin_assume((u64){} % 16 == 0);",
     .shared = "__shared__ __align__(16)",
     .barrier = "__syncthreads();",
+    .increment = "atomicAdd({}, 1U)",
     .block_number = "blockIdx.x",
     .lane_number = "threadIdx.x",
     .from_lane = "__shfl_sync(~0U, {}, {})",
@@ -36,7 +42,8 @@ constexpr Dialect cuda{
 
 // NVIDIA's OpenCL has an erfc far slower than CUDA's. The polynomial here is a minimax fit, in
 // t = 2 / (2 + x), of erfc(x) exp(x^2) / t. The result is within 6 ULP, plus the error of exp.
-constexpr std::array opencl_functions{OwnFunction{{Op::erfc, Type::float32}, "erfc_f32", R"(
+constexpr std::array opencl_functions{
+    OwnFunction{{Op::erfc, Type::float32}, "erfc_f32", R"(
 f32 erfc_f32(f32 x) {
   const f32 a = fabs(x) > 10.2f ? 10.2f : fabs(x);
   const f32 t = 2.0f * (1.0f / (2.0f + a));
@@ -49,6 +56,24 @@ f32 erfc_f32(f32 x) {
   const f32 tail = fma(p, fma(-a, a, square), p) * exp(-square);
   return x < 0.0f ? 2.0f - tail : tail;
 }
+)"},
+    // PoCL's is far off where the result is subnormal, and loses the sign of a zero. So a very
+    // negative operand is moved up by the recurrence.
+    OwnFunction{{Op::tgamma, Type::float32}, "tgamma_f32", R"(
+f32 tgamma_f32(f32 x) {
+  if (!(x < -33.0f)) return tgamma(x);
+  f32 product = x;
+  for (int step = 1; step < 12; ++step) product *= x + step;
+  return copysign(tgamma(x + 12) / product, 0.5f + fmod(floor(x), 2.0f));
+}
+)"},
+    OwnFunction{{Op::tgamma, Type::float64}, "tgamma_f64", R"(
+f64 tgamma_f64(f64 x) {
+  if (!(x < -168.0)) return tgamma(x);
+  f64 product = x;
+  for (int step = 1; step < 18; ++step) product *= x + step;
+  return copysign(tgamma(x + 18) / product, 0.5 + fmod(floor(x), 2.0));
+}
 )"}};
 
 constexpr std::string_view opencl_kernel =
@@ -59,6 +84,8 @@ constexpr Dialect opencl{
     .choice = "({} ? {} : {})",
     .float32_of_bits = "as_float({})",
     .float64_of_bits = "as_double({})",
+    .bits_of_float32 = "as_uint({})",
+    .bits_of_float64 = "as_ulong({})",
     .own_functions = opencl_functions,
     .kernel = opencl_kernel,
     .hungry_kernel = opencl_kernel,
@@ -67,6 +94,7 @@ constexpr Dialect opencl{
     .no_alias = "restrict",
     .shared = "__local __attribute__((aligned(16)))",
     .barrier = "barrier(CLK_LOCAL_MEM_FENCE);",
+    .increment = "atomic_inc({})",
     .block_number = "get_group_id(0)",
     .lane_number = "get_local_id(0)",
 };

@@ -22,9 +22,12 @@ struct Dialect {
   std::string_view float32_suffix;  ///< Of a function's name.
   std::string_view float32_of_bits;
   std::string_view float64_of_bits;
+  std::string_view bits_of_float32;
+  std::string_view bits_of_float64;
   std::span<const OwnFunction> own_functions;
 
   // For a GPU:
+  std::string_view helper;         ///< What a function that kernels call is declared with.
   std::string_view kernel;         ///< Of the threads in a block.
   std::string_view hungry_kernel;  ///< The same, if registers matter more to it than occupancy.
   std::string_view unroll;         ///< By as much as its compiler will keep loads in flight for.
@@ -33,6 +36,7 @@ struct Dialect {
   std::string_view aligned;  ///< A statement that a pointer is on 16 bytes, if there is one.
   std::string_view shared;
   std::string_view barrier;
+  std::string_view increment;  ///< Of a pointer to a uint32, atomically. It gives the old value.
   std::string_view block_number;
   std::string_view lane_number;
 

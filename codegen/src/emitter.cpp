@@ -161,8 +161,12 @@ void Emitter::declare_variables(const Loop& loop) {
 void Emitter::print_loop(const Loop& loop) {
   declare_variables(loop);
   introduce(loop);
-  out_.open("for ({0} {1} = 0; {1} < {2}; ++{1})", context_.counter_type,
-            Context::counter(loop.counter), trips_of(loop));
+  if (loop.is_counted()) {
+    out_.open("for ({0} {1} = 0; {1} < {2}; ++{1})", context_.counter_type,
+              Context::counter(loop.counter), trips_of(loop));
+  } else {
+    out_.open("{} ({})", loop.control == Control::branch ? "if" : "while", goes_on(loop));
+  }
   print(loop.body);
   advance(loop);
   out_.close();
@@ -183,9 +187,13 @@ void Emitter::advance(const Loop& loop) {
     }
     nexts.push_back(std::move(next));
   }
-  for (std::size_t at = 0; at < nexts.size(); ++at) {
-    out_.line("{} = {};", texts_[loop.carried[at].variable].text, nexts[at]);
-  }
+  const auto assign = [&](std::size_t at) {
+    const ValueId variable = loop.carried[at].variable;
+    out_.line("{} = {};", texts_[variable].text, advanced(loop, variable, std::move(nexts[at])));
+  };
+  // A condition comes last, since the others may change only where it holds.
+  for (std::size_t at = loop.is_counted() ? 0 : 1; at < nexts.size(); ++at) assign(at);
+  if (loop.control == Control::condition) assign(0);
 }
 
 Emitter::Expression Emitter::spell(Operation operation, std::vector<Expression> operands,
@@ -208,12 +216,29 @@ Emitter::Expression Emitter::spell(Operation operation, std::vector<Expression> 
     return {fmt::format(fmt::runtime(context_.dialect.choice), texts[0], side(operands[1]),
                         side(operands[2]))};
   }
+  if (op.op == Op::instance) {
+    if (!context_.spans_batch(kernel_)) return {"0L"};
+    return {is_vector ? "count_from<I64>(instance)" : "instance"};
+  }
+  if (op.op == Op::recast) return spell_recast(operation, operands[0], is_vector);
   if (op.op == Op::convert) {
     return {fmt::format("({}){}", type_name(operation.result(), is_vector),
                         operands[0].at(Expression::prefix)),
             Expression::prefix};
   }
   return spell_operator(operation, std::move(operands), is_vector);
+}
+
+Emitter::Expression Emitter::spell_recast(Operation operation, const Expression& operand,
+                                          bool is_vector) const {
+  const Type to = operation.result();
+  if (is_vector)
+    return {fmt::format("__builtin_bit_cast({}, {})", type_name(to, true), operand.text)};
+  const Dialect& words = context_.dialect;
+  const std::array patterns{words.bits_of_float32, words.bits_of_float64, words.float32_of_bits,
+                            words.float64_of_bits};
+  const std::string_view pattern = patterns[(is_real(to) ? 2 : 0) + (size_of(to) == 8 ? 1 : 0)];
+  return {fmt::format(fmt::runtime(pattern), operand.at(Expression::prefix))};
 }
 
 Emitter::Expression Emitter::spell_operator(Operation operation, std::vector<Expression> operands,
@@ -229,7 +254,7 @@ Emitter::Expression Emitter::spell_operator(Operation operation, std::vector<Exp
   const bool wraps = is_signed_integer(type) && (op == Op::add || op == Op::sub || op == Op::mul ||
                                                  op == Op::neg || op == Op::shl);
   if (wraps) {
-    const Type unsigned_type = type == Type::int32 ? Type::uint32 : Type::uint64;
+    const Type unsigned_type = word_for(type);
     for (Expression& operand : operands) operand = cast(unsigned_type, operand);
   }
 

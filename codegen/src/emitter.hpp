@@ -41,6 +41,14 @@ class Emitter {
   /// Anything that goes straight before a loop's heading.
   virtual void introduce(const Loop& /*loop*/) {}
 
+  /// Whether to run a loop that is not counted once more.
+  virtual std::string goes_on(const Loop& loop) const { return read(loop.condition()).text; }
+
+  /// What a variable becomes at the end of a trip, given its next value.
+  virtual std::string advanced(const Loop& /*loop*/, ValueId /*variable*/, std::string next) const {
+    return next;
+  }
+
   void print_body() { print(kernel_.body); }
   void print(std::span<const Statement> block);
 
@@ -79,6 +87,7 @@ class Emitter {
   /// The type of a value, or of a vector of them: `f32` or `F32`.
   static std::string type_name(Type type, bool is_vector);
 
+  int uses(ValueId value) const { return uses_[value]; }
   bool varies(ValueId value) const { return schedule_.varying[value]; }
   const Context& context() const { return context_; }
   const Launch& launch() const { return launch_; }
@@ -90,6 +99,7 @@ class Emitter {
   void print(const Compute& compute);
   void print(const Load& statement);
   void find_inlinable(const Block& block);
+  Expression spell_recast(Operation operation, const Expression& operand, bool is_vector) const;
   static Expression spell_operator(Operation operation, std::vector<Expression> operands,
                                    bool is_vector);
 

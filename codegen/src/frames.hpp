@@ -21,4 +21,7 @@ void print_gpu_stage(const Context& context, const Stage& stage, Launch& launch,
 /// The definitions that these CPU kernels need, and no others.
 std::string cpu_prelude(const Context& context, std::string_view kernels);
 
+/// What a GPU kernel calls where a guard fails.
+void print_gpu_guards(const Context& context, Writer& out);
+
 }  // namespace codegraph::detail

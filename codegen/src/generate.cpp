@@ -51,6 +51,7 @@ Module generate(const ProgramData& program, const Target& target, const Settings
   Writer out;
   print_heading(context, out);
   if (is_cpu) out.verbatim(cpu_prelude(context, text));
+  if (!is_cpu && has_guards(prepared)) print_gpu_guards(context, out);
   for (const OwnFunction& function : context.dialect.own_functions) {
     if (text.find(fmt::format("{}(", function.name)) != std::string::npos)
       out.verbatim(function.definition);

@@ -37,17 +37,18 @@ bool starts_on_a_piece(const Context& context, const Kernel& kernel, const Chunk
                                    (index.offset % length == 0 && moves_by_pieces));
 }
 
-/// Straight-line code whose every access is to a short chunk, or the same for all threads.
+/// Straight-line code whose every access is to a short chunk, or the same for all threads, or
+/// to an array that instances share.
 std::optional<Tiling> tile_in_registers(const Context& context, const Kernel& kernel, int block,
                                         Schedule& schedule) {
   const bool is_few = !context.spans_batch(kernel) && kernel.threads() < 65536;
-  if (is_few || is_guarded(kernel) || contains<Loop>(kernel) || count_statements(kernel) > 200)
+  if (is_few || kernel.skips_failed || contains<Loop>(kernel) || count_statements(kernel) > 200)
     return {};
   find_chunks(context, kernel, {.shortest = 1, .longest = 4, .total_bytes = 96}, schedule);
   bool suits = !schedule.chunks.empty();
   for_each_access(kernel, [&](const Access& access, bool /*is_store*/, std::int64_t) {
     suits = suits && (schedule.place_of(access) != nullptr ||
-                      (!access.index.indirect &&
+                      ((!access.index.indirect || schedule.is_by_instance()) &&
                        stride_along(context, access, schedule.axes.back()).elements == 0));
   });
   int points = 1;
@@ -125,11 +126,29 @@ class ChunkedFrame : public GpuFrame {
       out().line("{} {}[{}];", value_type(chunk.type), chunk_name(at), points * chunk.length);
     }
     move_chunks(false);
+    if (is_guarded(kernel())) out().line("int failed = 0;  // A bit for each point.");
     out().line("#pragma unroll");
     out().open("for (int point = 0; point < {}; ++point)", points);
+    if (is_guarded(kernel()) || computes(kernel(), Op::instance)) {
+      out().line("if (point >= present) break;");
+      declare_axes(schedule().axes, "first + point");
+    }
     print_body();
     out().close();
     move_chunks(true);
+  }
+
+  bool notes_failures() const {
+    return tiling_.staging == Staging::registers && is_guarded(kernel());
+  }
+
+  void give_up() override {
+    if (!notes_failures()) {
+      GpuFrame::give_up();
+      return;
+    }
+    out().line("failed |= 1 << point;");
+    out().line("continue;");
   }
 
   void print_through_shared_memory() {
@@ -164,7 +183,8 @@ class ChunkedFrame : public GpuFrame {
     if (moved.empty()) return false;
 
     const bool is_shared = tiling_.staging == Staging::shared;
-    out().open("if (present == {})", is_shared ? tiling_.tile() : tiling_.points);
+    out().open("if (present == {}{})", is_shared ? tiling_.tile() : tiling_.points,
+               outwards && notes_failures() ? " && !failed" : "");
     declare_axes(schedule().axes, "first");
     for (const std::size_t chunk : moved) {
       move_whole(chunk, starts_on_a_piece(context(), kernel(), schedule().chunks[chunk]));
@@ -231,6 +251,8 @@ class ChunkedFrame : public GpuFrame {
       out().open("for (int at = 0; at < {}; ++at)", chunk.length * tiling_.points);
       if (!chunk.is_written) out().line("{} = 0;", staged(which, "at"));
       out().line("if (at >= {} * present) continue;", chunk.length);
+      if (chunk.is_written && notes_failures())
+        out().line("if (failed >> at / {} & 1) continue;", chunk.length);
     }
     copy(chunk, in_memory, staged(which, "at"));
     out().close();

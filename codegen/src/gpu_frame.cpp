@@ -5,7 +5,7 @@ namespace {
 
 /// Unrolling a short loop lets the loads of several trips wait together.
 bool gains_from_unrolling(const Kernel& kernel, const Loop& loop) {
-  return loop.body.size() <= 8 && !contains<Loop>(kernel, loop.body) &&
+  return loop.is_counted() && loop.body.size() <= 8 && !contains<Loop>(kernel, loop.body) &&
          contains<Load>(kernel, loop.body);
 }
 
@@ -44,9 +44,9 @@ void GpuFrame::store(const Store& store) {
 
 void GpuFrame::guard(const Guard& guard) {
   out().open("if (!{})", read(guard.condition).at(Expression::atom));
-  out().line("failures[0] = 1;");
-  out().line("{} = {} + 1;", failure_slot(), read(guard.site).text);
-  out().line("return;");
+  out().line("fail(failures, count, {}, {});", context().spans_batch(kernel()) ? "instance" : "0",
+             read(guard.site).text);
+  give_up();
   out().close();
 }
 

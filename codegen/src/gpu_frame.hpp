@@ -45,6 +45,9 @@ class GpuFrame : public Emitter {
   void guard(const Guard& guard) override;
   void introduce(const Loop& loop) override;
 
+  /// Leaves a thread that has failed a guard.
+  virtual void give_up() { out().line("return;"); }
+
   /// An element, as something to read or assign to.
   virtual std::string locate(const Access& access) const { return element(access); }
 

@@ -128,6 +128,29 @@ void print_parts(const Context& context, std::span<const std::unique_ptr<GpuFram
 
 }  // namespace
 
+void print_gpu_guards(const Context& context, Writer& out) {
+  const Dialect& words = context.dialect;
+  out.blank();
+  out.line("// Marks an instance as failed, and lists it too unless very many have.");
+  out.open("{}void fail({}u32* failures, i64 count, i64 instance, u32 site)", words.helper,
+           words.global);
+  out.line("failures[1 + instance] = site + 1;");
+  out.line("if (*(volatile {}u32*)failures > {}U) return;", words.global, most_listed_failures);
+  out.line("const u32 place = {};", fmt::format(fmt::runtime(words.increment), "failures"));
+  out.line("if (place >= {}U) return;", most_listed_failures);
+  out.line("{}u32* entry = failures + 1 + count + 3 * place;", words.global);
+  out.line("entry[0] = (u32)instance;");
+  out.line("entry[1] = (u32)(instance >> 32);");
+  out.line("entry[2] = site;");
+  if (context.target.language == Language::cuda) {
+    out.line("if (place > 0) return;");
+    out.line("u32* alarm = (u32*)((u64)entry[{} + 1] << 32 | entry[{}]);", 3 * most_listed_failures,
+             3 * most_listed_failures);
+    out.line("if (alarm) *alarm = 1;");
+  }
+  out.close();
+}
+
 void print_gpu_stage(const Context& context, const Stage& stage, Launch& launch, Writer& out) {
   const std::vector<std::unique_ptr<GpuFrame>> frames = make_frames(context, stage, launch, out);
   std::set<std::string> remarks;

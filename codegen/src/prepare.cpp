@@ -13,14 +13,23 @@ namespace {
 /// An instance with no kernel wider than this cannot fill a warp or a few vectors by itself.
 constexpr std::int64_t most_threads_to_fuse = 32;
 
-void fuse_narrow_instance(ProgramData& program) {
+/// As one thread, an instance stops at the first guard that fails, and need not check them all in
+/// one pass and store in another. A CPU can afford that up to this cost.
+constexpr double most_guarded_cost_to_fuse = 16'384;
+
+void fuse_small_instance(ProgramData& program, const Target& target) {
   Stage* stage = sole_stage(program);
-  const auto is_narrow = [](const Kernel& kernel) {
-    return kernel.threads() <= most_threads_to_fuse;
-  };
-  if (stage != nullptr && std::ranges::all_of(stage->kernels, is_narrow)) {
-    stage->kernels = {fuse_kernels(program, *stage)};
+  if (stage == nullptr) return;
+  std::int64_t widest = 0;
+  double cost = 0;
+  for (const Kernel& kernel : stage->kernels) {
+    widest = std::max(widest, kernel.threads());
+    cost += cost_of_thread(kernel) * static_cast<double>(kernel.threads());
   }
+  const bool stops_early =
+      target.language == Language::cpp && has_guards(program) && cost <= most_guarded_cost_to_fuse;
+  if (widest <= most_threads_to_fuse || stops_early)
+    stage->kernels = {fuse_kernels(program, *stage)};
 }
 
 /// The few fields of a record share their indices and their cache line. A GPU's neighbouring lanes
@@ -31,7 +40,7 @@ void jam_short_axis(Kernel& kernel) {
   if (kernel.axes.size() < 2 || kernel.threads() < 1024 ||
       count_statements(kernel) > most_statements)
     return;
-  if (kernel.extents[kernel.axes.back()] <= most_fields)
+  if (kernel.extents[kernel.axes.back()] <= most_fields && !is_steered_by_data(kernel))
     kernel = jam_axis(kernel, kernel.axes.back());
 }
 
@@ -43,13 +52,15 @@ ProgramData prepare(const ProgramData& original, const Target& target, const Set
   if (settings.packs_inputs) {
     program = pack_inputs(std::move(program));
   } else {
-    if (shape.batched) fuse_narrow_instance(program);
+    if (shape.batched) fuse_small_instance(program, target);
     split_accumulations(program, target, settings, shape);
   }
   program = sequence_effects(std::move(program));
   for (Kernel& kernel : program.kernels()) {
     if (target.language == Language::cpp) jam_short_axis(kernel);
+    if (settings.math == Math::fast) merge_factors(kernel);
     kernel = spell_out(kernel);
+    if (shape.resumes && kernel.per_instance) kernel.skips_failed = true;
   }
   verify_structure(program);
   return program;

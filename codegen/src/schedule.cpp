@@ -69,7 +69,10 @@ IdVector<ValueId, bool> varying_along(const Context& context, const Kernel& kern
   for_each_statement(kernel, kernel.body, [&](const Statement& statement, std::int64_t) {
     const bool uses_varying =
         std::ranges::any_of(uses_of(statement), [&](ValueId use) -> bool { return varying[use]; });
-    if (const auto* compute = statement.as<Compute>()) varying[compute->result] = uses_varying;
+    if (const auto* compute = statement.as<Compute>()) {
+      varying[compute->result] =
+          uses_varying || (compute->operation.op() == Op::instance && !axis.counter);
+    }
     if (const auto* load = statement.as<Load>()) {
       varying[load->result] = uses_varying || stride_along(context, load->from, axis).elements != 0;
     }

@@ -52,6 +52,9 @@ struct Schedule {
   /// The values that are vectors, with a lane for each thread. None are on a GPU.
   IdVector<ValueId, bool> varying;
 
+  /// Whether neighbouring lanes are different instances.
+  bool is_by_instance() const { return !axes.empty() && !axes.back().counter; }
+
   const ChunkPlace* place_of(const Access& access) const {
     const auto found = places.find(&access);
     return found == places.end() ? nullptr : &found->second;

@@ -20,6 +20,7 @@ class SpellOut : public Rewriter {
       const ValueId largest = number(type, 8.0 * static_cast<double>(size_of(type)) - 1);
       return apply(op, {operands[0], apply(Op::bit_and, {operands[1], largest})});
     }
+    if (op == Op::confine) return confine(type, operands[0], operands[1]);
     if (op == Op::convert) {
       const Type to = operation.result();
       if (to == Type::boolean) return apply(Op::ne, {operands[0], number(type, 0)});
@@ -43,6 +44,13 @@ class SpellOut : public Rewriter {
     return apply(Op::select, {by_minus_one, apply(Op::neg, {dividend}), result});
   }
 
+  ValueId confine(Type type, ValueId index, ValueId last) {
+    const Operation to_unsigned(Op::convert, type, word_for(type));
+    const ValueId is_inside = apply(Op::lt, {builder().compute(to_unsigned, {&index, 1}),
+                                             builder().compute(to_unsigned, {&last, 1})});
+    return apply(Op::select, {is_inside, index, last});
+  }
+
   ValueId saturate(Operation conversion, ValueId real) {
     const Type from = conversion.operands();
     const Type to = conversion.result();
@@ -50,6 +58,16 @@ class SpellOut : public Rewriter {
     const double above = std::ldexp(1, bits);
     const double least = is_signed_integer(to) ? -above : 0;
 
+    if (size_of(to) < size_of(from)) {
+      // The greatest integer is then a real too.
+      const auto bounded = [&](ValueId value, ValueId is_inside, double otherwise) {
+        return apply(Op::select, {is_inside, value, number(from, otherwise)});
+      };
+      ValueId safe = bounded(real, apply(Op::eq, {real, real}), 0);
+      safe = bounded(safe, apply(Op::lt, {number(from, least), safe}), least);
+      safe = bounded(safe, apply(Op::lt, {safe, number(from, above - 1)}), above - 1);
+      return builder().compute(conversion, {&safe, 1});
+    }
     const ValueId too_low = apply(Op::le, {real, number(from, least)});
     const ValueId too_high = apply(Op::le, {number(from, above), real});
     const ValueId otherwise = apply(Op::select, {too_low, number(from, least), number(from, 0)});

@@ -37,8 +37,8 @@ bool can_total_apart(const Context& context, const Kernel& kernel, const Loop& l
 
 /// Every member runs the whole chain, so it must be the lesser part.
 bool can_relay(const Context& context, const Kernel& kernel, const Loop& loop) {
-  if (context.dialect.from_lane.empty() || contains<Loop>(kernel, loop.body) ||
-      contains<Store>(kernel, loop.body))
+  if (context.dialect.from_lane.empty() || !loop.is_counted() ||
+      contains<Loop>(kernel, loop.body) || contains<Store>(kernel, loop.body))
     return false;
   const TripHalves halves = halve_trip(kernel, loop);
   return contains<Load>(kernel, halves.terms) && halves.passed.size() <= 8 &&
@@ -164,7 +164,7 @@ TripHalves halve_trip(const Kernel& kernel, const Loop& loop) {
     (is_chain ? trip.chain : trip.terms).push_back(statement);
     if (const auto* compute = statement.as<Compute>())
       halves[compute->result] = is_chain ? chain : terms;
-    if (const auto* load = statement.as<Load>()) halves[load->result] = terms;
+    if (const auto* load = statement.as<Load>()) halves[load->result] = is_chain ? chain : terms;
   }
   for (const Carried& carried : loop.carried) pass(carried.next);
   return trip;

@@ -46,6 +46,13 @@ class ChainFinder {
     if (const auto* compute = statement.as<Compute>()) {
       computed_.emplace(compute->result, compute);
       if (uses_running(statement)) running_.insert(compute->result);
+    } else if (const auto* load = statement.as<Load>()) {
+      if (uses_running(statement)) running_.insert(load->result);
+    } else if (const auto* region = statement.as<Loop>();
+               region != nullptr && !region->is_counted()) {
+      // No total passes through one as a mere sum of terms.
+      if (!uses_running(statement)) return;
+      for (const Carried& carried : region->carried) running_.insert(carried.variable);
     } else if (const auto* inner = statement.as<Loop>()) {
       for (const Carried& carried : inner->carried) {
         carried_.emplace(carried.variable, &carried);
@@ -162,6 +169,7 @@ bool Accumulation::is_exact() const {
 }
 
 std::optional<Accumulation> find_accumulation(const Kernel& kernel, const Loop& loop) {
+  if (!loop.is_counted()) return std::nullopt;
   return ChainFinder(kernel, loop).find();
 }
 

@@ -1,48 +1,95 @@
+#include <algorithm>
+
 #include <codegraph/ir/evaluate.hpp>
 
 namespace codegraph::detail {
-namespace {
 
-struct Result {
-  Bits bits = 0;
-  bool defined = true;  ///< False if an integer division by zero went into it.
-};
-
-Result compute(Operation operation, Result a, Result b, Result c) {
-  const Bits bits = evaluate(operation, a.bits, b.bits, c.bits);
-  if (operation.op() == Op::select) return {bits, a.defined && (a.bits != 0 ? b : c).defined};
-  const bool divides_by_zero = operation.divides_integers() && b.bits == 0;
-  return {bits, a.defined && b.defined && c.defined && !divides_by_zero};
+GraphEvaluator::Result GraphEvaluator::result_of(Ref ref) const {
+  if (ref.is_none()) return {};
+  if (ref.is_node()) return nodes_[ref.index()];
+  if (ref.kind() == Ref::Kind::constant) return {graph_.constants[ref.index()]};
+  const std::size_t at = graph_.argument_of(ref);
+  const std::size_t element = ref.index() - graph_.first_element[at];
+  return {read_element(graph_.arguments[at].type, arguments_[at].data,
+                       arguments_[at].position(instance_, element))};
 }
 
-}  // namespace
+GraphEvaluator::Result GraphEvaluator::compute(std::size_t node) const {
+  const Operation operation = graph_.operations[node];
+  const Operands& operands = graph_.operands[node];
+  const Result a = result_of(operands[0]);
+  const Result b = result_of(operands[1]);
+  const Result c = result_of(operands[2]);
+  const Bits bits = evaluate(operation, a.bits, b.bits, c.bits);
+  const bool is_defined = a.is_defined && b.is_defined && c.is_defined;
+  switch (operation.op()) {
+    case Op::select:
+      return {bits, a.is_defined && (a.bits != 0 ? b : c).is_defined};
+    case Op::require:
+      return {bits, is_defined && b.bits != 0};
+    case Op::instance:
+      return {instance_};
+    case Op::gather:
+      return {result_of({Ref::Kind::input, operands[0].index() + std::min(b.bits, c.bits)}).bits,
+              is_defined};
+    case Op::look_up:
+      return {graph_.tables.of(operation.result())[a.bits + std::min(b.bits, c.bits)], is_defined};
+    case Op::result:
+      return {b.bits, is_defined};
+    default:
+      return {bits, is_defined &&
+                        (graph_.is_safeguarded || b.bits != 0 || !operation.divides_integers())};
+  }
+}
+
+/// Returns the node to run next. A token is undefined if a condition was, which also stops a loop.
+std::size_t GraphEvaluator::follow_mark(std::size_t node) {
+  const Operation operation = graph_.operations[node];
+  const auto [a, b, c] = graph_.operands[node];
+  const auto holds = [](Result condition) { return condition.bits != 0 && condition.is_defined; };
+  if (operation.op() == Op::next) changes_.emplace_back(b, result_of(c));
+  if (operation.opens_a_region() && holds(result_of(a))) {
+    open_.push_back({node, changes_.size()});
+  } else if (operation.opens_a_region()) {
+    for (int depth = 1; depth > 0;) {
+      const Operation later = graph_.operations[++node];
+      depth += later.opens_a_region() ? 1 : -static_cast<int>(later.op() == Op::end);
+    }
+    nodes_[node] = result_of(a);
+  } else if (operation.op() == Op::end) {
+    const Region region = open_.back();
+    nodes_[node] = result_of(b);
+    for (; changes_.size() > region.first_change; changes_.pop_back()) {
+      nodes_[changes_.back().first.index()] = changes_.back().second;
+    }
+    if (holds(nodes_[node]) && graph_.operations[region.start].op() == Op::loop)
+      return region.start + 1;
+    open_.pop_back();
+  }
+  return node + 1;
+}
+
+bool GraphEvaluator::run_to(std::size_t end) {
+  nodes_.resize(end);
+  while (next_ < end) {
+    const Operation operation = graph_.operations[next_];
+    const Result result = nodes_[next_] = compute(next_);
+    if (operation.op() == Op::guard && (result.bits == 0 || !result.is_defined)) return false;
+    next_ = operation.is_mark() ? follow_mark(next_) : next_ + 1;
+  }
+  return true;
+}
 
 bool evaluate(const GraphData& graph, std::span<const HostArray> arguments, std::size_t instance) {
   const StandardArithmetic arithmetic;
-  std::vector<Result> nodes(graph.size());
-  const auto result_of = [&](Ref ref) -> Result {
-    if (ref.is_none()) return {};
-    if (ref.is_node()) return nodes[ref.index()];
-    if (ref.kind() == Ref::Kind::constant) return {graph.constants[ref.index()]};
-    const std::size_t at = graph.argument_of(ref);
-    const std::size_t element = ref.index() - graph.first_element[at];
-    return {read_element(graph.arguments[at].type, arguments[at].data,
-                         arguments[at].position(instance, element))};
-  };
-
-  for (std::size_t node = 0; node < graph.size(); ++node) {
-    const Operation operation = graph.operations[node];
-    const auto [a, b, c] = graph.operands[node];
-    nodes[node] = compute(operation, result_of(a), result_of(b), result_of(c));
-    if (operation.op() == Op::guard && (nodes[node].bits == 0 || !nodes[node].defined))
-      return false;
-  }
+  GraphEvaluator evaluator(graph, arguments, instance);
+  if (!evaluator.run_to(graph.size())) return false;
 
   std::vector<Bits> outputs;
   for (const auto& refs : graph.outputs) {
     for (const Ref ref : refs) {
-      const Result result = result_of(ref);
-      if (!result.defined) return false;
+      const GraphEvaluator::Result result = evaluator.result_of(ref);
+      if (!result.is_defined) return false;
       outputs.push_back(result.bits);
     }
   }

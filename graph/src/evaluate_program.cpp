@@ -27,6 +27,8 @@ class Memory {
     pending_.clear();
   }
 
+  std::size_t instance() const { return instance_; }
+
   Bits load(BufferId id, std::size_t element) const {
     const Buffer& buffer = program_.buffers[id];
     if (buffer.storage == Storage::table) return buffer.entry(static_cast<std::int64_t>(element));
@@ -82,7 +84,9 @@ class KernelEvaluator {
 
   bool operator()(const Compute& compute) {
     const auto [a, b, c] = compute.slots;
-    values_[compute.result] = evaluate(compute.operation, values_[a], values_[b], values_[c]);
+    values_[compute.result] = compute.operation.op() == Op::instance
+                                  ? memory_.instance()
+                                  : evaluate(compute.operation, values_[a], values_[b], values_[c]);
     return true;
   }
 
@@ -106,7 +110,11 @@ class KernelEvaluator {
       values_[carried.variable] = values_[carried.initial];
     const std::int64_t trips = loop.varying ? from_bits<std::int32_t>(values_[loop.varying->count])
                                             : kernel_.extents[loop.counter];
-    for (std::int64_t trip = 0; trip < trips; ++trip) {
+    const auto goes_on = [&](std::int64_t trip) {
+      if (loop.is_counted()) return trip < trips;
+      return values_[loop.condition()] != 0 && (trip == 0 || loop.control == Control::condition);
+    };
+    for (std::int64_t trip = 0; goes_on(trip); ++trip) {
       counters_[loop.counter] = trip;
       if (!run(loop.body)) return false;
       next_.clear();
@@ -155,7 +163,7 @@ class KernelEvaluator {
 }  // namespace
 
 std::vector<Failure> evaluate(const ProgramData& program, std::span<const HostArray> arguments,
-                              std::size_t count) {
+                              std::size_t count, std::span<const Failure> only) {
   const StandardArithmetic arithmetic;
   Memory memory(program, arguments);
   IdVector<StageId, std::vector<KernelEvaluator>> stages(program.stages.size());
@@ -180,7 +188,8 @@ std::vector<Failure> evaluate(const ProgramData& program, std::span<const HostAr
 
   run_stages(false);
   std::vector<Failure> failures;
-  for (std::size_t instance = 0; instance < count; ++instance) {
+  for (std::size_t at = 0; at < (only.empty() ? count : only.size()); ++at) {
+    const std::size_t instance = only.empty() ? at : only[at].instance;
     memory.begin(instance);
     const std::optional<std::uint32_t> site = run_stages(true);
     if (site) {

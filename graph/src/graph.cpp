@@ -11,11 +11,34 @@
 namespace codegraph {
 namespace detail {
 
+std::uint32_t ConstantTables::add(Type type, std::span<const Bits> entries) {
+  std::vector<Bits>& all = entries_[static_cast<std::size_t>(type)];
+  const std::size_t hash = std::hash<std::string_view>()(
+      {reinterpret_cast<const char*>(entries.data()), entries.size_bytes()});
+  for (auto [known, end] = starts_by_hash_.equal_range(hash); known != end; ++known) {
+    if (known->second + entries.size() <= all.size() &&
+        std::equal(entries.begin(), entries.end(), all.begin() + known->second)) {
+      return known->second;
+    }
+  }
+  if (entries.size() >= Ref::limit - all.size()) GraphData::refuse_more("entries of tables");
+  const auto start = static_cast<std::uint32_t>(all.size());
+  all.insert(all.end(), entries.begin(), entries.end());
+  starts_by_hash_.emplace(hash, start);
+  return start;
+}
+
 void GraphData::add_argument(Argument argument) {
   if (argument.size >= Ref::limit - first_element.back()) refuse_more("argument elements");
   first_element.push_back(first_element.back() + static_cast<std::uint32_t>(argument.size));
   outputs.emplace_back(argument.is_written() ? argument.size : 0, Ref());
   arguments.push_back(std::move(argument));
+}
+
+GraphData GraphData::without_nodes() const {
+  GraphData copy{.constants = constants, .sites = sites, .tables = tables};
+  for (const Argument& argument : arguments) copy.add_argument(argument);
+  return copy;
 }
 
 std::size_t GraphData::argument_of(Ref input) const {
@@ -32,39 +55,6 @@ void GraphData::refuse_more(std::string_view things) {
 
 namespace {
 
-/// Whether `ref` can be an operand of `type` after `known` nodes.
-bool is_operand(const GraphData& graph, Ref ref, Type type, std::size_t known) {
-  switch (ref.kind()) {
-    case Ref::Kind::node:
-      return ref.index() < known && graph.operations[ref.index()].op() != Op::guard &&
-             graph.operations[ref.index()].result() == type;
-    case Ref::Kind::input: {
-      if (ref.index() >= graph.first_element.back()) return false;
-      const Argument& argument = graph.arguments[graph.argument_of(ref)];
-      return argument.role != Role::out && argument.type == type;
-    }
-    case Ref::Kind::constant:
-      return ref.index() < graph.constants.size();
-    default:
-      return false;
-  }
-}
-
-bool is_well_formed(const GraphData& graph, std::size_t node) {
-  const Operation operation = graph.operations[node];
-  const Operands& operands = graph.operands[node];
-  if (!is_valid(operation)) return false;
-  for (int position = 0; position < 3; ++position) {
-    const Ref ref = operands[position];
-    const bool expected = position < arity(operation);
-    if (expected ? !is_operand(graph, ref, operation.operand(position), node) : !ref.is_none()) {
-      return false;
-    }
-  }
-  return operation.op() != Op::guard || (operands[2].kind() == Ref::Kind::constant &&
-                                         graph.constants[operands[2].index()] < graph.sites.size());
-}
-
 std::string describe(const GraphData& graph, Ref ref, Type type) {
   if (ref.is_node()) return fmt::format("%{}", ref.index());
   if (ref.kind() == Ref::Kind::constant) return format_value(type, graph.constants[ref.index()]);
@@ -74,22 +64,6 @@ std::string describe(const GraphData& graph, Ref ref, Type type) {
 }
 
 }  // namespace
-
-void verify(const GraphData& graph) {
-  for (std::size_t node = 0; node < graph.size(); ++node) {
-    if (!is_well_formed(graph, node)) {
-      throw Error(fmt::format("node {} of the graph has a missing or ill-typed operand", node));
-    }
-  }
-  for (std::size_t at = 0; at < graph.arguments.size(); ++at) {
-    const Argument& argument = graph.arguments[at];
-    for (const Ref ref : graph.outputs[at]) {
-      if (!ref.is_none() && !is_operand(graph, ref, argument.type, graph.size())) {
-        throw Error(fmt::format("output '{}' has a missing or ill-typed value", argument.name));
-      }
-    }
-  }
-}
 
 }  // namespace detail
 
@@ -103,6 +77,9 @@ std::size_t Graph::operations() const { return data_->size(); }
 std::size_t Graph::bytes() const {
   std::size_t total = data_->operations.bytes() + data_->operands.bytes();
   for (const auto& outputs : data_->outputs) total += outputs.bytes();
+  for (std::size_t type = 0; type < detail::type_count; ++type) {
+    total += data_->tables.of(static_cast<Type>(type)).size_bytes();
+  }
   return total + data_->constants.bytes();
 }
 

@@ -81,6 +81,8 @@ class BoundsChecker {
       if (load->from.index.indirect) add_counters(*load->from.index.indirect, counters);
     } else if (sum != nullptr && sum->operation == Operation(Op::add, Type::int32)) {
       for (const ValueId operand : sum->operands()) add_counters(operand, counters);
+    } else if (sum != nullptr && sum->operation == Operation(Op::confine, Type::int32)) {
+      add_counters(sum->slots[1], counters);
     } else {
       is_sound_ = false;
     }
@@ -115,8 +117,8 @@ class BoundsChecker {
         return;
       }
     }
-    const std::int64_t indirect = index.indirect ? value_of(*index.indirect) : 0;
-    range = {std::min(range[0], here[0] + indirect), std::max(range[1], here[1] + indirect)};
+    const Range indirect = index.indirect ? values_of(*index.indirect) : Range{0, 0};
+    range = {std::min(range[0], here[0] + indirect[0]), std::max(range[1], here[1] + indirect[1])};
   }
 
   std::int64_t extent_of(CounterId counter) {
@@ -130,13 +132,31 @@ class BoundsChecker {
     return extent;
   }
 
-  std::int64_t value_of(ValueId value) {
+  /// The least and the greatest that the data can make it.
+  Range values_of(ValueId value) {
+    const auto only = [](std::int64_t number) { return Range{number, number}; };
     if (const std::optional<Bits> constant = kernel_.values[value].constant) {
-      return from_bits<std::int32_t>(*constant);
+      return only(from_bits<std::int32_t>(*constant));
     }
-    if (const auto* load = definitions_[value]->as<Load>()) return entry_at(load->from);
-    const auto& operands = definitions_[value]->as<Compute>()->slots;
-    return static_cast<std::int32_t>(value_of(operands[0]) + value_of(operands[1]));
+    if (const auto* load = definitions_[value]->as<Load>()) return only(entry_at(load->from));
+    const Compute& compute = *definitions_[value]->as<Compute>();
+    if (compute.operation.op() == Op::confine) {
+      const std::int64_t last = value_of(compute.slots[1]);
+      is_sound_ = is_sound_ && last >= 0;
+      return {0, last};
+    }
+    const Range a = values_of(compute.slots[0]);
+    const Range b = values_of(compute.slots[1]);
+    is_sound_ = is_sound_ && std::in_range<std::int32_t>(a[0] + b[0]) &&
+                std::in_range<std::int32_t>(a[1] + b[1]);
+    return {a[0] + b[0], a[1] + b[1]};
+  }
+
+  /// Of what the data has no part in.
+  std::int64_t value_of(ValueId value) {
+    const Range range = values_of(value);
+    is_sound_ = is_sound_ && range[0] == range[1];
+    return range[0];
   }
 
   std::int64_t entry_at(const Access& access) {

@@ -18,9 +18,23 @@ std::int64_t Kernel::threads() const {
 bool is_guarded(const Kernel& kernel) { return kernel.skips_failed || contains<Guard>(kernel); }
 
 bool has_varying_loops(const Kernel& kernel) {
-  bool found = false;
-  for_each<Loop>(kernel, [&](const Loop& loop, std::int64_t) { found = found || loop.varying; });
-  return found;
+  return contains<Loop>(kernel, kernel.body,
+                        [](const Loop& loop) { return loop.varying.has_value(); });
+}
+
+bool has_open_ended_loops(const Kernel& kernel) {
+  return contains<Loop>(kernel, kernel.body,
+                        [](const Loop& loop) { return loop.control == Control::condition; });
+}
+
+bool is_steered_by_data(const Kernel& kernel) {
+  return computes(kernel, Op::confine) ||
+         contains<Loop>(kernel, kernel.body, [](const Loop& loop) { return !loop.is_counted(); });
+}
+
+bool computes(const Kernel& kernel, Op op) {
+  return contains<Compute>(kernel, kernel.body,
+                           [&](const Compute& compute) { return compute.operation.op() == op; });
 }
 
 std::vector<ValueId> uses_of(const Statement& statement) {

@@ -42,9 +42,15 @@ ValueId KernelBuilder::compute(Operation operation, std::span<const ValueId> ope
   std::size_t depth = 0;
   for (const ValueId operand : operands) depth = std::max(depth, value_depth_[operand]);
 
+  const ComputationKey key{operation.code(), index_of(slots[0]), index_of(slots[1]),
+                           index_of(slots[2])};
+  for (std::size_t inner = depth + 1; inner < scopes_.size(); ++inner) {
+    if (scopes_[inner].loop.control != Control::branch) continue;
+    if (scopes_[depth].computed.contains(key)) break;
+    depth = inner;
+  }
   Scope& scope = scopes_[depth];
-  const auto [found, is_new] = scope.computed.try_emplace(
-      {operation.code(), index_of(slots[0]), index_of(slots[1]), index_of(slots[2])});
+  const auto [found, is_new] = scope.computed.try_emplace(key);
   if (is_new) {
     found->second = add_value({operation.result(), std::nullopt}, depth);
     scope.loop.body.push_back({Compute{found->second, operation, slots}});
@@ -65,7 +71,7 @@ std::optional<ValueId> KernelBuilder::fold(Operation operation, std::span<const 
 
   // An approximate function is left to the back end, so that its result does not depend on
   // whether an operand happened to be known.
-  if (a && b && c && info(operation.op()).ulp == 0) {
+  if (a && b && c && info(operation.op()).ulp == 0 && info(operation.op()).is_pure) {
     return constant(operation.result(), evaluate(operation, *a, *b, *c));
   }
   switch (operation.op()) {
@@ -160,6 +166,12 @@ CounterId KernelBuilder::begin_loop(std::int64_t trips, std::span<ValueId> carri
     initial = variable;
   }
   return loop.counter;
+}
+
+void KernelBuilder::begin_loop(Control control, std::span<ValueId> carried) {
+  constexpr std::int64_t guessed_trips = 16;
+  begin_loop(control == Control::branch ? 1 : guessed_trips, carried);
+  scopes_.back().loop.control = control;
 }
 
 void KernelBuilder::end_loop(std::span<ValueId> carried) {

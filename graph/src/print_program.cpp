@@ -45,9 +45,13 @@ class KernelPrinter {
 
   void operator()(const Loop& loop) {
     for (const Carried& carried : loop.carried) define(carried.variable, name(carried.initial));
-    line(fmt::format("for i{} < {}{}", index_of(loop.counter),
-                     loop.varying ? name(loop.varying->count) + " <= " : "",
-                     kernel_.extents[loop.counter]));
+    if (loop.is_counted()) {
+      line(fmt::format("for i{} < {}{}", index_of(loop.counter),
+                       loop.varying ? name(loop.varying->count) + " <= " : "",
+                       kernel_.extents[loop.counter]));
+    } else {
+      line((loop.control == Control::branch ? "if " : "while ") + name(loop.condition()));
+    }
     print(loop.body);
     for (const Carried& carried : loop.carried) {
       line(fmt::format("  next {} = {}", name(carried.variable), name(carried.next)));

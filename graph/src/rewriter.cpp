@@ -119,7 +119,11 @@ void Rewriter::copy(const Loop& loop) {
   }
 
   std::vector<ValueId> carried = initial_values(loop);
-  if (!varying && (trips == 0 || unrolls(loop, trips))) {
+  if (!loop.is_counted()) {
+    builder_.begin_loop(loop.control, carried);
+    copy_trip(loop, carried);
+    builder_.end_loop(carried);
+  } else if (!varying && (trips == 0 || unrolls(loop, trips))) {
     for (std::int64_t trip = 0; trip < trips; ++trip) {
       bind(loop.counter, {.offset = trip});
       copy_trip(loop, carried);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -89,6 +90,10 @@ Bits primitive(Bits x, Bits y, Bits z) {
     return x != 0 ? y : z;
   } else if constexpr (op == Op::eq || op == Op::guard) {
     return to_bits(a == b);
+  } else if constexpr (!info(op).is_pure) {
+    return x;
+  } else if constexpr (op == Op::confine) {
+    return std::min(x, y);
   } else if constexpr (op == Op::ne) {
     return to_bits(a != b);
   } else if constexpr (op == Op::lt) {
@@ -133,6 +138,11 @@ constexpr void add_primitive(Evaluators& table) {
       for_each_type([&]<class To>(To) {
         table[Operation(op, type_of<T>, type_of<To>).code()] = converted<T, To>;
       });
+    } else if constexpr (op == Op::recast) {
+      if (!is_real(type_of<T>)) return;
+      constexpr Type word = word_for(type_of<T>);
+      table[Operation(op, type_of<T>, word).code()] = converted<Bits, Bits>;
+      table[Operation(op, word, type_of<T>).code()] = converted<Bits, Bits>;
     } else if constexpr (accepts(info(op).domain, type_of<T>)) {
       table[Operation(op, type_of<T>).code()] = primitive<op, T>;
     }
@@ -151,6 +161,7 @@ constexpr Evaluators make_evaluators() {
 #define CODEGRAPH_ADD_FUNCTION(name, ...) \
   add_function<Op::name>(table, [](auto... operands) { return std::name(operands...); });
   CODEGRAPH_PRIMITIVES(CODEGRAPH_ADD_PRIMITIVE)
+  CODEGRAPH_SPECIALS(CODEGRAPH_ADD_PRIMITIVE)
   CODEGRAPH_FUNCTIONS(CODEGRAPH_ADD_FUNCTION)
 #undef CODEGRAPH_ADD_PRIMITIVE
 #undef CODEGRAPH_ADD_FUNCTION

@@ -36,7 +36,8 @@ class KernelVerifier {
 
   void operator()(const Compute& compute) {
     const Operation operation = compute.operation;
-    require(is_valid(operation) && operation.op() != Op::guard, "an unknown operation");
+    require(is_valid(operation) && (info(operation.op()).is_pure || operation.op() == Op::instance),
+            "an unknown operation");
     for (int at = 0; at < arity(operation); ++at) use(compute.slots[at], operation.operand(at));
     define(compute.result, operation.result());
   }
@@ -63,7 +64,15 @@ class KernelVerifier {
     for (const Carried& carried : loop.carried) use(carried.initial, type_of(carried.variable));
     for (const Carried& carried : loop.carried) define(carried.variable, type_of(carried.variable));
     const std::size_t outer = in_scope_.size();
-    start(loop.counter);
+    if (loop.is_counted()) {
+      start(loop.counter);
+    } else {
+      require(!loop.carried.empty() && type_of(loop.condition()) == Type::boolean &&
+                  running_.has(loop.counter),
+              "a loop without its condition");
+      require(!contains<Store>(kernel_, loop.body) && !contains<Guard>(kernel_, loop.body),
+              "an effect under a condition");
+    }
     for (const Statement& statement : loop.body) std::visit(*this, statement.kind);
     for (const Carried& carried : loop.carried) use(carried.next, type_of(carried.variable));
     running_[loop.counter] = false;

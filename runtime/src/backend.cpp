@@ -58,15 +58,6 @@ std::shared_ptr<Backend> open_backend(std::string_view name) {
       name));
 }
 
-std::vector<Failure> read_failures(std::span<const std::uint32_t> failures) {
-  std::vector<Failure> failed;
-  if (failures.empty() || failures[0] == 0) return failed;
-  for (std::size_t at = 1; at < failures.size(); ++at) {
-    if (failures[at] != 0) failed.push_back({at - 1, failures[at] - 1});
-  }
-  return failed;
-}
-
 }  // namespace detail
 
 std::vector<BackendStatus> backends() {

@@ -20,6 +20,7 @@ namespace codegraph::detail {
 struct Call {
   std::span<const Passed> arguments;
   std::size_t count;
+  std::span<const Failure> only;  ///< Unless it is empty, the other instances are left alone.
   std::vector<double>* launch_seconds =
       nullptr;  ///< If set, each launch adds its time to its entry.
 };
@@ -72,8 +73,5 @@ std::shared_ptr<Backend> open_interpreter();
 inline Settings settings_of(const Options& options) {
   return {options.math, options.inputs == Inputs::packed};
 }
-
-/// The instances that kernels marked in their `failures` array.
-std::vector<Failure> read_failures(std::span<const std::uint32_t> failures);
 
 }  // namespace codegraph::detail

@@ -2,11 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "branches.hpp"
 #include "check_call.hpp"
-#include "failures.hpp"
+#include "host_instances.hpp"
+#include "learner.hpp"
 #include "pooled_call.hpp"
 #include "report_parallelism.hpp"
-#include "variants.hpp"
 
 namespace codegraph {
 namespace detail {
@@ -23,42 +24,46 @@ void update(std::atomic<T>& latest, T value) {
 
 class FunctionState {
  public:
-  FunctionState(Program program, const Options& options, ErasedBody body)
-      : program_(std::move(program)),
-        math_(options.math),
-        profiles_(options.profile),
-        body_(std::move(body)),
-        variants_(program_, options),
-        last_variant_(&variants_.first()) {}
+  FunctionState(std::optional<Graph> graph, Program program, const Options& options)
+      : options_(options),
+        compiled_(std::make_unique<Edition>(std::move(graph), std::move(program), options)),
+        arguments_(latest().program().arguments) {}
+
+  FunctionState(const Options& options, ErasedBody body, std::span<const Example* const> examples)
+      : options_(options),
+        learner_(std::make_unique<Learner>(options, std::move(body), examples)),
+        arguments_(learner_->arguments()) {}
 
   void call(std::size_t count, std::span<Passed> passed) const {
-    const ProgramData& program = program_.data();
-    check_call(program.arguments, passed, count);
+    check_call(arguments_, passed, count);
     update(last_count_, count);
     const Call call{passed, count};
-    std::vector<Failure> failures;
-    if (count > 0) failures = program.pooled.empty() ? run(call) : run_pooled(call);
-    update(host_instances_, body_ ? failures.size() : 0);
-
-    if (!failures.empty() && body_)
-      failures = finish_on_host(body_, program.arguments, call, failures);
-    if (!failures.empty()) throw make_guard_error(program.sites, failures, count);
+    const Edition* edition = &latest();
+    std::vector<Failure> failures = count > 0 ? run(*edition, call) : std::vector<Failure>();
+    if (!failures.empty()) {
+      branches_.add_failures(edition->program().sites, failures);
+      if (!learner_) throw make_guard_error(edition->program().sites, failures, count);
+      learn(call, edition, failures);
+    }
+    branches_.set_host_instances(edition->program().sites, failures);
+    if (!failures.empty())
+      finish_on_host(learner_->body(), arguments_, call, failures, options_.backend != "serial");
   }
 
   Report report() const {
     const Variant& variant = last_variant();
     const Module& module = variant.executable->module;
+    const ProgramData& program = variant.program.data();
     Report report{.backend = variant.backend->name,
                   .kernels = module.launches.size(),
                   .source_bytes = module.source.size(),
-                  .host_instances = host_instances_,
                   .device = variant.backend->description,
-                  .operations = program_.data().operations,
+                  .operations = program.operations,
                   .from_cache = variant.executable->from_cache,
                   .notes = variant.notes};
     for_each_run(module.steps, [&](StageId) { ++report.launches; });
-    add_parallelism(report, variant.shape.is_large_batch ? *program_.data().uncut : program_.data(),
-                    math_, last_count_);
+    add_parallelism(report, variant.shape.is_large_batch ? *program.uncut : program, options_.math,
+                    last_count_);
     for (const Launch& launch : module.launches) {
       report.threads =
           std::max(report.threads, static_cast<std::size_t>(launch.total_threads(last_count_)));
@@ -67,48 +72,82 @@ class FunctionState {
     for (const Buffer& buffer : module.buffers) {
       if (buffer.storage == Storage::table) report.table_bytes += buffer.bytes(1);
     }
-    if (!program_.data().pooled.empty()) {
+    if (!program.pooled.empty()) {
       report.notes.emplace_back(
           "there are too many arguments for a kernel, so each call copies them into a few arrays");
     }
+    branches_.add_to(report, latest().program().sites);
+    if (learner_) learner_->add_to(report);
     const std::scoped_lock lock(profile_mutex_);
     report.launch_seconds = launch_seconds_;
     return report;
   }
 
   const Variant& last_variant() const { return *last_variant_.load(std::memory_order_acquire); }
-  const Program& program() const { return program_; }
+  const Edition& latest() const { return learner_ ? learner_->latest() : *compiled_; }
+  std::span<const Argument> arguments() const { return arguments_; }
 
  private:
-  std::vector<Failure> run(const Call& call) const {
+  /// Runs the failures again for as long as there are editions that may pass some.
+  void learn(const Call& call, const Edition*& edition, std::vector<Failure>& failures) const {
+    // Running all again needs no second kind of kernel, but would update an argument twice.
+    const bool updates = std::ranges::count(arguments_, Role::inout, &Argument::role) > 0;
+    while (!failures.empty()) {
+      Call again = call;
+      if (updates && failures.size() < call.count) again.only = failures;
+      const Edition* next = learner_->learn(*edition, call, failures, [&](const Edition& fresh) {
+        with_pools(fresh, again, [&](const Call& direct) {
+          std::unique_ptr<Variant> transient;
+          fresh.variants.choose(direct, transient);
+        });
+      });
+      if (next == nullptr) return;
+      edition = next;
+      failures = run(*edition, again);
+    }
+  }
+
+  /// Calls `use` with the call in the form that an edition's kernels take.
+  template <class Use>
+  static void with_pools(const Edition& edition, const Call& call, Use use) {
+    if (edition.program().pooled.empty()) {
+      use(call);
+      return;
+    }
+    const PooledCall pooled(edition.program(), call.arguments, call.count);
+    use({pooled.arguments(), call.count, call.only});
+    pooled.write_back();
+  }
+
+  std::vector<Failure> run(const Edition& edition, const Call& call) const {
+    std::vector<Failure> failures;
+    with_pools(edition, call,
+               [&](const Call& direct) { failures = run(edition.variants, direct); });
+    return failures;
+  }
+
+  std::vector<Failure> run(const Variants& variants, const Call& call) const {
     std::unique_ptr<Variant> transient;
-    const Variant& variant = variants_.choose(call, transient);
+    const Variant& variant = variants.choose(call, transient);
     if (!transient) update(last_variant_, &variant);
-    if (!profiles_) return variant.executable->run(call);
+    if (!options_.profile) return variant.executable->run(call);
 
     std::vector<double> seconds(variant.executable->module.launches.size());
-    std::vector<Failure> failures = variant.executable->run({call.arguments, call.count, &seconds});
+    std::vector<Failure> failures =
+        variant.executable->run({call.arguments, call.count, call.only, &seconds});
     const std::scoped_lock lock(profile_mutex_);
     launch_seconds_ = std::move(seconds);
     return failures;
   }
 
-  std::vector<Failure> run_pooled(const Call& call) const {
-    const PooledCall pooled(program_.data(), call.arguments, call.count);
-    std::vector<Failure> failures = run({pooled.arguments(), call.count});
-    pooled.write_back();
-    return failures;
-  }
+  Options options_;
+  std::unique_ptr<Edition> compiled_;  ///< Unless it came from `jit`, and so has a learner.
+  std::unique_ptr<Learner> learner_;
+  std::span<const Argument> arguments_;
 
-  Program program_;
-  Math math_;
-  bool profiles_;
-  ErasedBody body_;  ///< Empty unless it came from `jit`.
-  Variants variants_;
-
-  mutable std::atomic<const Variant*> last_variant_;
+  mutable std::atomic<const Variant*> last_variant_ = &latest().variants.first();
   mutable std::atomic<std::size_t> last_count_ = 1;
-  mutable std::atomic<std::size_t> host_instances_ = 0;
+  mutable BranchLog branches_;
   mutable std::mutex profile_mutex_;
   mutable std::vector<double> launch_seconds_;
 };
@@ -117,27 +156,37 @@ void call(const FunctionState& function, std::size_t count, std::span<Passed> ar
   function.call(count, arguments);
 }
 
-}  // namespace detail
+std::shared_ptr<const FunctionState> jit(const Options& options, ErasedBody body,
+                                         std::span<const Example* const> examples) {
+  return std::make_shared<FunctionState>(options, std::move(body), examples);
+}
 
-Function::Function(Program program, const Options& options, detail::ErasedBody body)
-    : state_(
-          std::make_shared<detail::FunctionState>(std::move(program), options, std::move(body))) {}
+}  // namespace detail
 
 const detail::FunctionState& Function::state() const {
   if (!state_) throw Error("the function is empty: assign it the result of compile or jit");
   return *state_;
 }
 
-std::span<const Argument> Function::arguments() const { return state().program().arguments(); }
+std::span<const Argument> Function::arguments() const { return state().arguments(); }
 
 Report Function::report() const { return state().report(); }
 
+Graph Function::graph() const {
+  const std::optional<Graph>& graph = state().latest().graph;
+  if (!graph) throw Error("the function has no graph, since it was compiled from a program");
+  return *graph;
+}
+
 std::string Function::source() const { return state().last_variant().executable->module.source; }
 
-Function compile(const Program& program, const Options& options) { return {program, options, {}}; }
+Function compile(const Program& program, const Options& options) {
+  return Function(std::make_shared<detail::FunctionState>(std::nullopt, program, options));
+}
 
 Function compile(const Graph& graph, const Options& options) {
-  return compile(lower(graph, options.tracing.on_progress), options);
+  return Function(std::make_shared<detail::FunctionState>(
+      graph, lower(graph, options.tracing.on_progress), options));
 }
 
 }  // namespace codegraph

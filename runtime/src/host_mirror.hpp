@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdlib>
+#include <memory>
 #include <vector>
 
 #include <codegraph/ir/evaluate.hpp>
@@ -10,8 +12,9 @@ namespace codegraph::detail {
 /// A call's arguments where the host can reach them: a copy of each that is on a device.
 class HostMirror {
  public:
-  HostMirror(std::span<const Argument> arguments, std::span<const Passed> passed,
-             std::size_t count);
+  /// If `only` lists some instances, the others may be left out. It must outlive the mirror.
+  HostMirror(std::span<const Argument> arguments, std::span<const Passed> passed, std::size_t count,
+             std::span<const Failure> only = {});
 
   std::span<const HostArray> arrays() const { return arrays_; }
 
@@ -19,11 +22,23 @@ class HostMirror {
   void write_back() const;
 
  private:
+  struct Free {
+    void operator()(std::byte* bytes) const { std::free(bytes); }
+  };
+
+  /// Its pages take no memory until they are touched.
   struct Copy {
     const DeviceMemory* memory;
-    bool is_written;
-    std::vector<std::byte> bytes;
+    Argument argument;
+    HostArray array;
+    std::unique_ptr<std::byte, Free> bytes;
   };
+
+  /// Calls `move(offset, bytes)` for each part of a copy that is needed.
+  template <class Move>
+  void for_each_piece(const Copy& copy, Move move) const;
+
+  std::span<const Failure> only_;
 
   std::vector<HostArray> arrays_;
   std::vector<Copy> copies_;

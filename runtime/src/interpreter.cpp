@@ -19,7 +19,8 @@ class Interpreted : public Executable {
                                     module.buffers.begin() + std::ssize(call.arguments));
     const HostMirror mirror(arguments, call.arguments, call.count);
     if (call.launch_seconds != nullptr) call.launch_seconds->clear();
-    std::vector<Failure> failures = evaluate(program_.data(), mirror.arrays(), call.count);
+    std::vector<Failure> failures =
+        evaluate(program_.data(), mirror.arrays(), call.count, call.only);
     mirror.write_back();
     return failures;
   }

@@ -3,12 +3,32 @@
 #include <fmt/format.h>
 
 #include <ostream>
+#include <span>
 
 namespace codegraph {
 namespace {
 
 std::string counted(std::size_t count, std::string_view one, std::string_view plural = "s") {
   return fmt::format("{} {}{}", count, one, count == 1 ? "" : plural);
+}
+
+void print_branches(std::ostream& stream, const Report& report) {
+  if (report.paths > 1) {
+    stream << fmt::format("learned:  {}, in {}\n", counted(report.paths, "path"),
+                          counted(report.recompilations, "recompilation"));
+  }
+  constexpr std::size_t most_listed = 8;
+  const std::span<const Branch> branches = report.branches;
+  for (const Branch& branch : branches.first(std::min(branches.size(), most_listed))) {
+    std::string record = branch.failures == 0 ? "has never failed"
+                                              : "has failed " + counted(branch.failures, "time");
+    if (branch.host_instances > 0)
+      record += fmt::format(", and sent {} of the last call to the host", branch.host_instances);
+    stream << fmt::format("branch:   {} {}\n", branch.location, record);
+    if (branch.failures > 0) stream << fmt::format("          {}\n", branch.advice);
+  }
+  if (branches.size() > most_listed)
+    stream << fmt::format("          and {} more\n", branches.size() - most_listed);
 }
 
 }  // namespace
@@ -44,6 +64,7 @@ std::ostream& operator<<(std::ostream& stream, const Report& report) {
         "on host:  {} of the last call failed a guard, and ran the body on the host\n",
         counted(report.host_instances, "instance"));
   }
+  print_branches(stream, report);
   for (const std::string& note : report.notes) stream << "note:     " << note << '\n';
   return stream;
 }

@@ -24,7 +24,8 @@ CallShape shape_of(const ProgramData& program, const Call& call, bool on_device)
   constexpr std::size_t alignment = 16;
   constexpr std::size_t cache_bytes = std::size_t{64} << 20U;
   CallShape shape{.batched = call.count != 1,
-                  .is_large_batch = program.uncut && call.count >= large_batch};
+                  .is_large_batch = program.uncut && call.count >= large_batch,
+                  .resumes = !call.only.empty()};
   std::size_t bytes = 0;
   bool is_host_aligned = true;
   for (std::size_t at = 0; at < call.arguments.size(); ++at) {
@@ -79,7 +80,7 @@ const std::shared_ptr<Backend>& automatic_gpu() {
 
 }  // namespace
 
-Variants::Variants(Program program, Options options)
+Variants::Variants(Program program, Options options, const Variants* earlier)
     : program_(std::move(program)), options_(std::move(options)) {
   const ProgramData& data = program_.data();
   for_each_run(data.steps, [&, costs = costs_of_stages(data)](StageId id) { cost_ += costs[id]; });
@@ -88,8 +89,9 @@ Variants::Variants(Program program, Options options)
     if (!argument.is_shared())
       bytes_ += static_cast<double>(argument.size * size_of(argument.type));
   }
-  first_ = &keep(is_automatic() ? build_first_that_can(automatic_order, {})
-                                : build(open_backend(options_.backend), {}));
+  first_ = earlier != nullptr ? earlier->first_
+                              : &keep(is_automatic() ? build_first_that_can(automatic_order, {})
+                                                     : build(open_backend(options_.backend), {}));
 }
 
 const Variant& Variants::choose(const Call& call, std::unique_ptr<Variant>& transient) const {
@@ -133,7 +135,7 @@ const Variant& Variants::keep(std::unique_ptr<Variant> variant) const {
 
 std::unique_ptr<Variant> Variants::build(const std::shared_ptr<Backend>& backend,
                                          const CallShape& shape) const {
-  auto variant = std::make_unique<Variant>(Variant{backend, shape, backend});
+  auto variant = std::make_unique<Variant>(Variant{program_, backend, shape, backend});
   const std::size_t length = length_of(program_.data());
   if (length > backend->most_statements()) {
     variant->backend = open_interpreter();

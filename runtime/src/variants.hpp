@@ -9,6 +9,7 @@ namespace codegraph::detail {
 
 /// A program, built for one shape of call.
 struct Variant {
+  Program program;
   std::shared_ptr<Backend> asked;  ///< Who was to run it.
   CallShape shape;
   std::shared_ptr<Backend> backend;  ///< Who does.
@@ -20,13 +21,17 @@ struct Variant {
 /// The variants of one program, each built when a call first needs it.
 class Variants {
  public:
-  Variants(Program program, Options options);
+  /// Builds the one for a plain call, unless this program takes over from an `earlier` one, which
+  /// must outlive it. It then runs where that does.
+  Variants(Program program, Options options, const Variants* earlier = nullptr);
+
+  const Program& program() const { return program_; }
 
   /// The variant for a call. Finding one that exists takes no lock. One that is not to be kept is
   /// put in `transient`.
   const Variant& choose(const Call& call, std::unique_ptr<Variant>& transient) const;
 
-  /// The one for a plain call with arrays on the host.
+  /// The earliest program's, for a plain call with arrays on the host.
   const Variant& first() const { return *first_; }
 
  private:

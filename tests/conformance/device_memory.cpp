@@ -30,8 +30,8 @@ TEST_CASE("calls chain on the device, and mix with arrays on the host") {
 }
 
 TEST_CASE("auto runs where the arrays are, and jit finishes their failed instances") {
-  const cg::Function f =
-      cg::jit(axpy, cg::param("a", 1.0F), cg::in("x", Floats(1)), cg::inout("y", Floats(1)));
+  const cg::Function f = cg::jit({.recompilations = 0}, axpy, cg::param("a", 1.0F),
+                                 cg::in("x", Floats(1)), cg::inout("y", Floats(1)));
   const auto y = cg::to_device(test::backend(), Floats{1, 1, 1});
   f.batch(3, 2, cg::to_device(test::backend(), Floats{1, 7, 3}), y);
   CHECK(y.to_host() == Floats{3, 7, 7});

@@ -11,21 +11,11 @@ namespace {
 constexpr int branch_line = __LINE__ + 1;
 const auto bent = [](auto x, auto y) { y[0] = x[0] > 0 ? x[0] : -2 * x[0]; };
 
-template <class Action>
-std::vector<std::size_t> failed_instances(Action action) {
-  try {
-    action();
-  } catch (const cg::GuardError& error) {
-    return error.instances();
-  }
-  return {};
-}
-
 }  // namespace
 
 TEST_CASE("jit answers on a path that it did not trace") {
   Doubles y{0};
-  const cg::Function f = test::jit(bent, cg::in("x", Doubles{1}), cg::out("y", y));
+  const cg::Function f = test::jit_without_learning(bent, cg::in("x", Doubles{1}), cg::out("y", y));
   f(Doubles{-3}, y);
   CHECK(y[0] == 6);
   CHECK(f.report().host_instances == 1);
@@ -64,7 +54,7 @@ TEST_CASE("a batch completes its passing instances, and commits nothing of the o
       if (std::ranges::count(failing, instance) > 0) continue;
       body(std::span(&expected_x[instance * size], size), &expected_y[instance * size]);
     }
-    CHECK(failed_instances([&] { f.batch(count, x, y); }) == failing);
+    CHECK(test::failed_instances([&] { f.batch(count, x, y); }) == failing);
     test::check_same(x, expected_x);
     test::check_same(y, expected_y);
   }
@@ -80,7 +70,7 @@ TEST_CASE("a guard late in a loop holds back the stores of earlier trips") {
   };
   Doubles path(2000, -1);
   const cg::Function f = test::build(body, cg::in("x", Doubles{1}), cg::out("path", Doubles(1000)));
-  CHECK(failed_instances([&] { f.batch(2, Doubles{100, 1}, path); }) ==
+  CHECK(test::failed_instances([&] { f.batch(2, Doubles{100, 1}, path); }) ==
         std::vector<std::size_t>{0});
   CHECK(std::count(path.begin(), path.end(), -1) == 1000);
   CHECK(path[1000] == 1.01);
@@ -92,7 +82,7 @@ TEST_CASE("value guards the very bits, and a cast to int only the integer") {
   const Doubles x{0.0, -0.0, test::nan, 1.5};
   for (std::size_t traced = 0; traced < x.size(); ++traced) {
     const cg::Function f =
-        test::jit(copy, cg::in("x", Doubles{x[traced]}), cg::out("y", Doubles(1)));
+        test::jit_without_learning(copy, cg::in("x", Doubles{x[traced]}), cg::out("y", Doubles(1)));
     f.batch(4, x, y);
     test::check_same(y, x);
     CHECK(f.report().host_instances == 3);
@@ -102,8 +92,8 @@ TEST_CASE("value guards the very bits, and a cast to int only the integer") {
   const auto look_up = [](auto values, auto at, auto out) {
     out[0] = workloads::interpolate(values.data(), 5, at[0]);
   };
-  const cg::Function f = test::jit(look_up, cg::param("table", table), cg::in("x", Doubles{0.3}),
-                                   cg::out("y", Doubles(1)));
+  const cg::Function f = test::jit_without_learning(
+      look_up, cg::param("table", table), cg::in("x", Doubles{0.3}), cg::out("y", Doubles(1)));
   f.batch(4, table, Doubles{0.25, 0.375, 0.5, 0.875}, y);
   CHECK(y == Doubles{10, 20, 30, 110});
   CHECK(f.report().host_instances == 2);
@@ -155,8 +145,8 @@ TEST_CASE("branching workloads are right for every input") {
   for (std::size_t at = 0; at < c.size(); at += 3)
     body(std::span(&c[at], 3), std::span(&expected[at], 3));
   Doubles y(c.size());
-  const cg::Function f =
-      test::jit(body, cg::in("c", Doubles{0.1, 0.2, -1}), cg::out("y", Doubles(3)));
+  const cg::Function f = test::jit_without_learning(body, cg::in("c", Doubles{0.1, 0.2, -1}),
+                                                    cg::out("y", Doubles(3)));
   f.batch(count, c, y);
   test::check_same(y, expected);
   CHECK(f.report().host_instances > 0);

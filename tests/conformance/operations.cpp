@@ -4,6 +4,7 @@
 #include <codegraph/ir/graph_data.hpp>
 
 #include "support/support.hpp"
+#include "support/ulp.hpp"
 
 namespace {
 
@@ -49,40 +50,6 @@ std::vector<Bits> make_cases(Type type) {
   return cases;
 }
 
-long double precisely(Op op, long double a, long double b) {
-  const auto call = [&]<int arity>(auto function) -> long double {
-    if constexpr (arity == 1) return function(a);
-    if constexpr (arity == 2) return function(a, b);
-    return 0;
-  };
-  switch (op) {
-#define PRECISELY(name, arity, ...) \
-  case Op::name:                    \
-    return call.template operator()<arity>([](auto... operands) { return std::name(operands...); });
-    CODEGRAPH_FUNCTIONS(PRECISELY)
-#undef PRECISELY
-    default:
-      return 0;
-  }
-}
-
-template <class T>
-bool is_within_bound(Op op, T a, T b, T actual) {
-  const long double exact = precisely(op, a, b);
-  const auto rounded = static_cast<T>(exact);
-  // The C library has the last word on special values: `powl` gets the sign of one zero wrong.
-  if (exact == 0 || !std::isfinite(rounded)) {
-    return test::is_same(actual,
-                         from_bits<T>(evaluate({op, cg::type_of<T>}, to_bits(a), to_bits(b))));
-  }
-  const int exponent = std::max(std::ilogb(rounded == 0 ? std::numeric_limits<T>::min() : rounded),
-                                std::numeric_limits<T>::min_exponent - 1);
-  // Infinity is one step past the largest number.
-  const long double overflow = std::ldexp(1.0L, std::numeric_limits<T>::max_exponent);
-  return std::abs(std::clamp<long double>(actual, -overflow, overflow) - exact) <=
-         info(op).ulp * std::ldexp(1.0L, exponent + 1 - std::numeric_limits<T>::digits);
-}
-
 double as_double(Type type, Bits bits) {
   return from_bits<double>(convert(bits, type, Type::float64));
 }
@@ -93,12 +60,7 @@ bool is_right(Operation operation, std::array<Bits, 3> operands, Bits actual) {
   auto [a, b, c] = operands;
   if (op == Op::select) a = convert(a, operation.operands(), Type::boolean);
   if (operation.divides_integers() && b == 0) b = 1;
-  if (info(op).ulp > 0) {
-    return type == Type::float32 ? is_within_bound(op, from_bits<float>(a), from_bits<float>(b),
-                                                   from_bits<float>(actual))
-                                 : is_within_bound(op, from_bits<double>(a), from_bits<double>(b),
-                                                   from_bits<double>(actual));
-  }
+  if (info(op).ulp > 0) return test::ulp_error(operation, a, b, actual) <= info(op).ulp;
   const Bits expected = evaluate(operation, a, b, c);
   if (actual == expected || !is_real(type)) return actual == expected;
   // C leaves open which of two zeros is the lesser.
@@ -114,7 +76,7 @@ struct EveryOperation {
     for (const OpInfo& op : op_table) {
       for (std::size_t result = 0; result < type_count; ++result) {
         const Operation operation(op.op, type, static_cast<Type>(result));
-        if (op.op != Op::guard && is_valid(operation)) by_result[result].push_back(operation);
+        if (op.is_pure && is_valid(operation)) by_result[result].push_back(operation);
       }
     }
     graph.add_argument({"operands", cg::Role::in, type, 3});

@@ -49,6 +49,23 @@ cg::Function jit(Body body, const Arguments&... arguments) {
   return cg::jit({.backend = backend()}, body, arguments...);
 }
 
+/// One that learns nothing, and so runs every other path on the host.
+template <class Body, class... Arguments>
+cg::Function jit_without_learning(Body body, const Arguments&... arguments) {
+  return cg::jit({.backend = backend(), .recompilations = 0}, body, arguments...);
+}
+
+/// The instances that `action` throws a `GuardError` for.
+template <class Action>
+std::vector<std::size_t> failed_instances(Action action) {
+  try {
+    action();
+  } catch (const cg::GuardError& error) {
+    return error.instances();
+  }
+  return {};
+}
+
 template <class T = double>
 std::vector<T> random_values(std::size_t size, double low = -1, double high = 1) {
   static thread_local std::mt19937_64 engine(2024);
@@ -56,6 +73,37 @@ std::vector<T> random_values(std::size_t size, double low = -1, double high = 1)
   std::vector<T> values(size);
   for (T& value : values) value = static_cast<T>(distribution(engine));
   return values;
+}
+
+/// What a body with one array in and one out gives for a batch, on plain numbers.
+template <class T, class Body>
+std::vector<T> run_plainly(const Body& body, const std::vector<T>& x, std::size_t inputs,
+                           std::size_t outputs, T unwritten = 0) {
+  std::vector<T> y(x.size() / inputs * outputs, unwritten);
+  for (std::size_t at = 0; at < x.size() / inputs; ++at)
+    body(std::span(&x[at * inputs], inputs), std::span(&y[at * outputs], outputs));
+  return y;
+}
+
+template <class T>
+struct BothWays {
+  cg::Function f;
+  std::vector<T> actual;
+  std::vector<T> expected;
+};
+
+/// Runs such a batch in kernels too, traced from its first instance. Unless it `learns`, no guard
+/// may fail.
+template <class T, class Body>
+BothWays<T> run_both_ways(const Body& body, const std::vector<T>& x, std::size_t inputs,
+                          std::size_t outputs, bool learns = false) {
+  const std::vector<T> example(outputs);
+  const auto in = cg::in("x", std::span(x).first(inputs));
+  const auto out = cg::out("y", example);
+  const cg::Function f = learns ? test::jit(body, in, out) : test::build(body, in, out);
+  std::vector<T> y(x.size() / inputs * outputs);
+  f.batch(x.size() / inputs, x, y);
+  return {f, y, run_plainly(body, x, inputs, outputs)};
 }
 
 /// Equal bits, or both NaN.

@@ -1,8 +1,6 @@
 // What an operation on traced values does: compute, and record if any operand is in a trace.
 #include <codegraph/traced/record.hpp>
 
-#include <cmath>
-
 #include "recorder.hpp"
 
 namespace codegraph::detail {
@@ -36,7 +34,7 @@ Bits evaluate_binary(Operation operation, Bits a, Bits b) {
   if ((a.trace() | b.trace() | c.trace()) == no_trace) {
     if (operation.op() == Op::select) return {result, a.place | (a.bits != 0 ? b : c).place};
     const bool divides_by_zero = b.bits == 0 && operation.divides_integers();
-    return {result, divides_by_zero ? undefined : a.place | b.place | c.place};
+    return {result, (divides_by_zero ? divided_by_zero : 0) | a.place | b.place | c.place};
   }
 
   Recorder* recorder = Run::recorder();
@@ -53,17 +51,11 @@ Bits evaluate_binary(Operation operation, Bits a, Bits b) {
   return {result, recorder->record(operation, first, second, ref_of(c, 2))};
 }
 
-/// Equality would take 0 for -0, and never hold for NaN.
-Traced is_identical_to_itself_now(Type type, Traced real) {
-  const Traced now{real.bits, 0};
-  const auto number = from_bits<double>(convert(real.bits, type, Type::float64));
-  if (std::isnan(number)) return apply({Op::ne, type}, real, real);
-  const Traced is_equal = apply({Op::eq, type}, real, now);
-  if (number != 0) return is_equal;
-  const Traced one{bits_of(type, 1), 0};
-  const Traced sign = apply({Op::copysign, type}, one, real);
-  const Traced same_sign = apply({Op::eq, type}, sign, {sign.bits, 0});
-  return apply({Op::bit_and, Type::boolean}, is_equal, same_sign);
+/// Equality would take 0 for -0, and never hold for NaN. All NaNs are given one pattern.
+Traced bits_to_guard(Type type, Type word, Traced real) {
+  const Traced is_nan = apply({Op::ne, type}, real, real);
+  const Traced ones{evaluate({Op::bit_not, word}, 0), 0};
+  return apply({Op::select, word}, is_nan, ones, apply({Op::recast, type, word}, real));
 }
 
 }  // namespace
@@ -86,7 +78,7 @@ Traced apply(Operation operation, const Traced& a, const Traced& b, const Traced
 
 [[gnu::noinline]] void guard(Type type, Traced value) {
   if (value.trace() == no_trace) {
-    if (value.ref() == undefined) throw UndefinedValue();
+    if (value.ref() != 0) throw UndefinedValue(fault_of(value));
     return;
   }
   Recorder* recorder = Run::recorder();
@@ -94,13 +86,20 @@ Traced apply(Operation operation, const Traced& a, const Traced& b, const Traced
     use_outside_a_trace(value);
     return;
   }
-  // One byte back is inside the call, and so on its line.
-  const void* address = static_cast<const char*>(__builtin_return_address(0)) - 1;
+  const void* address = __builtin_return_address(0);
   if (is_real(type)) {
-    recorder->guard(Type::boolean, is_identical_to_itself_now(type, value), address);
+    const Type word = word_for(type);
+    recorder->guard(word, bits_to_guard(type, word, value), Cause::real, address);
   } else {
-    recorder->guard(type, value, address);
+    recorder->guard(type, value, type == Type::boolean ? Cause::truth : Cause::integer, address);
   }
+}
+
+Traced instance_number() {
+  const Run* run = Run::current();
+  Recorder* recorder = Run::recorder();
+  return {run != nullptr ? run->instance() : 0,
+          recorder != nullptr ? recorder->record({Op::instance, Type::int64}, Ref()) : 0};
 }
 
 }  // namespace codegraph::detail

@@ -1,10 +1,10 @@
 #include "recorder.hpp"
 
-#include <link.h>
+#include "call_stack.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <mutex>
+#include <utility>
 
 namespace codegraph::detail {
 namespace {
@@ -21,41 +21,36 @@ OpenTraces& open_traces() {
   return *traces;
 }
 
-/// Finds the executable or library that holds an address, and makes the address relative to it.
-GuardSite locate(const void* address) {
-  GuardSite site{.address = reinterpret_cast<std::uintptr_t>(address)};
-  const auto search = [](dl_phdr_info* module, std::size_t /*size*/, void* data) {
-    GuardSite& found = *static_cast<GuardSite*>(data);
-    const std::uintptr_t relative = found.address - module->dlpi_addr;
-    for (const auto& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
-      if (segment.p_type != PT_LOAD || relative - segment.p_vaddr >= segment.p_memsz) continue;
-      std::error_code unknown;
-      const char* name = *module->dlpi_name == '\0' ? "/proc/self/exe" : module->dlpi_name;
-      found = {std::filesystem::canonical(name, unknown), relative, {}};
-      return 1;
-    }
-    return 0;
-  };
-  dl_iterate_phdr(search, &site);
-  return site;
-}
-
-}  // namespace
-
-Recorder::Recorder(GraphData& graph, TraceLimit& limit, const ProgressHandler& on_progress)
-    : graph_(graph), limit_(limit), progress_(on_progress) {
+std::uint32_t open_id(Recorder* recorder) {
   OpenTraces& open = open_traces();
   const std::scoped_lock lock(open.mutex);
   open.last_id = open.last_id % (unwritten - 1) + 1;
-  id_ = open.last_id;
-  open.recorders.emplace(id_, this);
+  open.recorders.emplace(open.last_id, recorder);
+  return open.last_id;
 }
 
-Recorder::~Recorder() {
+void close_id(std::uint32_t id) {
   OpenTraces& open = open_traces();
   const std::scoped_lock lock(open.mutex);
-  open.recorders.erase(id_);
+  open.recorders.erase(id);
 }
+
+/// Unwinds code that is being run on values that it was never meant for.
+struct Abandoned {};
+
+}  // namespace
+
+Recorder::Recorder(GraphData& graph, TraceLimit& limit, const ProgressHandler& on_progress,
+                   KnownSites& sites, GraphEvaluator evaluator)
+    : graph_(graph),
+      limit_(limit),
+      progress_(on_progress),
+      known_sites_(sites),
+      evaluator_(std::move(evaluator)) {
+  id_ = open_id(this);
+}
+
+Recorder::~Recorder() { close_id(id_); }
 
 void Recorder::report_stray_use(Traced value) {
   OpenTraces& open = open_traces();
@@ -75,10 +70,25 @@ Ref Recorder::constant(Bits bits) {
 
 Ref Recorder::ref_of(Traced value, Type type) {
   if (value.trace() == id_) return Ref::from_word(value.ref());
-  if (value.trace() != no_trace) Run::current()->reject(value);
-  if (value.ref() != undefined) return constant(value.bits);
-  const Traced quotient{0, record({Op::div, Type::int32}, constant(0), constant(0))};
-  return ref_of({0, record({Op::convert, Type::int32, type}, ref_of(quotient, Type::int32))}, type);
+  if (value.trace() == no_trace)
+    return value.ref() == 0 ? constant(value.bits) : ref_of_fault(value, type);
+  if (std::ranges::count(scopes_, value.trace(), &Scope::outer_id) > 0)
+    return Ref::from_word(value.ref());
+  if (std::ranges::count(closed_ids_, value.trace()) == 0) Run::current()->reject(value);
+  throw Error(
+      "a value that was computed inside a branch, a while_loop or a parallel_for is used outside "
+      "it. "
+      "The first two must return their results, and the last must write them with scatter");
+}
+
+Ref Recorder::ref_of_fault(Traced value, Type type) {
+  const auto node = [&](Operation operation, Ref a, Ref b) {
+    return ref_of({0, record(operation, a, b)}, operation.result());
+  };
+  if (fault_of(value) == Cause::index)
+    return node({Op::require, type}, constant(value.bits), constant(0));
+  return node({Op::convert, Type::int32, type},
+              node({Op::div, Type::int32}, constant(0), constant(0)), Ref());
 }
 
 void Recorder::grow() {
@@ -98,13 +108,53 @@ void Recorder::finish() {
   graph_.operands.resize(nodes_);
 }
 
-void Recorder::guard(Type type, Traced value, const void* address) {
-  const auto [site, is_new] = sites_.try_emplace(address);
+void Recorder::guard(Type type, Traced value, Cause cause, const void* address) {
+  if (!scopes_.empty()) {
+    spoil_scope();
+    return;
+  }
+  const auto [known, is_unknown] = known_sites_.try_emplace({address, cause});
+  if (is_unknown) known->second = {cause, calls_from(address)};
+  const auto [site, is_new] = sites_.try_emplace(&known->second);
   if (is_new) {
     site->second = graph_.add_constant(graph_.sites.size());
-    graph_.sites.push_back(locate(address));
+    graph_.sites.push_back(known->second);
   }
   record({Op::guard, type}, ref_of(value, type), constant(value.bits), site->second);
+}
+
+bool Recorder::in_scope(bool is_real, const std::function<void()>& code) {
+  scopes_.push_back({id_, is_real && (scopes_.empty() || scopes_.back().is_real)});
+  try {
+    id_ = open_id(this);
+    code();
+  } catch (...) {
+    // If the example does come this way, running the code as ordinary code throws it again.
+    scopes_.back().is_spoiled = true;
+  }
+  const Scope scope = scopes_.back();
+  scopes_.pop_back();
+  if (id_ != scope.outer_id) close_id(closed_ids_.emplace_back(std::exchange(id_, scope.outer_id)));
+  return !scope.is_spoiled;
+}
+
+void Recorder::spoil_scope() {
+  scopes_.back().is_spoiled = true;
+  if (!scopes_.back().is_real) throw Abandoned();
+}
+
+void Recorder::lose_example() {
+  for (Scope& scope : scopes_) scope.is_real = false;
+}
+
+Traced Recorder::with_example(Traced value) {
+  if (value.trace() != id_) return value;
+  if (!evaluator_.run_to(nodes_)) {
+    throw Error(
+        "in the example, a branch depends on an integer division by zero or on an index outside "
+        "its array");
+  }
+  return {evaluator_.result_of(Ref::from_word(value.ref())).bits, value.place};
 }
 
 }  // namespace codegraph::detail

@@ -4,8 +4,6 @@
 
 #include <utility>
 
-#include <codegraph/ir/host_run.hpp>
-
 namespace codegraph::detail {
 
 Run::Run(std::span<const Argument> arguments, Recorder* recorder) : arguments_(arguments) {
@@ -16,10 +14,6 @@ Run::Run(std::span<const Argument> arguments, Recorder* recorder) : arguments_(a
 
   Traced* next = elements_.data();
   for (const Argument& argument : arguments) {
-    if (argument.role == Role::out) {
-      for (std::uint32_t at = 0; at < argument.size; ++at)
-        next[at] = Traced::at(unwritten, at, spans_.size());
-    }
     spans_.emplace_back(next, argument.size);
     next += argument.size;
   }
@@ -30,6 +24,25 @@ Run::Run(std::span<const Argument> arguments, Recorder* recorder) : arguments_(a
 Run::~Run() {
   current_ = outer_;
   current_recorder_ = outer_recorder_;
+}
+
+void Run::begin(std::size_t instance) {
+  instance_ = instance;
+  for (std::size_t at = 0; at < arguments_.size(); ++at) {
+    if (arguments_[at].role != Role::out) continue;
+    for (std::uint32_t element = 0; element < arguments_[at].size; ++element)
+      spans_[at][element] = Traced::at(unwritten, element, at);
+  }
+}
+
+std::optional<std::size_t> Run::argument_holding(std::span<const Traced> values) const {
+  const std::less_equal<> not_after;
+  for (std::size_t at = 0; at < spans_.size(); ++at) {
+    if (not_after(spans_[at].data(), values.data()) &&
+        not_after(std::to_address(values.end()), std::to_address(spans_[at].end())))
+      return at;
+  }
+  return std::nullopt;
 }
 
 bool Run::is_unwritten(std::size_t argument, std::size_t element) const {
@@ -44,46 +57,6 @@ void Run::reject(Traced value) const {
         value.ref(), arguments_[value.bits].name));
   }
   throw Error("a traced value from another trace, or one never initialised, is used in this one");
-}
-
-bool run_on_host(const ErasedBody& body, std::span<const Argument> arguments,
-                 std::span<const HostArray> arrays, std::size_t instance) {
-  const Run run(arguments, nullptr);
-  const auto for_each_element = [&](auto is_wanted, auto visit) {
-    for (std::size_t at = 0; at < arguments.size(); ++at) {
-      if (!is_wanted(arguments[at])) continue;
-      for (std::size_t element = 0; element < arguments[at].size; ++element) {
-        visit(at, element, run.values()[at][element]);
-      }
-    }
-  };
-  const auto is_read = [](const Argument& argument) { return argument.role != Role::out; };
-  const auto is_written = [](const Argument& argument) { return argument.is_written(); };
-
-  for_each_element(is_read, [&](std::size_t at, std::size_t element, Traced& value) {
-    const std::size_t position = arrays[at].position(instance, element);
-    value = {read_element(arguments[at].type, arrays[at].data, position), 0};
-  });
-  try {
-    body(run.values());
-  } catch (const UndefinedValue&) {
-    return false;
-  }
-
-  bool is_defined = true;
-  for_each_element(is_written, [&](std::size_t at, std::size_t element, Traced value) {
-    if (run.is_unwritten(at, element)) return;
-    if (value.trace() != no_trace) run.reject(value);
-    is_defined = is_defined && value.ref() != undefined;
-  });
-  if (!is_defined) return false;
-
-  for_each_element(is_written, [&](std::size_t at, std::size_t element, Traced value) {
-    if (run.is_unwritten(at, element)) return;
-    write_element(arguments[at].type, arrays[at].data, arrays[at].position(instance, element),
-                  value.bits);
-  });
-  return true;
 }
 
 }  // namespace codegraph::detail

@@ -1,6 +1,7 @@
 // One run of a body on this thread, and the marks that traced values carry.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -9,18 +10,30 @@
 
 namespace codegraph::detail {
 
-/// `Traced::trace` of a value that is in no trace. Its `ref` is 0, or `undefined`.
+/// `Traced::trace` of a value that is in no trace. Its `ref` has a bit for each kind of fault
+/// that went into it.
 inline constexpr std::uint32_t no_trace = 0;
-inline constexpr std::uint32_t undefined = 1;  ///< An integer division by zero went into it.
+inline constexpr std::uint32_t divided_by_zero = 1;
+inline constexpr std::uint32_t badly_indexed = 2;
+
+inline Cause fault_of(Traced value) {
+  return (value.ref() & divided_by_zero) != 0 ? Cause::division : Cause::index;
+}
 
 /// `Traced::trace` of an `out` element not yet written. Its `bits` are the argument's number and
 /// its `ref` is the element's.
 inline constexpr std::uint32_t unwritten = ~0U;
 
-/// The host was asked for a value that a division by zero left undefined.
+/// The host was asked for a value that a fault left undefined.
 class UndefinedValue : public Error {
  public:
-  UndefinedValue() : Error("the result of an integer division by zero was used") {}
+  explicit UndefinedValue(Cause fault)
+      : Error(fault == Cause::division
+                  ? "the result of an integer division by zero was used"
+                  : "an element that was gathered from outside its array was used"),
+        cause(fault) {}
+
+  Cause cause;
 };
 
 class Recorder;
@@ -38,6 +51,14 @@ class Run {
 
   /// That of this thread's current run, if there is a run and it records.
   static Recorder* recorder() { return current_recorder_; }
+
+  /// Starts an instance.
+  void begin(std::size_t instance);
+  std::size_t instance() const { return instance_; }
+
+  /// The argument that some traced values are all elements of, if there is one.
+  std::optional<std::size_t> argument_holding(std::span<const Traced> values) const;
+  const Argument& argument(std::size_t at) const { return arguments_[at]; }
 
   /// The traced elements of each argument. Those of `out` arguments start unwritten.
   std::span<const std::span<Traced>> values() const { return spans_; }
@@ -58,6 +79,7 @@ class Run {
   std::span<const Argument> arguments_;
   LargeArray<Traced> elements_;
   std::vector<std::span<Traced>> spans_;
+  std::size_t instance_ = 0;
   Run* outer_ = current_;
   Recorder* outer_recorder_ = current_recorder_;
 };

@@ -1,55 +1,40 @@
 #include <codegraph/trace.hpp>
 
-#include <fmt/format.h>
-
-#include <unordered_set>
-
 #include "recorder.hpp"
+#include "trace_instance.hpp"
 
 namespace codegraph::detail {
-namespace {
 
-GraphData declare_arguments(std::span<const Example* const> examples) {
-  GraphData graph;
-  std::unordered_set<std::string_view> names;
-  for (const Example* example : examples) {
-    if (!names.insert(example->argument.name).second) {
-      throw Error(fmt::format("two arguments are named '{}'", example->argument.name));
-    }
-    graph.add_argument(example->argument);
-  }
-  return graph;
-}
-
-}  // namespace
-
-Graph trace(const TraceOptions& options, const ErasedBody& body,
-            std::span<const Example* const> examples) {
+GraphData trace_instance(const TraceOptions& options, const ErasedBody& body,
+                         std::span<const Argument> arguments, std::span<const HostArray> arrays,
+                         std::size_t instance, KnownSites& sites) {
   TraceLimit limit(options);
   std::size_t total = 0;
-  for (const Example* example : examples) total += example->argument.size;
+  for (const Argument& argument : arguments) total += argument.size;
   limit.check_elements(total);
 
-  GraphData graph = declare_arguments(examples);
-  Recorder recorder(graph, limit, options.on_progress);
-  const Run run(graph.arguments, &recorder);
-
-  for (std::size_t at = 0; at < examples.size(); ++at) {
-    const auto& [argument, elements, scalar] = *examples[at];
+  GraphData graph;
+  for (const Argument& argument : arguments) graph.add_argument(argument);
+  Recorder recorder(graph, limit, options.on_progress, sites,
+                    GraphEvaluator(graph, arrays, instance));
+  Run run(graph.arguments, &recorder);
+  run.begin(instance);
+  for (std::size_t at = 0; at < arguments.size(); ++at) {
+    const Argument& argument = arguments[at];
     if (argument.role == Role::out) continue;
     for (std::size_t element = 0; element < argument.size; ++element) {
       const Bits bits =
-          argument.role == Role::scalar ? scalar : read_element(argument.type, elements, element);
+          read_element(argument.type, arrays[at].data, arrays[at].position(instance, element));
       run.values()[at][element] = Traced::at(recorder.id(), graph.input(at, element).word(), bits);
     }
   }
 
   body(run.values());
+
   if (recorder.had_stray_use()) {
     throw Error("a traced value was used on another thread; a body must be serial");
   }
-
-  for (std::size_t at = 0; at < examples.size(); ++at) {
+  for (std::size_t at = 0; at < arguments.size(); ++at) {
     for (std::size_t element = 0; element < graph.outputs[at].size(); ++element) {
       if (run.is_unwritten(at, element)) continue;
       const Ref ref = recorder.ref_of(run.values()[at][element], graph.arguments[at].type);
@@ -57,7 +42,12 @@ Graph trace(const TraceOptions& options, const ErasedBody& body,
     }
   }
   recorder.finish();
-  return Graph(std::move(graph));
+  return graph;
+}
+
+Graph trace(const TraceOptions& options, const ErasedBody& body,
+            std::span<const Example* const> examples) {
+  return Explorer(options, body, examples).graph();
 }
 
 }  // namespace codegraph::detail

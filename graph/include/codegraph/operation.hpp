@@ -31,7 +31,24 @@
   X(shr,     2,    integer, ">>",  1) \
   X(select,  3,    any,     "",    1) \
   X(convert, 1,    any,     "",    1) \
-  X(guard,   3,    any,     "",    1)
+  X(recast,  1,    number,  "",    1) \
+  X(confine, 2,    integer, "",    1)
+
+// What is not a function of its operands alone. `GraphData` says what each means.
+//
+//  name      arity
+#define CODEGRAPH_SPECIALS(X) \
+  X(guard,    3)              \
+  X(require,  2)              \
+  X(instance, 0)              \
+  X(gather,   3)              \
+  X(look_up,  3)              \
+  X(carry,    1)              \
+  X(loop,     1)              \
+  X(branch,   1)              \
+  X(next,     3)              \
+  X(end,      2)              \
+  X(result,   2)
 
 // Functions of reals, under their names in <cmath>. `ulp` bounds the error on every back end;
 // 0 means that all give the same value.
@@ -50,6 +67,9 @@
   X(round,    1,    4,   0)    \
   X(rint,     1,    1,   0)    \
   X(fmod,     2,    40,  0)    \
+  X(remainder, 2,   40,  0)    \
+  X(nextafter, 2,   10,  0)    \
+  X(logb,     1,    10,  0)    \
   X(exp,      1,    20,  4)    \
   X(exp2,     1,    20,  4)    \
   X(expm1,    1,    25,  4)    \
@@ -74,22 +94,25 @@
   X(acosh,    1,    40,  4)    \
   X(atanh,    1,    40,  5)    \
   X(erf,      1,    30,  16)   \
-  X(erfc,     1,    40,  16)
+  X(erfc,     1,    40,  16)   \
+  X(tgamma,   1,    80,  16)   \
+  X(lgamma,   1,    80,  16)
 
 // clang-format on
 
 namespace codegraph::detail {
 
-/// `select(condition, a, b)` chooses. `guard(actual, expected, site)` has no result: it fails the
-/// instance unless its first two operands are equal.
+/// `select(condition, a, b)` chooses. `recast` takes a real's bits for an unsigned integer, or the
+/// reverse. `confine(index, last)` is the lesser of the two, taken as unsigned.
 enum class Op : std::uint8_t {
 #define CODEGRAPH_ENUMERATE(name, ...) name,
-  CODEGRAPH_PRIMITIVES(CODEGRAPH_ENUMERATE) CODEGRAPH_FUNCTIONS(CODEGRAPH_ENUMERATE)
+  CODEGRAPH_PRIMITIVES(CODEGRAPH_ENUMERATE) CODEGRAPH_SPECIALS(CODEGRAPH_ENUMERATE)
+      CODEGRAPH_FUNCTIONS(CODEGRAPH_ENUMERATE)
 #undef CODEGRAPH_ENUMERATE
 };
 
-/// An `Op` at particular types, in two bytes. Operands share one type, apart from the condition
-/// of `select` and the site of `guard`.
+/// An `Op` at particular types, in two bytes. Operands share one type, apart from conditions,
+/// indices and the like.
 class Operation {
  public:
   constexpr Operation() = default;
@@ -99,18 +122,32 @@ class Operation {
                                          static_cast<unsigned>(operands) << 3U |
                                          static_cast<unsigned>(result))) {}
 
-  /// Any operation but `convert`, whose result's type does not follow from its operand's.
+  /// Any operation but `convert` and `recast`, whose results' types do not follow.
   constexpr Operation(Op op, Type operands)
-      : Operation(op, operands, compares(op) || op == Op::guard ? Type::boolean : operands) {}
+      : Operation(op, operands,
+                  compares(op) || op == Op::guard || op == Op::next ? Type::boolean : operands) {}
 
   constexpr Op op() const { return static_cast<Op>(code_ >> 6U); }
   constexpr Type operands() const { return static_cast<Type>(code_ >> 3U & 7U); }
   constexpr Type result() const { return static_cast<Type>(code_ & 7U); }
 
   constexpr Type operand(int position) const {
-    if (op() == Op::select && position == 0) return Type::boolean;
-    if (op() == Op::guard && position == 2) return Type::uint32;
-    return operands();
+    switch (op()) {
+      case Op::select:
+      case Op::next:
+      case Op::result:
+        return position == 0 ? Type::boolean : operands();
+      case Op::guard:
+        return position == 2 ? Type::uint32 : operands();
+      case Op::require:
+        return position == 1 ? Type::boolean : operands();
+      case Op::gather:
+        return position == 0 ? operands() : Type::int32;
+      case Op::look_up:
+        return Type::int32;
+      default:
+        return operands();
+    }
   }
 
   /// A small number that differs between any two operations.
@@ -119,6 +156,16 @@ class Operation {
   /// Whether it has no value when its second operand is zero.
   constexpr bool divides_integers() const {
     return (op() == Op::div || op() == Op::rem) && is_integer(operands());
+  }
+
+  /// Whether it is one of the marks that make a graph's loops and branches.
+  constexpr bool is_mark() const { return op() >= Op::carry && op() <= Op::result; }
+
+  constexpr bool opens_a_region() const { return op() == Op::loop || op() == Op::branch; }
+
+  /// Whether an operand says where the operation reads, and so cannot be computed.
+  constexpr bool is_fixed(int position) const {
+    return (op() == Op::gather || op() == Op::look_up) && position != 1;
   }
 
   static constexpr bool compares(Op op) {

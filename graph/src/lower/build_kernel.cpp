@@ -1,5 +1,8 @@
 #include "lower/build_kernel.hpp"
 
+#include <map>
+#include <utility>
+
 #include "lower/slot_reader.hpp"
 
 namespace codegraph::detail {
@@ -23,6 +26,7 @@ class Translator {
         pattern_(space.pattern()),
         listing_(pattern_.rolled.listing()),
         arenas_(arenas),
+        tables_(tables),
         builder_(builder),
         slots_(analysis, space, tables, builder),
         values_(listing_.size()) {}
@@ -37,11 +41,25 @@ class Translator {
   }
 
  private:
+  /// The items of a region's variables, and their values after that of its condition.
+  struct Region {
+    std::vector<std::uint32_t> items;
+    std::vector<ValueId> carried;
+  };
+
   void translate(std::uint32_t at) {
     const Item& item = listing_.items[at];
     if (item.is_store) {
       const ValueId value = read({at, 0});
       builder_.store(element(pattern_.slot_number({at, 1})), value);
+      return;
+    }
+    if (item.operation.is_mark()) {
+      translate_mark(at);
+      return;
+    }
+    if (item.operation.is_fixed(0)) {
+      values_[at] = load_by_data(at);
       return;
     }
     const auto count = static_cast<std::uint32_t>(arity(item.operation));
@@ -54,6 +72,58 @@ class Translator {
     } else {
       values_[at] = builder_.compute(item.operation, {operands.data(), count});
     }
+  }
+
+  void translate_mark(std::uint32_t at) {
+    const Operation operation = listing_.items[at].operation;
+    if (operation.op() == Op::carry) {
+      upcoming_.items.push_back(at);
+      upcoming_.carried.push_back(read({at, 0}));
+    } else if (operation.opens_a_region()) {
+      Region& region = regions_.emplace_back(std::exchange(upcoming_, {}));
+      region.carried.insert(region.carried.begin(), read({at, 0}));
+      builder_.begin_loop(operation.op() == Op::loop ? Control::condition : Control::branch,
+                          region.carried);
+      bind(region);
+      region.carried.resize(1);
+    } else if (operation.op() == Op::next) {
+      regions_.back().carried.push_back(read({at, 2}));
+    } else if (operation.op() == Op::end) {
+      regions_.back().carried.front() = read({at, 1});
+      builder_.end_loop(regions_.back().carried);
+      bind(regions_.back());
+      regions_.pop_back();
+    } else {
+      values_[at] = read({at, 1});
+    }
+  }
+
+  void bind(const Region& region) {
+    for (std::size_t at = 0; at < region.items.size(); ++at)
+      values_[region.items[at]] = region.carried[at + 1];
+  }
+
+  /// A `gather` or a `look_up`.
+  ValueId load_by_data(std::uint32_t at) {
+    const Operation operation = listing_.items[at].operation;
+    const Type type = operation.result();
+    const ValueId index = read({at, 1});
+    ValueId indirect = builder_.apply(Op::confine, {index, read({at, 2})});
+    Access from;
+    if (operation.op() == Op::gather) {
+      from = element(pattern_.slot_number({at, 0}));
+    } else {
+      const auto [table, is_new] = constants_.try_emplace(type);
+      if (is_new) table->second = tables_.add(type, analysis_.graph.tables.of(type));
+      from = table->second;
+      const ValueId first = read({at, 0});
+      const std::optional<Bits> known = builder_.value(first).constant;
+      from.index.offset += static_cast<std::int64_t>(known.value_or(0));
+      if (!known) from.index.indirect = first;
+    }
+    if (from.index.indirect) indirect = builder_.apply(Op::add, {*from.index.indirect, indirect});
+    from.index.indirect = indirect;
+    return builder_.load(type, std::move(from));
   }
 
   void translate(const RolledLoop& loop) {
@@ -151,9 +221,13 @@ class Translator {
   const Pattern& pattern_;
   const Listing& listing_;
   const Arenas& arenas_;
+  Tables& tables_;
   KernelBuilder& builder_;
   SlotReader slots_;
   LargeArray<ValueId> values_;  ///< Of each item that the place being translated can see.
+  Region upcoming_;
+  std::vector<Region> regions_;
+  std::map<Type, Access> constants_;  ///< Where the graph's tables are.
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "lower/build_stages.hpp"
 #include "lower/staging/ranking.hpp"
+#include "lower/staging/regions.hpp"
 
 namespace codegraph::detail {
 namespace {
@@ -85,6 +86,7 @@ class Chooser {
       if (std::isfinite(candidate.time) && is_too_slow(candidate.time)) continue;
       Staging staging = candidate.staging ? std::move(*candidate.staging) : candidate.make();
       if (is_too_slow(staging.estimate.time())) continue;
+      join_regions(graph_, analysis_.fates, staging);
       Threads threads = threads_of(staging);
       if (consider(std::move(staging), std::move(threads))) return;
     }

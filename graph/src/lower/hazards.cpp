@@ -48,6 +48,10 @@ class HazardFinder {
         const Operand operand = listing.operand({item, position});
         if (!operand.is_element() || index_of(operand.buffer()) >= states_.size()) continue;
         if (states_[index_of(operand.buffer())].empty()) continue;
+        // A gather may read any element.
+        if (listing.items[item].operation.is_fixed(static_cast<int>(position))) {
+          program_.buffers[operand.buffer()].read_after_write = true;
+        }
         const bool writes = listing.items[item].is_store && position == 1;
         known->second.push_back({operand.buffer(), listing.column({item, position}), writes});
       }

@@ -53,6 +53,7 @@ std::optional<std::uint32_t> LoopChecker::find_misfit(RolledLoop& loop) const {
       const std::uint32_t item = loop.start + trip * loop.period + offset;
       const std::uint32_t model = loop.last_trip() + offset;
       if (!listing_.items[item].has_opcode_of(listing_.items[model])) return trip;
+      if (!keeps_regions_whole(item, {item - offset, item - offset + loop.period})) return trip;
       for (std::uint32_t position = 0; position < 3; ++position) {
         if (!fits(loop, trip, {model, position}, carries)) return trip;
       }
@@ -61,6 +62,18 @@ std::optional<std::uint32_t> LoopChecker::find_misfit(RolledLoop& loop) const {
   }
   loop.carries = carries.list();
   return std::nullopt;
+}
+
+/// Whether an item, if it is one of a region's marks, has the others in its own trip.
+bool LoopChecker::keeps_regions_whole(std::uint32_t item, std::array<std::uint32_t, 2> trip) const {
+  const Operation operation = listing_.items[item].operation;
+  if (!operation.is_mark()) return true;
+  const Op op = operation.op();
+  const auto is_in_trip = [&](std::uint32_t position) {
+    return listing_.operand({item, position}).item() >= trip[0];
+  };
+  return (op == Op::result || last_uses_[item] < trip[1]) && (op < Op::next || is_in_trip(0)) &&
+         ((op != Op::next && op != Op::result) || is_in_trip(1));
 }
 
 /// Whether a trip has the operand that the last trip has at `model`.

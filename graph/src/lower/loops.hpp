@@ -64,6 +64,7 @@ class LoopChecker {
  private:
   class Carries;
 
+  bool keeps_regions_whole(std::uint32_t item, std::array<std::uint32_t, 2> trip) const;
   bool fits(RolledLoop& loop, std::uint32_t trip, Use model, Carries& carries) const;
   bool is_same_value(Use a, Use b) const;
 

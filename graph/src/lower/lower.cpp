@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "lower/choose_cut.hpp"
-#include "lower/guard_divisions.hpp"
 #include "lower/pool_arguments.hpp"
+#include "safeguard.hpp"
 
 namespace codegraph {
 namespace detail {
@@ -104,7 +104,7 @@ Program lower(const Graph& graph, const ProgressHandler& on_progress) {
     program.pooled = std::move(pooled->places);
     data = &pooled->graph;
   }
-  const std::optional<detail::GraphData> guarded = detail::guard_divisions(*data);
+  const std::optional<detail::GraphData> guarded = detail::safeguard(*data);
   if (guarded) data = &*guarded;
   program.sites = data->sites;
   detail::add_buffers(program, *data);

@@ -31,6 +31,8 @@ std::optional<PooledGraph> pool_arguments(const GraphData& graph) {
   result.operands = graph.operands;
   result.constants = graph.constants;
   result.sites = graph.sites;
+  result.tables = graph.tables;
+  result.is_safeguarded = graph.is_safeguarded;
 
   const auto moved = [&](Ref ref) {
     if (ref.kind() != Ref::Kind::input) return ref;

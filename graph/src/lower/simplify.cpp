@@ -30,7 +30,7 @@ bool find_uniform(const GraphData& graph, Fates& fates) {
   bool found = false;
   for (std::size_t node = 0; node < graph.size(); ++node) {
     const Operands& operands = graph.operands[node];
-    if (fates[node] == Fate::kept && graph.operations[node].op() != Op::guard &&
+    if (fates[node] == Fate::kept && info(graph.operations[node].op()).is_pure &&
         std::ranges::all_of(operands, is_uniform)) {
       fates[node] = Fate::uniform;
       found = true;

@@ -10,7 +10,8 @@ namespace codegraph::detail {
 namespace {
 
 bool is_loaded(const Item& item, std::uint32_t position) {
-  return item.operands[position].is_slot() && (item.is_store == 0 || position == 0);
+  return item.operands[position].is_slot() && (item.is_store == 0 || position == 0) &&
+         !item.operation.is_fixed(static_cast<int>(position));
 }
 
 /// Calls `visit(use)` on each slot that is read, in the order of their columns.

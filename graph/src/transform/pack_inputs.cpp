@@ -119,7 +119,8 @@ ProgramData pack_inputs(ProgramData program) {
   replace_stages(program, [&](Stage stage) {
     Stage packing;
     for (Kernel& kernel : stage.kernels) {
-      const bool is_regular = !kernel.turn && !has_varying_loops(kernel);
+      const bool is_regular =
+          !kernel.turn && !has_varying_loops(kernel) && !is_steered_by_data(kernel);
       packs_all = packs_all && is_regular;
       const Places places =
           kernel.per_instance && is_regular ? place_inputs(program, kernel) : Places();

@@ -16,6 +16,8 @@ Needed find_needed(const Kernel& kernel) {
                      if (loop.varying) pending.push_back(loop.varying->count);
                      for (const Carried& carried : loop.carried) {
                        sources[carried.variable] = {carried.initial, carried.next};
+                       if (!loop.is_counted())
+                         sources[carried.variable].push_back(loop.condition());
                      }
                    },
                    [&](const auto& /*effect*/) {

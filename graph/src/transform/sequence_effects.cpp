@@ -136,7 +136,11 @@ void check_before_commit(ProgramData& program) {
       Stage slice;
       for (const Kernel& kernel : stage.kernels) {
         slice.kernels.push_back(rewrite<PhaseSlicer>(kernel, program, phase));
-        slice.kernels.back().skips_failed = phase == Pass::commit;
+        // A thread that fails stores nothing, so later ones would loop or fail on stale values.
+        const bool is_misled =
+            runs.size() > 1 && (contains<Guard>(kernel) || has_open_ended_loops(kernel));
+        slice.kernels.back().skips_failed =
+            kernel.per_instance && (phase == Pass::commit || is_misled);
       }
       slice_of.add(slices.add(std::move(slice)));
     }

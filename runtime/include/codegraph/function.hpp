@@ -20,6 +20,9 @@ class FunctionState;
 
 void call(const FunctionState& function, std::size_t count, std::span<Passed> arguments);
 
+std::shared_ptr<const FunctionState> jit(const Options& options, ErasedBody body,
+                                         std::span<const Example* const> examples);
+
 }  // namespace detail
 
 /// A compiled program. Calls are thread-safe, and copies share their state.
@@ -29,7 +32,8 @@ class Function {
   Function() = default;
 
   /// For the library's own use: see `compile` and `jit`.
-  Function(Program program, const Options& options, detail::ErasedBody body);
+  explicit Function(std::shared_ptr<const detail::FunctionState> state)
+      : state_(std::move(state)) {}
 
   /// Runs one instance. Takes the arguments in the order declared: for an array, any contiguous
   /// range or `DeviceView` of its type and size; for a scalar, any number. Returns when the arrays
@@ -52,6 +56,10 @@ class Function {
 
   Report report() const;
 
+  /// The graph that it runs, with all the paths that `jit` has learned so far. It is an error to
+  /// ask this of a function that was compiled from a `Program`.
+  Graph graph() const;
+
   /// The generated code that `report` describes. The interpreter has none.
   std::string source() const;
 
@@ -66,14 +74,15 @@ class Function {
 Function compile(const Program& program, const Options& options = {});
 Function compile(const Graph& graph, const Options& options = {});
 
-/// Traces and compiles a body, and keeps a copy of it. An instance that fails a guard runs that
-/// copy on the host, so a call always answers. Whatever the body refers to must outlive the
+/// Traces and compiles a body, and keeps a copy of it. When instances fail a guard, it traces them
+/// and compiles their paths in too. Those that it cannot learn run the copy on the host, perhaps on
+/// several threads, so a call always answers. Whatever the body refers to must outlive the
 /// function, unchanged.
 template <class Body, detail::Declaration... Declarations>
 Function jit(const Options& options, Body body, const Declarations&... arguments) {
-  Program program =
-      lower(codegraph::trace(options.tracing, body, arguments...), options.tracing.on_progress);
-  return {std::move(program), options, detail::erase_body<Declarations...>(std::move(body))};
+  const std::array<const detail::Example*, sizeof...(arguments)> examples{&arguments...};
+  return Function(
+      detail::jit(options, detail::erase_body<Declarations...>(std::move(body)), examples));
 }
 
 /// The same, with default options.

@@ -30,6 +30,9 @@ struct Options {
 
   /// For `jit`. `compile` uses its `on_progress`.
   TraceOptions tracing;
+
+  /// How often `jit` may compile again to take in new paths. With 0 it learns nothing.
+  std::size_t recompilations = 24;
 };
 
 }  // namespace codegraph

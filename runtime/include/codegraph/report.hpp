@@ -7,6 +7,14 @@
 
 namespace codegraph {
 
+/// A place where the body needed a traced value, and so has a guard.
+struct Branch {
+  std::string location;            ///< A file and a line, or else a function.
+  std::size_t failures = 0;        ///< The instances that have failed it, in all calls so far.
+  std::size_t host_instances = 0;  ///< Those of the last call that ran on the host because of it.
+  std::string advice;              ///< What to write there to need no guard.
+};
+
 /// What was found, where it ran, and what held it back. It describes the last call, or a plain call
 /// if there has been none.
 struct Report {
@@ -36,6 +44,10 @@ struct Report {
   std::size_t critical_path =
       0;                   ///< Those that run one after another: each stage's longest thread.
   double parallelism = 0;  ///< The work over the critical path.
+
+  std::vector<Branch> branches;    ///< Those that have failed most come first.
+  std::size_t paths = 1;           ///< That `jit` has traced and compiled in.
+  std::size_t recompilations = 0;  ///< That it has made to learn them.
 };
 
 /// Prints a report for people to read. The text may change.

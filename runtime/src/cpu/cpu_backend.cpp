@@ -4,12 +4,14 @@
 #include <boost/container/small_vector.hpp>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <chrono>
 
 #include "cpu/host_cpu.hpp"
 #include "cpu/scratch_pool.hpp"
 #include "cpu/system_compiler.hpp"
+#include "marks.hpp"
 #include "system/files.hpp"
 #include "system/process_state.hpp"
 #include "system/shared_library.hpp"
@@ -78,8 +80,12 @@ class CpuExecutable : public Executable {
     std::optional<ScratchPool::Lease> scratch;
     if (!temporaries_.empty())
       place_temporaries(call.count, scratch, {pointers.data(), pointers.size()});
-    boost::container::small_vector<std::uint32_t, 16> failures(module.guarded ? call.count + 1 : 0,
-                                                               0);
+    std::array<std::uint32_t, 16> few{};
+    std::unique_ptr<Marks> many =
+        module.guarded && call.count >= few.size() ? make_marks(call.count) : nullptr;
+    const std::span<std::uint32_t> marks(many ? many->data() : few.data(),
+                                         module.guarded ? 1 + call.count : 0);
+    if (module.guarded && !call.only.empty()) mark_all_but(call.only, marks);
 
     // Once awake, workers are worth their while in a stage of half the cost.
     double heaviest = 0;
@@ -91,13 +97,27 @@ class CpuExecutable : public Executable {
       timer.emplace(StageTimer{flatten(module.steps), *call.launch_seconds});
 
     const StandardArithmetic arithmetic;
-    entry_(pointers.data(), static_cast<std::int64_t>(call.count), failures.data(),
+    entry_(pointers.data(), static_cast<std::int64_t>(call.count), marks.data(),
            workers_for(heaviest), timer ? StageTimer::after_stage : nullptr,
            timer ? &*timer : nullptr);
-    return read_failures({failures.data(), failures.size()});
+    std::vector<Failure> failures = read_failures(marks);
+    if (many && call.only.empty()) {
+      marks.front() = 0;
+      for (const Failure& failure : failures) marks[1 + failure.instance] = 0;
+      clean_marks_.keep(std::move(many), call.count);
+    }
+    return failures;
   }
 
  private:
+  using Marks = LargeArray<std::uint32_t>;
+
+  std::unique_ptr<Marks> make_marks(std::size_t count) const {
+    std::unique_ptr<Marks> marks = clean_marks_.take();
+    return marks && marks->size() > count ? std::move(marks)
+                                          : std::make_unique<Marks>(1 + count, 0);
+  }
+
   void place_temporaries(std::size_t count, std::optional<ScratchPool::Lease>& scratch,
                          std::span<void*> pointers) const {
     const auto bytes_of = [&](BufferId id) {
@@ -115,6 +135,7 @@ class CpuExecutable : public Executable {
   std::vector<BufferId> tables_;
   std::vector<BufferId> temporaries_;
   mutable ScratchPool scratch_;
+  mutable CleanMarks<Marks> clean_marks_;
 };
 
 class CpuBackend : public Backend {

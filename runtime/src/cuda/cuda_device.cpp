@@ -1,5 +1,7 @@
 #include "cuda/cuda_device.hpp"
 
+#include <algorithm>
+
 #include "cuda/cuda_kernels.hpp"
 #include "cuda/nvrtc.hpp"
 #include "device/device_list.hpp"
@@ -79,14 +81,16 @@ class CudaDevice : public Device {
   bool has_addresses() const override { return true; }
   bool is_borrowed() const override { return context_ != gpu_.primary; }
 
-  void upload(void* to, const void* from, std::size_t bytes) override {
+  void upload(DeviceAddress to, const void* from, std::size_t bytes) override {
     const ContextScope scope(context_);
-    driver().check(driver().upload(to, from, bytes), "copying to the device");
+    driver().check(driver().upload(static_cast<std::byte*>(to.handle) + to.offset, from, bytes),
+                   "copying to the device");
   }
 
-  void download(void* from, void* to, std::size_t bytes) override {
+  void download(DeviceAddress from, void* to, std::size_t bytes) override {
     const ContextScope scope(context_);
-    driver().check(driver().download(to, from, bytes), "copying from the device");
+    driver().check(driver().download(to, static_cast<std::byte*>(from.handle) + from.offset, bytes),
+                   "copying from the device");
   }
 
   void zero(void* handle, std::size_t bytes) override {
@@ -97,6 +101,26 @@ class CudaDevice : public Device {
   void synchronize() override {
     const ContextScope scope(context_);
     driver().check(driver().synchronize(nullptr), "waiting for the device");
+  }
+
+  /// They share one page, which lasts as long as the context. With unified addressing, which every
+  /// 64-bit driver has, the device knows it by the host's address.
+  std::shared_ptr<volatile std::uint32_t> take_alarm() override {
+    if (is_borrowed()) return nullptr;
+    const std::scoped_lock lock(mutex_);
+    if (alarms_.empty()) {
+      constexpr unsigned mapped = 2;
+      constexpr std::size_t words = 1024;
+      const ContextScope scope(context_);
+      void* page = nullptr;
+      if (driver().allocate_on_host(&page, words * sizeof(std::uint32_t), mapped) != 0)
+        return nullptr;
+      for (std::size_t at = 0; at < words; ++at)
+        alarms_.emplace_back(static_cast<std::uint32_t*>(page) + at, [](auto*) {});
+    }
+    const auto idle =
+        std::ranges::find(alarms_, 1, &std::shared_ptr<volatile std::uint32_t>::use_count);
+    return idle != alarms_.end() ? *idle : nullptr;
   }
 
   double time(const std::function<void()>& queue) override {
@@ -140,6 +164,7 @@ class CudaDevice : public Device {
   cuda::Context context_;
   std::mutex mutex_;
   std::map<cuda::Context, std::weak_ptr<Device>> borrowed_;
+  std::vector<std::shared_ptr<volatile std::uint32_t>> alarms_;
 };
 
 std::shared_ptr<CudaDevice> open_device(std::size_t number) {

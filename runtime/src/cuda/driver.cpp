@@ -35,6 +35,7 @@ Driver start() {
   library.bind(api.pop_context, "cuCtxPopCurrent_v2");
   library.bind(api.pointer_attributes, "cuPointerGetAttributes");
   library.bind(api.allocate, "cuMemAlloc_v2");
+  library.bind(api.allocate_on_host, "cuMemHostAlloc");
   library.bind(api.release, "cuMemFree_v2");
   library.bind(api.upload, "cuMemcpyHtoD_v2");
   library.bind(api.download, "cuMemcpyDtoH_v2");

@@ -59,6 +59,7 @@ struct Driver {
   Result (*pop_context)(Context*);
   Result (*pointer_attributes)(unsigned, const PointerAttribute*, void* const*, const void*);
   Result (*allocate)(void**, std::size_t);
+  Result (*allocate_on_host)(void**, std::size_t, unsigned);
   Result (*release)(void*);
   Result (*upload)(void*, const void*, std::size_t);
   Result (*download)(void*, const void*, std::size_t);

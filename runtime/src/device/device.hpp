@@ -15,6 +15,12 @@ struct Parameter {
   std::size_t bytes;
 };
 
+/// A byte of an array on a device.
+struct DeviceAddress {
+  void* handle;
+  std::size_t offset = 0;
+};
+
 /// One launch of one of a module's stages.
 struct Dispatch {
   StageId stage;
@@ -80,11 +86,15 @@ class Device : public Backend, public std::enable_shared_from_this<Device> {
   void give_back(void* handle, std::size_t bytes) noexcept;
 
   /// These two return once the host's memory is theirs no more.
-  virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
-  virtual void download(void* from, void* to, std::size_t bytes) = 0;
+  virtual void upload(DeviceAddress to, const void* from, std::size_t bytes) = 0;
+  virtual void download(DeviceAddress from, void* to, std::size_t bytes) = 0;
 
   virtual void zero(void* handle, std::size_t bytes) = 0;
   virtual void synchronize() = 0;
+
+  /// A word of the host's memory that kernels can store to; or null. Reading it after a wait is
+  /// several microseconds quicker than copying a word back.
+  virtual std::shared_ptr<volatile std::uint32_t> take_alarm() { return nullptr; }
 
   /// The seconds that the work which `queue` queues takes on the device.
   virtual double time(const std::function<void()>& queue);

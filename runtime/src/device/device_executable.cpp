@@ -33,7 +33,7 @@ DeviceExecutable::DeviceExecutable(std::shared_ptr<Device> device, Module genera
     if (buffer.storage == Storage::temporary) temporaries_.push_back(id);
     if (buffer.storage == Storage::table) {
       const DeviceMemory& table = tables_.emplace_back(device_, buffer.bytes(1));
-      device_->upload(table.handle, buffer.contents->data(), table.bytes);
+      device_->upload({table.handle}, buffer.contents->data(), table.bytes);
       table_handles_[index_of(id)] = word_of(table.handle);
     }
   }
@@ -59,25 +59,25 @@ std::vector<Failure> DeviceExecutable::run(const Call& call) const {
       void* copy = allocate(buffer.bytes(call.count));
       bindings.words[at] = word_of(copy);
       const bool is_replaced = buffer.role == Role::out && buffer.is_overwritten && !module.guarded;
-      if (!is_replaced) device_->upload(copy, passed.data, buffer.bytes(call.count));
+      if (!is_replaced) device_->upload({copy}, passed.data, buffer.bytes(call.count));
       if (buffer.is_written()) results.emplace_back(copy, &passed);
     }
   }
   for (const BufferId id : temporaries_)
     bindings.words[index_of(id)] = word_of(allocate(module.buffers[id].bytes(call.count)));
-  if (module.guarded) {
-    bindings.failures = allocate((call.count + 1) * sizeof(std::uint32_t));
-    device_->zero(bindings.failures, scratch.back().bytes);
-  }
+  std::unique_ptr<DeviceMarks> marks = module.guarded ? make_marks(call) : nullptr;
+  if (marks) bindings.failures = marks->handle();
 
   if (call.launch_seconds != nullptr || !replay(bindings))
     launch_all(bindings, call.launch_seconds);
 
   // A launch that went wrong shows here, before anything of the caller's is overwritten.
   if (!results.empty() || device_->is_borrowed()) device_->synchronize();
-  std::vector<Failure> failed = fetch_failures(bindings.failures, call.count);
+  std::vector<Failure> failed = marks ? marks->fetch() : std::vector<Failure>();
+  if (marks && failed.empty() && call.only.empty() && !device_->is_borrowed())
+    clean_marks_.keep(std::move(marks), call.count);
   for (const auto& [copy, passed] : results)
-    device_->download(copy, passed->data, passed->size * size_of(passed->type));
+    device_->download({copy}, passed->data, passed->size * size_of(passed->type));
   return failed;
 }
 
@@ -156,13 +156,12 @@ bool DeviceExecutable::replay(const Bindings& bindings) const {
   return true;
 }
 
-std::vector<Failure> DeviceExecutable::fetch_failures(void* failures, std::size_t count) const {
-  std::uint32_t any = 0;
-  if (failures != nullptr) device_->download(failures, &any, sizeof any);
-  if (any == 0) return {};
-  LargeArray<std::uint32_t> all(count + 1);
-  device_->download(failures, all.data(), all.bytes());
-  return read_failures(all);
+std::unique_ptr<DeviceMarks> DeviceExecutable::make_marks(const Call& call) const {
+  std::unique_ptr<DeviceMarks> marks = clean_marks_.take();
+  if (!marks || marks->count() != call.count)
+    marks = std::make_unique<DeviceMarks>(device_, call.count);
+  if (!call.only.empty()) marks->leave_out_all_but(call.only);
+  return marks;
 }
 
 }  // namespace codegraph::detail

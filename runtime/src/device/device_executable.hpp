@@ -4,7 +4,8 @@
 
 #include <list>
 
-#include "device/device.hpp"
+#include "device/device_marks.hpp"
+#include "marks.hpp"
 
 namespace codegraph::detail {
 
@@ -37,7 +38,7 @@ class DeviceExecutable : public Executable {
   template <class Visit>
   void for_each_dispatch(const Bindings& bindings, Visit visit) const;
 
-  std::vector<Failure> fetch_failures(void* failures, std::size_t count) const;
+  std::unique_ptr<DeviceMarks> make_marks(const Call& call) const;
 
   std::shared_ptr<Device> device_;
   std::unique_ptr<DeviceKernels> kernels_;
@@ -45,6 +46,7 @@ class DeviceExecutable : public Executable {
   std::vector<Bits> table_handles_;  ///< By buffer; 0 for the others.
   std::vector<BufferId> temporaries_;
   std::vector<StageId> order_;
+  mutable CleanMarks<DeviceMarks> clean_marks_;
 
   mutable std::mutex recordings_mutex_;
   mutable std::list<Recorded> recordings_;  ///< The most recently used first.

@@ -49,12 +49,12 @@ SharedMemory adopt_cuda_pointer(const void* pointer, std::size_t elements, Type 
 
 void upload(const DeviceMemory& to, const void* from, std::size_t bytes) {
   require_same_size(to, bytes);
-  if (bytes > 0) to.device->upload(to.handle, from, bytes);
+  if (bytes > 0) to.device->upload({to.handle}, from, bytes);
 }
 
 void download(const DeviceMemory& from, void* to, std::size_t bytes) {
   require_same_size(from, bytes);
-  if (bytes > 0) from.device->download(from.handle, to, bytes);
+  if (bytes > 0) from.device->download({from.handle}, to, bytes);
 }
 
 void* handle_of(const DeviceMemory& memory) { return memory.handle; }

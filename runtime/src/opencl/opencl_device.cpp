@@ -80,14 +80,15 @@ class OpenclDevice : public Device {
   }
   bool has_addresses() const override { return false; }
 
-  void upload(void* to, const void* from, std::size_t bytes) override {
-    check(live_loader().upload(queue_, to, 1, 0, bytes, from, 0, nullptr, nullptr),
+  void upload(DeviceAddress to, const void* from, std::size_t bytes) override {
+    check(live_loader().upload(queue_, to.handle, 1, to.offset, bytes, from, 0, nullptr, nullptr),
           "copying to the device");
   }
 
-  void download(void* from, void* to, std::size_t bytes) override {
-    check(live_loader().download(queue_, from, 1, 0, bytes, to, 0, nullptr, nullptr),
-          "copying from the device");
+  void download(DeviceAddress from, void* to, std::size_t bytes) override {
+    check(
+        live_loader().download(queue_, from.handle, 1, from.offset, bytes, to, 0, nullptr, nullptr),
+        "copying from the device");
   }
 
   void zero(void* handle, std::size_t bytes) override {

@@ -15,9 +15,6 @@
 namespace codegraph {
 namespace detail {
 
-template <class Range>
-using ElementOf = std::remove_cvref_t<decltype(*std::data(std::declval<Range&>()))>;
-
 /// A contiguous range of numbers in the host's memory.
 template <class Range>
 concept HostRange = requires(Range& range) {

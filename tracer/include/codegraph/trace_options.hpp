@@ -12,6 +12,10 @@ struct TraceOptions {
   std::size_t limit = 0;
 
   ProgressHandler on_progress;
+
+  /// The instances that each array among the examples holds, one after another, as in a batch. The
+  /// graph has the paths that they take or, if those are too many to merge, the commonest.
+  std::size_t examples = 1;
 };
 
 /// The number in the environment variable CODEGRAPH_TRACE_LIMIT, or else as many operations as can

@@ -49,6 +49,9 @@ struct CallShape {
   /// Whether the arguments are too large for a CPU's caches.
   bool exceeds_cache = false;
 
+  /// Whether to leave out the instances that are marked in `failures` beforehand.
+  bool resumes = false;
+
   /// Bit `i` is set if buffer `i` has element 0 of every instance, then element 1, and so on.
   std::uint64_t planar = 0;
 
@@ -78,8 +81,12 @@ struct LaunchPart {
 /// On a GPU its parameters are `buffers` (a scalar by value); the count of instances as an int64;
 /// if it has turns, the turn as an int32 and then `turn_values`; and `failures` if it is guarded.
 ///
-/// `failures` has a uint32 that becomes 1 if any guard fails, then one for each instance that
-/// becomes 1 more than the site of a guard that it failed. The caller zeroes them.
+/// `failures` has a uint32 that is no longer 0 once any guard has failed, then one for each
+/// instance that becomes 1 more than the site of a guard that it failed. The caller zeroes them. On
+/// a GPU the first also counts the failures, until there are over `most_listed_failures`; and that
+/// many triples follow the rest, each of which is the low and the high word of an instance, and a
+/// site. Last come the two words of an address, or of null, at which CUDA stores a 1 if any guard
+/// fails.
 struct Launch {
   std::string name;
   std::vector<BufferId> buffers;
@@ -99,6 +106,9 @@ struct Launch {
   std::int64_t total_threads(std::size_t count) const;
   double total_cost(std::size_t count) const;
 };
+
+/// With these at hand, a few failures are found without a copy of every instance's mark.
+inline constexpr std::uint32_t most_listed_failures = 16'384;
 
 /// What runs all the steps of a CPU module. `buffers` has all of the program's. `workers` is the
 /// most OpenMP threads worth starting. Unless it is null, `after_stage(context)` is called on the

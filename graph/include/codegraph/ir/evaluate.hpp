@@ -28,12 +28,47 @@ struct Failure {
   std::uint32_t site;
 };
 
-/// Runs one instance. Returns false, having written nothing, if a guard fails or an integer
-/// division by zero reaches a guard or an output.
+/// Computes the nodes of a graph, which may still be growing, for one instance.
+class GraphEvaluator {
+ public:
+  struct Result {
+    Bits bits = 0;
+    bool is_defined = true;
+  };
+
+  GraphEvaluator(const GraphData& graph, std::span<const HostArray> arguments, std::size_t instance)
+      : graph_(graph), arguments_(arguments), instance_(instance) {}
+
+  /// Goes on to `end`, which is in no region. Returns false, and stops, if a guard fails.
+  bool run_to(std::size_t end);
+
+  Result result_of(Ref ref) const;
+
+ private:
+  struct Region {
+    std::size_t start;
+    std::size_t first_change;
+  };
+
+  Result compute(std::size_t node) const;
+  std::size_t follow_mark(std::size_t node);
+
+  const GraphData& graph_;
+  std::span<const HostArray> arguments_;
+  std::size_t instance_;
+  std::size_t next_ = 0;
+  std::vector<Result> nodes_;
+  std::vector<Region> open_;
+  std::vector<std::pair<Ref, Result>> changes_;  ///< That variables await at the ends of trips.
+};
+
+/// Runs one instance. Returns false, having written nothing, if a guard fails or an undefined value
+/// reaches a guard or an output.
 bool evaluate(const GraphData& graph, std::span<const HostArray> arguments, std::size_t instance);
 
-/// Runs `count` instances over the buffers of the arguments, and returns those that failed.
+/// Runs `count` instances over the buffers of the arguments, or else `only` some of them, and
+/// returns those that failed.
 std::vector<Failure> evaluate(const ProgramData& program, std::span<const HostArray> arguments,
-                              std::size_t count);
+                              std::size_t count, std::span<const Failure> only = {});
 
 }  // namespace codegraph::detail

@@ -3,7 +3,9 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include <codegraph/argument.hpp>
@@ -44,14 +46,62 @@ class Ref {
 
 using Operands = std::array<Ref, 3>;
 
-/// Where a guard came from: an address in the code of `module`, which becomes a file and a line
-/// only when someone asks, or else a description.
-struct GuardSite {
+/// An address in the code of an executable or a library, which becomes a file and a line only when
+/// someone asks.
+struct CodeAddress {
   std::string module;
-  std::uintptr_t address = 0;
-  std::string description;
+  std::uintptr_t offset = 0;
+
+  friend auto operator<=>(const CodeAddress&, const CodeAddress&) = default;
 };
 
+/// Why there is a guard. For the first three, the host needed a value of that kind.
+enum class Cause : std::uint8_t { truth, integer, real, division, index, division_or_index };
+
+/// Where a guard came from.
+struct GuardSite {
+  Cause cause = Cause::truth;
+  /// The place, and then its callers when it was first reached. A fault has none.
+  std::vector<CodeAddress> calls;
+
+  bool is_fault() const { return cause >= Cause::division; }
+
+  friend auto operator<=>(const GuardSite&, const GuardSite&) = default;
+};
+
+/// The arrays of constants that `look_up` reads: those of each type one after another.
+class ConstantTables {
+ public:
+  /// Returns where the table starts. Equal ones are stored once.
+  std::uint32_t add(Type type, std::span<const Bits> entries);
+
+  std::span<const Bits> of(Type type) const { return entries_[static_cast<std::size_t>(type)]; }
+
+ private:
+  std::array<std::vector<Bits>, type_count> entries_;
+  std::unordered_multimap<std::size_t, std::uint32_t> starts_by_hash_;
+};
+
+/// Besides pure operations, a graph has these:
+///
+///     guard(actual, expected, site)  Fails the instance unless the first two are equal.
+///     require(value, holds)          The value, which is undefined unless the condition holds.
+///     instance()                     The instance's place in its batch.
+///     gather(first, index, last)     The input `confine(index, last)` elements after `first`.
+///     look_up(first, index, last)    The same, in the graph's tables.
+///
+/// An undefined value, which a division by zero also gives, is a *fault*: it fails the instance if
+/// it reaches a guard or an output.
+///
+/// A *region* runs if `entered` holds, and then for as long as `again` does. It has no guards, and
+/// only its results are used after it. Regions nest. `t` is a token, which only links the marks:
+///
+///     v = carry(initial)    For each variable.
+///     t = loop(entered)     Or `branch`, which runs at most once.
+///     ...
+///     t = next(t, v, value) For each variable. They all change at once.
+///     t = end(t, again)
+///     r = result(t, v)
 struct GraphData {
   std::vector<Argument> arguments;
 
@@ -70,8 +120,12 @@ struct GraphData {
   /// element that keeps its contents.
   std::vector<LargeArray<Ref>> outputs;
 
-  /// A guard's third operand is a constant that indexes this.
+  /// A guard's third operand indexes this.
   std::vector<GuardSite> sites;
+  ConstantTables tables;
+
+  /// Whether its guards already see to every fault, and to every loop that might not end.
+  bool is_safeguarded = false;
 
   std::size_t size() const { return operations.size(); }
 
@@ -94,6 +148,9 @@ struct GraphData {
     return {Ref::Kind::input, first_element[argument] + element};
   }
 
+  /// A graph with the same arguments, constants, tables and sites, but no nodes and no outputs.
+  GraphData without_nodes() const;
+
   /// The argument that an input belongs to.
   std::size_t argument_of(Ref input) const;
 
@@ -101,7 +158,8 @@ struct GraphData {
   [[noreturn]] static void refuse_more(std::string_view things);
 };
 
-/// Throws `Error` unless every operand exists, comes before its use and has the right type.
+/// Throws `Error` unless every operand exists, comes before its use and has the right type, and
+/// the regions are well formed.
 void verify(const GraphData& graph);
 
 }  // namespace codegraph::detail

@@ -22,7 +22,7 @@ struct Term {
 };
 
 /// An element of one instance's part of a buffer: the sum of the offset, the terms and, where the
-/// access is irregular, an int32 that comes from tables.
+/// access is irregular, an int32 that is a sum of tables' entries and of values under `confine`.
 struct Index {
   std::int64_t offset = 0;
   std::vector<Term> terms;
@@ -85,12 +85,23 @@ struct VaryingTrips {
   std::int64_t mean;  ///< Rounded up.
 };
 
-/// Runs its body for each value of the counter, in order.
+/// What says how often a loop's body runs.
+enum class Control : std::uint8_t {
+  counter,    ///< Once for each of its values, in order.
+  condition,  ///< While the first variable is true. The counter's extent is only a guess.
+  branch      ///< Once, if the first variable is true.
+};
+
+/// Only a loop that its counter controls has stores or guards in it.
 struct Loop {
   CounterId counter;
   std::vector<Carried> carried;
   Block body;
   std::optional<VaryingTrips> varying;
+  Control control = Control::counter;
+
+  bool is_counted() const { return control == Control::counter; }
+  ValueId condition() const { return carried.front().variable; }
 };
 
 struct Statement {
@@ -155,13 +166,20 @@ void for_each(const Kernel& kernel, Visit&& visit) {
   });
 }
 
-template <class Kind>
-bool contains(const Kernel& kernel, std::span<const Statement> block) {
+/// Whether a statement of one kind passes a test.
+template <class Kind, class Test>
+bool contains(const Kernel& kernel, std::span<const Statement> block, Test test) {
   bool found = false;
   for_each_statement(kernel, block, [&](const Statement& statement, std::int64_t) {
-    found = found || statement.as<Kind>() != nullptr;
+    const Kind* one = statement.as<Kind>();
+    found = found || (one != nullptr && test(*one));
   });
   return found;
+}
+
+template <class Kind>
+bool contains(const Kernel& kernel, std::span<const Statement> block) {
+  return contains<Kind>(kernel, block, [](const Kind&) { return true; });
 }
 
 template <class Kind>
@@ -187,6 +205,14 @@ void for_each_access(const Kernel& kernel, Visit visit) {
 bool is_guarded(const Kernel& kernel);
 
 bool has_varying_loops(const Kernel& kernel);
+
+/// Whether a condition controls any.
+bool has_open_ended_loops(const Kernel& kernel);
+
+/// Whether what runs, or where it loads from, depends on the data.
+bool is_steered_by_data(const Kernel& kernel);
+
+bool computes(const Kernel& kernel, Op op);
 
 /// The values that a statement itself reads; for a loop, its trips and the initial and next values
 /// that it carries.

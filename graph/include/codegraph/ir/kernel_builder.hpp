@@ -11,7 +11,8 @@
 namespace codegraph::detail {
 
 /// Makes a kernel, and simplifies it on the way: it folds what IEEE arithmetic allows, computes
-/// nothing twice, and puts each load and computation outside every loop that it does not depend on.
+/// nothing twice, and puts each load and computation outside every loop that it does not depend on,
+/// though no computation leaves a branch.
 /// That is sound because no kernel loads what it has stored.
 class KernelBuilder {
  public:
@@ -37,6 +38,9 @@ class KernelBuilder {
   /// Opens a loop, and replaces each initial value with the variable that carries it.
   CounterId begin_loop(std::int64_t trips, std::span<ValueId> carried,
                        std::optional<VaryingTrips> varying = std::nullopt);
+
+  /// The same, for a loop or a branch whose condition is the first of `carried`.
+  void begin_loop(Control control, std::span<ValueId> carried);
 
   /// Closes the innermost loop, and replaces each next value with the variable that holds it.
   void end_loop(std::span<ValueId> carried);

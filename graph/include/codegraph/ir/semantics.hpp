@@ -24,24 +24,33 @@ struct OpInfo {
   int cost;
   int ulp;
   bool is_function;
+  bool is_pure;  ///< Whether its operands alone give its value.
 };
 
 inline constexpr std::array op_table{
 #define CODEGRAPH_PRIMITIVE_ROW(name, arity, domain, symbol, cost) \
-  OpInfo{Op::name, #name, arity, Domain::domain, symbol, cost, 0, false},
+  OpInfo{Op::name, #name, arity, Domain::domain, symbol, cost, 0, false, true},
+#define CODEGRAPH_SPECIAL_ROW(name, arity) \
+  OpInfo{Op::name, #name, arity, Domain::any, "", 1, 0, false, false},
 #define CODEGRAPH_FUNCTION_ROW(name, arity, cost, ulp) \
-  OpInfo{Op::name, #name, arity, Domain::real, "", cost, ulp, true},
-    CODEGRAPH_PRIMITIVES(CODEGRAPH_PRIMITIVE_ROW) CODEGRAPH_FUNCTIONS(CODEGRAPH_FUNCTION_ROW)
+  OpInfo{Op::name, #name, arity, Domain::real, "", cost, ulp, true, true},
+    CODEGRAPH_PRIMITIVES(CODEGRAPH_PRIMITIVE_ROW) CODEGRAPH_SPECIALS(CODEGRAPH_SPECIAL_ROW)
+        CODEGRAPH_FUNCTIONS(CODEGRAPH_FUNCTION_ROW)
 #undef CODEGRAPH_PRIMITIVE_ROW
+#undef CODEGRAPH_SPECIAL_ROW
 #undef CODEGRAPH_FUNCTION_ROW
 };
 
 constexpr const OpInfo& info(Op op) { return op_table[static_cast<std::size_t>(op)]; }
 constexpr int arity(Operation operation) { return info(operation.op()).arity; }
 
+/// The unsigned integer as wide as a number.
+constexpr Type word_for(Type type) { return size_of(type) == 4 ? Type::uint32 : Type::uint64; }
+
 /// Computes an operation, ignoring the operands past its arity. All are total: integers wrap, a
 /// shift takes its count modulo the width, a real saturates as it becomes an integer (NaN gives
-/// 0), and an integer division by zero gives 0. A guard gives whether it holds.
+/// 0), and an integer division by zero gives 0. A guard gives whether it holds, and any other
+/// operation that is not pure gives its first operand.
 using Evaluator = Bits (*)(Bits, Bits, Bits);
 
 /// By `Operation::code`; null where the types do not suit the operation.

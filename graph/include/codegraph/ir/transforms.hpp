@@ -23,6 +23,11 @@ ProgramData pack_inputs(ProgramData program);
 /// store to an argument. Afterwards no guard of a kernel follows one of its stores to an argument.
 ProgramData sequence_effects(ProgramData program);
 
+/// In a loop that does not change `h`, turns `h * (c * x)` into `(h * c) * x` where `c` is a
+/// constant and `c * x` is then not needed. This rounds differently. Rewriting the kernel then
+/// hoists the new factor.
+void merge_factors(Kernel& kernel);
+
 /// Drops what no store and no guard needs.
 void remove_unused(Kernel& kernel);
 

@@ -11,9 +11,6 @@ template <class Number>
 struct Limits : std::numeric_limits<PlainOf<Number>> {
   using Base = std::numeric_limits<PlainOf<Number>>;
 
-  /// A traced value is not laid out as an IEEE number, and libraries take this to mean that.
-  static constexpr bool is_iec559 = false;
-
   static constexpr Number min() noexcept { return Base::min(); }
   static constexpr Number max() noexcept { return Base::max(); }
   static constexpr Number lowest() noexcept { return Base::lowest(); }

@@ -22,7 +22,7 @@ namespace codegraph::traced {
 #define CODEGRAPH_OPERATOR(symbol, op, Kind, ...)                      \
   template <detail::Kind A, detail::Kind B>                            \
     requires detail::Mixed<A, B>                                       \
-  auto operator symbol(const A& a, const B& b) {                       \
+  constexpr auto operator symbol(const A& a, const B& b) {             \
     return detail::compute<detail::Op::op, detail::__VA_ARGS__>(a, b); \
   }                                                                    \
   template <detail::TracedNumber A, detail::Kind B>                    \
@@ -64,7 +64,7 @@ auto operator+(const A& a) {
 }
 
 template <detail::TracedNumber A>
-auto operator-(const A& a) {
+constexpr auto operator-(const A& a) {
   return detail::compute<detail::Op::neg, detail::Arithmetic<A>>(a);
 }
 
@@ -107,6 +107,15 @@ A operator--(A& a, int) {
 template <class Char, class Traits, detail::TracedNumber A>
 std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& stream, const A& a) {
   return stream << peek(a);
+}
+
+/// Reads a constant.
+template <class Char, class Traits, detail::TracedNumber A>
+std::basic_istream<Char, Traits>& operator>>(std::basic_istream<Char, Traits>& stream, A& a) {
+  detail::PlainOf<A> plain{};
+  stream >> plain;
+  a = plain;
+  return stream;
 }
 
 }  // namespace codegraph::traced

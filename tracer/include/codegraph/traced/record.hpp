@@ -3,6 +3,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
 
 #include <codegraph/operation.hpp>
 
@@ -32,5 +35,51 @@ Traced apply(Operation operation, const Traced& a, const Traced& b, const Traced
 
 /// Records that what follows holds only while `value` is what it is now.
 void guard(Type type, Traced value);
+
+/// The int64 that numbers the running instance.
+Traced instance_number();
+
+/// Names the side of a branch, or the trip of a loop, that is being recorded; or else the trace.
+std::uint32_t current_scope();
+
+/// Comes before a change to something that was made in `scope`. Code that is recorded once for many
+/// runs, or for none, cannot make one, so it is abandoned and run as ordinary code.
+void note_side_effect(std::uint32_t scope);
+
+/// An array of plain numbers, or of traced ones.
+struct Elements {
+  const void* data;
+  std::size_t size;
+  Type type;
+  bool is_traced;
+};
+
+/// An unsigned integer of either width.
+struct Position {
+  Type type;
+  Traced value;
+};
+
+Traced gather(const Elements& elements, Position position);
+
+/// Returns the element that `value` is to be written to now, or none if that has been seen to.
+std::optional<std::size_t> scatter(const Elements& elements, Position position, Traced value);
+
+void parallel_for(std::int64_t iterations, const std::function<void(Traced)>& body);
+
+/// A value that a loop carries, or that a branch gives.
+struct Variable {
+  Type type;
+  Traced value;
+};
+
+/// Records both sides of a branch, each of which sets `results`. Returns false, having recorded
+/// nothing, if the branch is to be an ordinary one.
+bool record_branch(Traced condition, std::span<Variable> results,
+                   const std::function<void()>& if_true, const std::function<void()>& if_false);
+
+/// The same for a loop. `trip` changes the variables, and returns whether to go on.
+bool record_loop(Traced entered, std::span<Variable> variables,
+                 const std::function<Traced()>& trip);
 
 }  // namespace codegraph::detail

@@ -96,7 +96,7 @@ struct Inside {
   }
 
   template <Element T>
-  static TracedOf<T> wrap(Traced traced) {
+  static constexpr TracedOf<T> wrap(Traced traced) {
     TracedOf<T> number;
     number.traced_ = traced;
     return number;
@@ -115,11 +115,28 @@ constexpr Traced operand(const From& number) {
   }
 }
 
+/// For constants such as `constexpr T third = T(1) / 3`.
+template <Op op, class T>
+constexpr T constant_arithmetic(T a, T b = {}) {
+  if (op == Op::add) return a + b;
+  if (op == Op::sub) return a - b;
+  if (op == Op::mul) return a * b;
+  return op == Op::div ? a / b : -a;
+}
+
 /// Converts each operand to `T`, and applies `op`.
 template <Op op, Element T, Number A, Number... Others>
-auto compute(const A& a, const Others&... others) {
+constexpr auto compute(const A& a, const Others&... others) {
   using Result = std::conditional_t<Operation::compares(op), bool, T>;
   const Traced first = operand<T>(a);
+  if constexpr (op == Op::add || op == Op::sub || op == Op::mul || op == Op::div || op == Op::neg) {
+    if (std::is_constant_evaluated()) {
+      return Inside::wrap<T>(
+          {to_bits(constant_arithmetic<op>(from_bits<T>(first.bits),
+                                           from_bits<T>(operand<T>(others).bits)...)),
+           0});
+    }
+  }
   return Inside::wrap<Result>(apply(Operation(op, type_of<T>), first, operand<T>(others)...));
 }
 
@@ -205,6 +222,17 @@ using traced::Real;
 
 /// A traced `int`.
 using Int = Integer<std::int32_t>;
+
+/// `T`, traced if `Model` is: `Like<Real<float>, int>` is `Int`, and `Like<float, int>` is `int`.
+template <class Model, Element T>
+using Like =
+    std::conditional_t<detail::TracedNumber<std::remove_cvref_t<Model>>, detail::TracedOf<T>, T>;
+
+/// The place in its batch of the instance that the body is running for. It is 0 in a plain call,
+/// and outside any.
+inline Integer<std::int64_t> instance_index() {
+  return detail::Inside::wrap<std::int64_t>(detail::instance_number());
+}
 
 /// The concrete value, as a guard: the trace holds only for inputs that give the same one.
 template <detail::Number T>
