@@ -53,6 +53,18 @@ target_compile_definitions(test_conformance
 add_suite(properties properties/random_programs.cpp properties/random_simulations.cpp
           properties/random_branches.cpp)
 
+# The opt-in headers change what templates mean, so their tests are a program of their own.
+find_package(Eigen3 CONFIG REQUIRED)
+add_suite(libraries libraries/eigen.cpp libraries/boost.cpp libraries/glm.cpp)
+add_suite(opt_in libraries/opt_in/eigen_mixed.cpp libraries/opt_in/swapped_typedef.cpp)
+foreach(suite libraries opt_in)
+  target_link_libraries(test_${suite} PRIVATE Boost::headers Eigen3::Eigen)
+  foreach(backend interpreter openmp cuda opencl)
+    add_run(${suite}.${backend} ${suite} --backend=${backend} --test-suite-exclude=glm)
+  endforeach()
+endforeach()
+add_run(glm libraries --backend=openmp --test-suite=glm)
+
 foreach(suite runtime conformance)
   add_dependencies(test_${suite} host_process)
   target_compile_definitions(test_${suite} PRIVATE HOST_PROCESS="$<TARGET_FILE:host_process>")
