@@ -1,5 +1,13 @@
 # The numbered samples check their own results, and run as tests.
-foreach(name 01_matrix_product 02_batches 03_branches 04_device_memory 05_stages demo)
+set(samples 01_matrix_product 02_batches 03_branches 04_device_memory 05_stages 06_monte_carlo
+            08_ode_sweep demo)
+find_package(Eigen3 CONFIG QUIET)
+if(Eigen3_FOUND)
+  list(APPEND samples 07_robot_arm)
+else()
+  message(STATUS "Eigen was not found, so the robot arm will not be built")
+endif()
+foreach(name ${samples})
   add_executable(${name} ${name}.cpp)
   codegraph_configure(${name})
   target_link_libraries(${name} PRIVATE codegraph::codegraph)
@@ -11,6 +19,10 @@ foreach(name 01_matrix_product 02_batches 03_branches 04_device_memory 05_stages
   endif()
 endforeach()
 target_link_libraries(demo PRIVATE fmt::fmt)
+target_link_libraries(08_ode_sweep PRIVATE Boost::headers)
+if(Eigen3_FOUND)
+  target_link_libraries(07_robot_arm PRIVATE Eigen3::Eigen)
+endif()
 
 find_package(nlohmann_json CONFIG QUIET)
 if(nlohmann_json_FOUND)
