@@ -1,28 +1,11 @@
 #include <algorithm>
 
 #include "coupled_work.hpp"
+#include "gpu_timing.hpp"
 #include "sections.hpp"
 
 namespace bench {
 namespace {
-
-float* pointer_to(const cg::DeviceView<float>& view) { return static_cast<float*>(view.handle()); }
-
-/// The time of one call of each, when 20 are queued and then waited for.
-std::vector<double> race_queued(const std::vector<Action>& calls) {
-  constexpr int queued = 20;
-  std::vector<Action> actions;
-  actions.reserve(calls.size());
-  for (const Action& call : calls) {
-    actions.emplace_back([call] {
-      for (int at = 0; at < queued; ++at) call();
-      cg::synchronize("cuda");
-    });
-  }
-  std::vector<double> times = race(actions, 15);
-  for (double& time : times) time /= queued;
-  return times;
-}
 
 /// Runs a problem on the device's arrays, and times it beside its rivals.
 class DeviceTrial {
@@ -78,21 +61,12 @@ class DeviceTrial {
   cg::DeviceView<float> c_;
 };
 
-/// Read plus written, of a copy far larger than the cache.
-double copy_bandwidth() {
-  constexpr std::size_t size = std::size_t{1} << 27U;
-  const auto from = cg::device_array<float>("cuda", size);
-  const auto to = cg::device_array<float>("cuda", size);
-  return 2.0 * sizeof(float) * size /
-         race_queued({[&] { cuda_copy(pointer_to(from), pointer_to(to), size); }})[0];
-}
-
 void measure_bandwidth(Results& results, Problem problem, double passes) {
   const double bytes = passes * sizeof(float) * static_cast<double>(problem.a.size());
   DeviceTrial trial(results, std::move(problem));
   const auto [time, launches] = trial.run(cg::Math::fast);
   const double latency = race_queued({cuda_empty_launches(static_cast<int>(launches))})[0];
-  const double copy = copy_bandwidth();
+  const double copy = gpu_copy_bandwidth();
   results.add_time("as many empty launches", latency);
   results.add("copy bandwidth", 1e-9 * copy, "GB/s");
   results.add("share of that", bytes / time / copy, "");

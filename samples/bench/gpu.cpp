@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "baselines/kernels.hpp"
+#include "gpu_timing.hpp"
 #include "sections.hpp"
 #include "work.hpp"
 
@@ -74,11 +75,6 @@ void compare(Results& results, const cg::Graph& graph, const Place& place,
     results.add_time("opencl, exact", ours[3]);
     results.add("opencl over cuda, fast", ours[2] / ours[0], "times", {.at_most = 1.25});
   }
-}
-
-template <class T>
-T* pointer_to(const cg::DeviceView<T>& view) {
-  return static_cast<T*>(view.handle());
 }
 
 Place place_black_scholes(const std::vector<float>& options, bool is_planar) {

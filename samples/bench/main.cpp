@@ -27,8 +27,9 @@ struct Request {
 };
 
 Request parse(std::span<char* const> words) {
-  const std::set<std::string> known{"latency",     "tracing", "scale",       "cpu",
-                                    "coupled-cpu", "gpu",     "coupled-gpu", "paper"};
+  const std::set<std::string> known{"latency",       "tracing",      "scale",       "cpu",
+                                    "coupled-cpu",   "gpu",          "coupled-gpu", "paper",
+                                    "branching-cpu", "branching-gpu"};
   Request request;
   for (std::size_t at = 1; at < words.size(); ++at) {
     const std::string word = words[at];
@@ -60,15 +61,19 @@ void run(const Request& request) {
   if (request.wants("scale")) bench::measure_scale(results);
   if (request.wants("cpu")) bench::measure_cpu(results);
   if (request.wants("coupled-cpu")) bench::measure_coupled_cpu(results);
+  if (request.wants("branching-cpu")) bench::measure_branching_cpu(results);
 #ifdef HAS_CUDA_BASELINES
   if (has_cuda && request.wants("gpu")) bench::measure_gpu(results, request.jax);
   if (has_cuda && request.wants("coupled-gpu")) bench::measure_coupled_gpu(results);
+  if (has_cuda && request.wants("branching-gpu")) bench::measure_branching_gpu(results);
   if (has_cuda && request.wants("paper")) bench::measure_paper(results);
 #else
   has_cuda = false;
 #endif
   if (!has_cuda)
-    fmt::print("\nNot measured: gpu, coupled-gpu and paper, which need nvcc and a CUDA device.\n");
+    fmt::print(
+        "\nNot measured: gpu, coupled-gpu, branching-gpu and paper, which need nvcc and a CUDA "
+        "device.\n");
   if (!request.json.empty()) results.write_json(request.json);
 }
 

@@ -22,6 +22,10 @@ void measure_cpu(Results& results);
 void measure_coupled_cpu(Results& results);
 void measure_coupled_gpu(Results& results);
 
+/// Code with branches, and from libraries.
+void measure_branching_cpu(Results& results);
+void measure_branching_gpu(Results& results);
+
 /// `jax` has JAX's seconds for each workload, if it was run.
 void measure_gpu(Results& results, const std::map<std::string, double>& jax);
 
