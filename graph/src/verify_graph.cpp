@@ -9,14 +9,36 @@
 namespace codegraph::detail {
 namespace {
 
+bool fits(Bits value, Type type) {
+  if (type == Type::boolean) return value <= 1;
+  return size_of(type) == sizeof value || value >> 32U == 0;
+}
+
+void verify_argument(const Argument& argument) {
+  if (argument.role == Role::scalar && argument.size != 1)
+    throw Error(fmt::format("the scalar '{}' has {} elements", argument.name, argument.size));
+}
+
+void verify_tables(const ConstantTables& tables) {
+  for (std::size_t number = 0; number < type_count; ++number) {
+    const auto type = static_cast<Type>(number);
+    if (!std::ranges::all_of(tables.of(type), [&](Bits entry) { return fits(entry, type); }))
+      throw Error(fmt::format("a table of the graph has an entry that is no {}", name_of(type)));
+  }
+}
+
 class GraphVerifier {
  public:
   explicit GraphVerifier(const GraphData& graph) : graph_(graph) {}
 
   void verify() {
+    std::ranges::for_each(graph_.arguments, verify_argument);
+    verify_tables(graph_.tables);
     for (std::uint32_t node = 0; node < graph_.size(); ++node) {
       if (!has_operands(node)) refuse(node, "has a missing or ill-typed operand");
       if (!reads_in_bounds(node)) refuse(node, "reads outside its array");
+      if (graph_.is_safeguarded && graph_.operations[node].op() == Op::require)
+        refuse(node, "has a fault that no guard sees to");
       is_visible_.push_back(true);
       if (!fits_regions(node)) refuse(node, "is out of place in a loop or a branch");
     }
@@ -54,7 +76,7 @@ class GraphVerifier {
         return argument.role != Role::out && argument.type == type;
       }
       case Ref::Kind::constant:
-        return ref.index() < graph_.constants.size();
+        return ref.index() < graph_.constants.size() && fits(graph_.constants[ref.index()], type);
       default:
         return false;
     }

@@ -48,7 +48,12 @@ std::string advise(Cause cause, std::string_view location) {
 void count_by_site(std::span<const GuardSite> sites, std::span<const Failure> failures,
                    std::map<GuardSite, std::size_t>& totals) {
   std::vector<std::size_t> counts(sites.size());
-  for (const Failure& failure : failures) ++counts.at(failure.site);
+  for (const Failure& failure : failures) {
+    // A merged graph computes its sites, so no verifier can vouch for those of a file.
+    if (failure.site >= sites.size())
+      throw Error(fmt::format("the graph is malformed: it has no guard site {}", failure.site));
+    ++counts[failure.site];
+  }
   for (std::size_t at = 0; at < sites.size(); ++at) {
     if (counts[at] > 0) totals[sites[at]] += counts[at];
   }
