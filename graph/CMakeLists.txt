@@ -3,6 +3,9 @@ codegraph_add_module(graph
   src/error.cpp
   src/evaluate_graph.cpp
   src/evaluate_program.cpp
+  src/file/checksum.cpp
+  src/file/envelope.cpp
+  src/file/graph_file.cpp
   src/graph.cpp
   src/index_bounds.cpp
   src/kernel.cpp

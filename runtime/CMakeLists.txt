@@ -26,6 +26,7 @@ codegraph_add_module(runtime
   src/pooled_call.cpp
   src/report.cpp
   src/report_parallelism.cpp
+  src/save.cpp
   src/system/files.cpp
   src/system/process_state.cpp
   src/system/shared_library.cpp

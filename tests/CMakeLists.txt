@@ -40,7 +40,9 @@ codegraph_configure(host_process)
 target_link_libraries(host_process PRIVATE codegraph::codegraph)
 
 add_suite(runtime runtime/calls.cpp runtime/compiler.cpp runtime/cache.cpp
-          runtime/learning_budget.cpp)
+          runtime/learning_budget.cpp runtime/graph_files.cpp)
+target_compile_definitions(test_runtime
+  PRIVATE STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/runtime/stored")
 add_run(runtime runtime)
 
 add_suite(conformance conformance/operations.cpp conformance/results.cpp conformance/guards.cpp

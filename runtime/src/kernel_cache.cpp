@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <boost/crc.hpp>
 
 #include <cstdlib>
+
+#include <codegraph/ir/checksum.hpp>
 
 #include "system/files.hpp"
 
@@ -14,12 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// CRC-64/XZ, in 16 digits.
-std::string checksum(std::string_view bytes) {
-  constexpr std::uint64_t all = ~std::uint64_t{0};
-  boost::crc_optimal<64, 0x42F0E1EBA9EA3693U, all, all, true, true> crc;
-  crc.process_bytes(bytes.data(), bytes.size());
-  return fmt::format("{:016x}", crc.checksum());
+std::string checksum_digits(std::string_view bytes) {
+  return fmt::format("{:016x}", checksum(bytes));
 }
 
 std::optional<fs::path> absolute_from(const char* variable) {
@@ -54,7 +51,8 @@ std::optional<std::string> read_entry(const fs::path& path, std::string_view key
     return std::nullopt;
   }
   std::string binary = entry->substr(key.size() + checksum_length);
-  if (entry->compare(key.size(), checksum_length, checksum(binary)) != 0) return std::nullopt;
+  if (entry->compare(key.size(), checksum_length, checksum_digits(binary)) != 0)
+    return std::nullopt;
   return binary;
 }
 
@@ -67,11 +65,11 @@ Compiled compile_with_cache(std::string_view toolchain, std::string_view source,
 
   const std::string key = fmt::format("codegraph kernel cache 1 {} {}\n{}\n{}", toolchain.size(),
                                       source.size(), toolchain, source);
-  const fs::path path = *directory / (checksum(key) + ".kernel");
+  const fs::path path = *directory / (checksum_digits(key) + ".kernel");
   if (std::optional<std::string> binary = read_entry(path, key)) return {std::move(*binary), true};
 
   std::string binary = compile();
-  replace_file(path, key + checksum(binary) + binary);
+  replace_file(path, key + checksum_digits(binary) + binary);
   return {std::move(binary)};
 }
 

@@ -49,7 +49,7 @@ TEST_CASE("a million dependent operations need little stack, and little code") {
     const auto body = [](auto state) {
       for (int i = 0; i < 1'000'000; ++i) state[0] = state[0] + 1;
     };
-    const cg::Function f = test::build(body, cg::inout("x", x));
+    const cg::Function f = test::compile(test::reloaded(cg::trace(body, cg::inout("x", x))));
     f(x);
     source_bytes = f.report().source_bytes;
   });

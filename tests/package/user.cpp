@@ -17,7 +17,8 @@ int main() {
   const int line = __LINE__ + 1;
   const auto body = [](auto in, auto out) { out[0] = in[0] > 0 ? in[0] : -2 * in[0]; };
   const cg::Function always = cg::jit(body, cg::in("x", x), cg::out("y", y));
-  const cg::Function guarded = cg::compile(cg::trace(body, cg::in("x", x), cg::out("y", y)));
+  cg::save(cg::trace(body, cg::in("x", x), cg::out("y", y)), "user.cgraph");
+  const cg::Function guarded = cg::compile(cg::load("user.cgraph"));
 
   x[0] = -3;
   always(x, y);

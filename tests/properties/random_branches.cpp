@@ -100,7 +100,7 @@ TEST_CASE("random branching programs are right on inputs unlike those that they 
                                    cg::inout("state", example.state), cg::out("y", example.y));
 
     check_jit(f, program, {engine, 1 + engine() % 60, 1, 0});
-    check_learned_graph(f.graph(), program, {engine, 200, 3, 0.05});
+    check_learned_graph(test::reloaded(f.graph()), program, {engine, 200, 3, 0.05});
     check_jit(f, program, {engine, 300, 3, 0});
     check_jit(f, program, {engine, 300, 10, 0.2});
     const cg::Report report = f.report();

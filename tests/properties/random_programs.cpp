@@ -59,7 +59,6 @@ void check_call(const cg::Function& function, const test::RandomProgram& program
 template <class T>
 void check_graph(const cg::Graph& graph, const test::RandomProgram& program, Batch<T> batch) {
   const Batch<T> expected = batch.after(program);
-  verify(graph.data());
   const std::array<cg::detail::HostArray, 5> arrays{{{batch.input.data()},
                                                      {batch.shared.data()},
                                                      {&batch.scalar},
@@ -81,7 +80,7 @@ void check_program(std::uint64_t seed) {
                 cg::out("output", example.output));
   };
   const cg::Graph graph = with_arguments([](auto&&... all) { return cg::trace(all...); });
-  check_graph(graph, program, example);
+  check_graph(test::reloaded(graph), program, example);
 
   const cg::Function function =
       has_branches ? with_arguments([](auto&&... all) { return test::jit(all...); })

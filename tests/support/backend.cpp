@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include <codegraph/codegen/generate.hpp>
+#include <codegraph/ir/graph_file.hpp>
 
 #include "cuda/nvrtc.hpp"
 #include "support/support.hpp"
@@ -59,6 +60,11 @@ void choose_backend(const std::string& name) {
 const std::string& backend() { return chosen(); }
 
 bool compiles_cuda() { return nvrtc().has_value(); }
+
+cg::Graph reloaded(const cg::Graph& graph) {
+  const std::vector<std::string> locations(graph.data().sites.size(), "somewhere");
+  return cg::Graph(cg::detail::decode(encode(graph.data(), locations)));
+}
 
 cg::Function compile(const cg::Graph& graph, cg::Math math, cg::Inputs inputs) {
   const cg::Program program = cg::lower(graph);

@@ -39,6 +39,9 @@ bool compiles_cuda();
 cg::Function compile(const cg::Graph& graph, cg::Math math = cg::Math::exact,
                      cg::Inputs inputs = cg::Inputs::in_place);
 
+/// What a graph is after a trip through a file's bytes.
+cg::Graph reloaded(const cg::Graph& graph);
+
 template <class Body, class... Arguments>
 cg::Function build(Body body, const Arguments&... arguments) {
   return test::compile(cg::trace(body, arguments...));

@@ -10,5 +10,6 @@
 #include <codegraph/options.hpp>
 #include <codegraph/program.hpp>
 #include <codegraph/report.hpp>
+#include <codegraph/save.hpp>
 #include <codegraph/trace.hpp>
 #include <codegraph/traced.hpp>

@@ -2,17 +2,47 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <random>
 
 #include <codegraph/error.hpp>
 
 #include "system/descriptor.hpp"
 
 namespace codegraph::detail {
+namespace {
+
+/// Has `fill` write a new file, and then moves that over `path`. The umask applies to `mode`.
+template <class Fill>
+bool replace_with(const std::filesystem::path& path, mode_t mode, Fill fill) {
+  std::random_device random;
+  const std::filesystem::path partial =
+      path.parent_path() / fmt::format("codegraph-{:08x}{:08x}.partial", random(), random());
+  const Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  if (file.get() < 0) return false;
+  if (fill(file) && std::rename(partial.c_str(), path.c_str()) == 0) return true;
+  const int cause = errno;
+  unlink(partial.c_str());
+  errno = cause;
+  return false;
+}
+
+/// The file that a path names, which need not exist yet. The links must not form a cycle.
+std::filesystem::path follow_links(std::filesystem::path path) {
+  while (true) {
+    std::error_code is_no_link;
+    const std::filesystem::path target = std::filesystem::read_symlink(path, is_no_link);
+    if (is_no_link) return path;
+    path = path.parent_path() / target;
+  }
+}
+
+}  // namespace
 
 std::string system_error_text() { return std::generic_category().message(errno); }
 
@@ -22,14 +52,26 @@ std::optional<std::string> read_file(const std::filesystem::path& path) {
 }
 
 bool replace_file(const std::filesystem::path& path, std::string_view contents) {
-  std::string partial = path.string() + ".XXXXXX";
-  const Descriptor file(mkostemp(partial.data(), O_CLOEXEC));
-  if (file.get() < 0) return false;
-  if (file.write_all(contents) && std::rename(partial.c_str(), path.c_str()) == 0) return true;
-  const int cause = errno;
-  unlink(partial.c_str());
-  errno = cause;
-  return false;
+  return replace_with(path, S_IRUSR | S_IWUSR,
+                      [&](const Descriptor& file) { return file.write_all(contents); });
+}
+
+void write_document(const std::filesystem::path& path, std::string_view contents) {
+  const auto refuse = [&](std::string_view cause) {
+    throw Error(fmt::format("cannot write '{}': {}", path.string(), cause));
+  };
+  if (path.empty()) refuse("the name is empty");
+  struct stat old{};
+  const bool exists = stat(path.c_str(), &old) == 0;
+  if (exists && !S_ISREG(old.st_mode)) refuse("it is not a regular file");
+  if (exists ? access(path.c_str(), W_OK) != 0 : errno != ENOENT) refuse(system_error_text());
+
+  const auto fill = [&](const Descriptor& file) {
+    // Some file systems have no permissions to keep.
+    if (exists) fchmod(file.get(), old.st_mode & ACCESSPERMS);
+    return file.write_all(contents) && fsync(file.get()) == 0;
+  };
+  if (!replace_with(follow_links(path), DEFFILEMODE, fill)) refuse(system_error_text());
 }
 
 ScratchDirectory::ScratchDirectory() {

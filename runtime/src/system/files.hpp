@@ -9,9 +9,13 @@ namespace codegraph::detail {
 
 std::optional<std::string> read_file(const std::filesystem::path& path);
 
-/// Gives a file these contents, whole or not at all, whatever other processes do. Returns whether
-/// it did; if not, `errno` says why.
+/// Gives a private file these contents, whole or not at all, whatever other processes do. Returns
+/// whether it did; if not, `errno` says why.
 bool replace_file(const std::filesystem::path& path, std::string_view contents);
+
+/// The same for a file that a user named, or throws `Error`. It writes through links, keeps the
+/// permissions of the file that it replaces, and returns once the contents are on the disk.
+void write_document(const std::filesystem::path& path, std::string_view contents);
 
 /// A private directory, which is removed with all that is in it.
 class ScratchDirectory {

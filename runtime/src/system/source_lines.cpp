@@ -74,7 +74,7 @@ void look_up(std::span<const GuardSite> sites, Frames& known) {
 }
 
 std::string describe_site(const GuardSite& site, const Frames& known) {
-  if (site.calls.empty()) return "";
+  if (site.calls.empty()) return site.location;
   std::vector<Frame> frames;
   for (const CodeAddress& call : site.calls) {
     std::ranges::remove_copy_if(known.at(call), std::back_inserter(frames), &Frame::is_ours);

@@ -63,6 +63,8 @@ struct GuardSite {
   Cause cause = Cause::truth;
   /// The place, and then its callers when it was first reached. A fault has none.
   std::vector<CodeAddress> calls;
+  /// A site from a file has no addresses, but the text that they came to.
+  std::string location;
 
   bool is_fault() const { return cause >= Cause::division; }
 
