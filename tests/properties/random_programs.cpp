@@ -80,6 +80,7 @@ void check_program(std::uint64_t seed) {
                 cg::out("output", example.output));
   };
   const cg::Graph graph = with_arguments([](auto&&... all) { return cg::trace(all...); });
+  verify(graph.data());
   check_graph(test::reloaded(graph), program, example);
 
   const cg::Function function =
