@@ -6,6 +6,7 @@ include(GNUInstallDirs)
 include(cmake/targets.cmake)
 
 option(CODEGRAPH_WERROR "Treat warnings as errors" OFF)
+option(CODEGRAPH_JOIN_SOURCES "Compile several sources at a time" ON)
 option(CODEGRAPH_BUILD_SAMPLES "Build the samples and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL)

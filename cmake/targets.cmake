@@ -8,6 +8,25 @@ function(codegraph_configure target)
     "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${CODEGRAPH_WERROR}>>:-Werror>")
 endfunction()
 
+# Compiles a target's sources several at a time, which is over twice as fast from nothing: most of a
+# file's time goes on headers and on templates that its neighbours use too. Only files of one
+# directory are joined, since private names are unique only there.
+function(codegraph_join_sources target)
+  if(NOT CODEGRAPH_JOIN_SOURCES)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH directory)
+    string(MAKE_C_IDENTIFIER "in_${directory}" directory)
+    list(APPEND ${directory} ${source})
+    list(LENGTH ${directory} count)
+    math(EXPR batch "(${count} - 1) / 13")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${directory}_${batch})
+  endforeach()
+endfunction()
+
 # A module of the library, from its sources. Its public headers are in include/codegraph; those in
 # include/codegraph/ir and include/codegraph/codegen are for other modules, and are not installed.
 function(codegraph_add_module name)
@@ -15,6 +34,7 @@ function(codegraph_add_module name)
   add_library(${target} ${ARGN})
   add_library(codegraph::${name} ALIAS ${target})
   codegraph_configure(${target})
+  codegraph_join_sources(${target})
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${name}
     POSITION_INDEPENDENT_CODE ON

@@ -1,8 +1,28 @@
 codegraph_add_module(graph
   src/accumulation.cpp
+  src/amount.cpp
   src/error.cpp
   src/evaluate_graph.cpp
   src/evaluate_program.cpp
+  src/family/arrays.cpp
+  src/family/assemble.cpp
+  src/family/build_piece.cpp
+  src/family/codes.cpp
+  src/family/confirm.cpp
+  src/family/family.cpp
+  src/family/fingerprint.cpp
+  src/family/fit.cpp
+  src/family/generalize.cpp
+  src/family/growing_edges.cpp
+  src/family/instantiate.cpp
+  src/family/nests.cpp
+  src/family/numbering.cpp
+  src/family/outline.cpp
+  src/family/pieces.cpp
+  src/family/probes.cpp
+  src/family/repeats.cpp
+  src/family/sketch.cpp
+  src/family/updates.cpp
   src/file/checksum.cpp
   src/file/envelope.cpp
   src/file/graph_file.cpp
@@ -12,7 +32,6 @@ codegraph_add_module(graph
   src/kernel_builder.cpp
   src/large_array.cpp
   src/lower/affine_fit.cpp
-  src/lower/build_kernel.cpp
   src/lower/build_stages.cpp
   src/lower/choose_cut.cpp
   src/lower/components.cpp
@@ -44,6 +63,7 @@ codegraph_add_module(graph
   src/lower/temporaries/packing.cpp
   src/lower/thread_space.cpp
   src/lower/threads.cpp
+  src/lower/translate_pattern.cpp
   src/lower/turns.cpp
   src/lower/unify_sources.cpp
   src/merge/block.cpp

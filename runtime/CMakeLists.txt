@@ -1,6 +1,7 @@
 codegraph_add_module(runtime
   src/backend.cpp
   src/branches.cpp
+  src/check.cpp
   src/check_call.cpp
   src/cpu/cpu_backend.cpp
   src/cpu/host_cpu.cpp
@@ -21,6 +22,7 @@ codegraph_add_module(runtime
   src/kernel_cache.cpp
   src/learner.cpp
   src/marks.cpp
+  src/open_kernels.cpp
   src/opencl/loader.cpp
   src/opencl/opencl_device.cpp
   src/pooled_call.cpp

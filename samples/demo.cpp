@@ -1,7 +1,9 @@
-// Traces two unchanged serial functions, and runs them on every back end that is here.
+// Traces two unchanged serial functions, and runs them on every back end that is here. Then it runs
+// one of them at a size that no trace could hold.
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
 #include <functional>
@@ -117,6 +119,67 @@ bool show_options(const std::vector<cg::BackendStatus>& backends) {
               backends);
 }
 
+cg::Graph trace_product(int n) {
+  const Floats square(static_cast<std::size_t>(n) * n);
+  return cg::trace(
+      [n](auto a, auto b, auto c) { workloads::matmul(a.data(), b.data(), c.data(), n); },
+      cg::in("a", square), cg::in("b", square), cg::out("c", square));
+}
+
+/// The serial code would take minutes, so only a few hundred elements are compared with it.
+float largest_error(const Floats& a, const Floats& b, const Floats& c, std::size_t n) {
+  float largest = 0;
+  for (std::size_t at = c.size() - 1; at < c.size(); at -= 11 * n + 7) {
+    float sum = 0;
+    for (std::size_t k = 0; k < n; ++k) sum += a[at / n * n + k] * b[k * n + at % n];
+    largest = std::isnan(c[at]) ? INFINITY : std::max(largest, std::abs(c[at] / sum - 1));
+  }
+  return largest;
+}
+
+bool show_large_product(const std::vector<cg::BackendStatus>& backends) {
+  const auto gpu = std::ranges::find_if(backends, &cg::BackendStatus::is_gpu);
+  const bool has_gpu = gpu != backends.end();
+  const std::string backend = has_gpu ? gpu->name : "auto";
+  const std::size_t n = has_gpu ? 4096 : 1024;
+  fmt::print("\n== A {0} x {0} matrix product, from the same loop traced small ==\n", n);
+  const cg::Family family = cg::generalize(trace_product);
+  fmt::print("fitted on sizes {} to {}, and confirmed on {} more up to {}\n",
+             family.fitted_on().front()[0], family.fitted_on().back()[0],
+             family.confirmed_on().size(), family.confirmed_on().back()[0]);
+
+  const Floats a = random_floats(n * n);
+  const Floats b = random_floats(n * n);
+  bool all_agree = true;
+  for (const cg::Math math : {cg::Math::exact, cg::Math::fast}) {
+    const bool is_exact = math == cg::Math::exact;
+    const cg::Function f = cg::compile(family.at(n), {.backend = backend, .math = math});
+    Floats c(n * n, NAN);
+    double time = 0;
+    if (has_gpu) {
+      const std::array arrays{cg::to_device(backend, a), cg::to_device(backend, b),
+                              cg::to_device(backend, c)};
+      time = seconds([&] {
+        f(arrays[0], arrays[1], arrays[2]);
+        cg::synchronize(backend);
+      });
+      arrays[2].copy_to(c);
+    } else {
+      time = seconds([&] { f(a, b, c); });
+    }
+    if (is_exact) std::cout << f.report() << '\n' << std::flush;
+    const float error = largest_error(a, b, c, n);
+    const bool agrees = error <= (is_exact ? 0 : 1e-5F);
+    all_agree = all_agree && agrees;
+    const std::string check = error == 0 ? "the same bits" : "within 1e-05";
+    fmt::print("  {:<12} {:>7.2f} ms {:>8.0f} GFLOP/s   {}\n", is_exact ? "exact" : "fast",
+               1e3 * time, 2e-9 * std::pow(n, 3) / time,
+               agrees ? check + ", where sampled" : "WRONG");
+  }
+  if (has_gpu) fmt::print("\nHere the arrays are on the device.\n");
+  return all_agree;
+}
+
 }  // namespace
 
 int main() {
@@ -130,5 +193,6 @@ int main() {
   const bool options_agree = show_options(backends);
   fmt::print(
       "\nThe arrays are on the host, so the times of cuda and opencl include copying them.\n");
-  return product_agrees && options_agree ? 0 : 1;
+  const bool large_agrees = show_large_product(backends);
+  return product_agrees && options_agree && large_agrees ? 0 : 1;
 }

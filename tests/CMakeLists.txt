@@ -3,8 +3,10 @@ find_package(doctest CONFIG REQUIRED)
 add_library(test_support STATIC support/main.cpp support/backend.cpp support/random_program.cpp
             support/simulations.cpp support/grid_simulations.cpp support/algebra_simulations.cpp
             support/mesh_simulations.cpp support/random_simulation.cpp
-            support/branching_program.cpp support/ulp.cpp)
+            support/branching_program.cpp support/ulp.cpp support/scalable.cpp
+            support/scalable_products.cpp support/scalable_stencils.cpp support/scalable_others.cpp)
 codegraph_configure(test_support)
+codegraph_join_sources(test_support)
 target_link_libraries(test_support PUBLIC codegraph::codegraph doctest::doctest fmt::fmt)
 target_include_directories(test_support
   PUBLIC . ${PROJECT_SOURCE_DIR}/samples ${PROJECT_SOURCE_DIR}/runtime/src)
@@ -29,7 +31,8 @@ set_source_files_properties(tracer/fast_math/caller.cpp PROPERTIES
                             COMPILE_OPTIONS "-O2;-ffast-math;-ffp-contract=fast")
 add_run(tracer tracer)
 
-add_suite(graph graph/threads.cpp graph/loops.cpp graph/stages.cpp graph/forms.cpp)
+add_suite(graph graph/threads.cpp graph/loops.cpp graph/stages.cpp graph/forms.cpp
+          graph/families.cpp)
 add_run(graph graph)
 
 add_suite(codegen codegen/source.cpp)
@@ -49,7 +52,7 @@ add_suite(conformance conformance/operations.cpp conformance/results.cpp conform
           conformance/sizes.cpp conformance/workloads.cpp conformance/process.cpp
           conformance/device_memory.cpp conformance/caller_cuda.cpp conformance/connected.cpp
           conformance/accumulations.cpp conformance/learning.cpp conformance/constructs.cpp
-          conformance/standard_library.cpp conformance/accuracy.cpp)
+          conformance/standard_library.cpp conformance/accuracy.cpp conformance/families.cpp)
 target_compile_definitions(test_conformance
   PRIVATE NUMERICS_PAGE="${PROJECT_SOURCE_DIR}/docs/numerics.md")
 add_suite(properties properties/random_programs.cpp properties/random_simulations.cpp
@@ -67,14 +70,19 @@ foreach(suite libraries opt_in)
 endforeach()
 add_run(glm libraries --backend=openmp --test-suite=glm)
 
+foreach(suite tracer graph runtime conformance properties)
+  codegraph_join_sources(test_${suite})
+endforeach()
+
 foreach(suite runtime conformance)
   add_dependencies(test_${suite} host_process)
   target_compile_definitions(test_${suite} PRIVATE HOST_PROCESS="$<TARGET_FILE:host_process>")
 endforeach()
 
 # `nvrtc` compiles each program's CUDA source, which needs no GPU, and then interprets the program.
-# `serial` shares the arithmetic of `openmp`, so it leaves the tests of that alone to it.
-set(serial_options --source-file-exclude=*/operations.cpp,*/accuracy.cpp,*/standard_library.cpp)
+# `serial` shares the arithmetic and the kernels of `openmp`, so it leaves tests of those alone to it.
+set(serial_options --source-file-exclude=*/operations.cpp,*/accuracy.cpp,*/standard_library.cpp
+                   --test-case-exclude=stencils*,tiles*)
 foreach(backend interpreter serial openmp cuda opencl nvrtc)
   add_run(conformance.${backend} conformance --backend=${backend}
           --test-suite-exclude=devices,cuda,huge ${${backend}_options})

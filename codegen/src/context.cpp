@@ -27,31 +27,43 @@ std::string identifier_for(const Buffer& buffer) {
   return name;
 }
 
-void add_term(std::string& text, std::int64_t factor, std::string_view variable) {
+void add_term(std::string& text, Amount factor, std::string_view variable) {
   if (factor == 0) return;
   if (!text.empty()) {
-    text += factor < 0 ? " - " : " + ";
-    factor = std::abs(factor);
+    const bool subtracts = factor.typical() < 0;
+    text += subtracts ? " - " : " + ";
+    if (subtracts) factor = -factor;
   }
   if (variable.empty()) {
-    text += fmt::to_string(factor);
+    text += Context::number(factor);
   } else {
-    text += factor == 1 ? std::string(variable) : fmt::format("{} * {}", factor, variable);
+    text += factor == 1 ? std::string(variable)
+                        : fmt::format("{} * {}", Context::number(factor), variable);
   }
 }
 
-bool needs_wide_counters(const ProgramData& program) {
-  constexpr std::int64_t most = std::numeric_limits<std::int32_t>::max() / 2;
-  const auto is_long = [](const Buffer& buffer) { return std::cmp_greater(buffer.size, most); };
-  const auto is_wide = [](const Kernel& kernel) {
-    return kernel.threads() > most ||
-           std::ranges::any_of(kernel.extents, [](std::int64_t extent) { return extent > most; });
+bool has_numbers_over(const ProgramData& program, std::int64_t most) {
+  const auto is_long = [&](const Buffer& buffer) { return std::cmp_greater(buffer.size, most); };
+  const auto is_large = [&](const Amount& amount) { return amount.typical() > most; };
+  const auto is_wide = [&](const Kernel& kernel) {
+    return is_large(kernel.points()) || std::ranges::any_of(kernel.extents, is_large);
   };
   return std::ranges::any_of(program.buffers, is_long) ||
          std::ranges::any_of(program.kernels(), is_wide);
 }
 
+bool needs_wide_counters(const ProgramData& program, const CallShape& shape) {
+  return program.open_sizes > 0
+             ? shape.is_wide
+             : has_numbers_over(program, std::numeric_limits<std::int32_t>::max() / 2);
+}
+
 }  // namespace
+
+bool needs_wide_sizes(const ProgramData& program) {
+  // A formula's terms may be a few times its value.
+  return has_numbers_over(program, std::numeric_limits<std::int32_t>::max() / 8);
+}
 
 Context::Context(const ProgramData& for_program, const Target& for_target,
                  const Settings& with_settings, const CallShape& for_shape)
@@ -60,8 +72,8 @@ Context::Context(const ProgramData& for_program, const Target& for_target,
       settings(with_settings),
       shape(for_shape),
       dialect(dialect_of(target.language)),
-      counter_type(target.language == Language::cpp || needs_wide_counters(program) ? "i64"
-                                                                                    : "i32") {
+      counter_type(
+          target.language == Language::cpp || needs_wide_counters(program, shape) ? "i64" : "i32") {
   std::set<std::string> taken;
   for (const Buffer& buffer : program.buffers) {
     const std::string wanted = identifier_for(buffer);
@@ -75,6 +87,13 @@ Context::Context(const ProgramData& for_program, const Target& for_target,
 }
 
 std::string Context::counter(CounterId id) { return fmt::format("k{}", index_of(id)); }
+
+std::string Context::number(const Amount& amount) { return amount.text({}, "(i64)"); }
+
+std::string Context::operand(const Amount& amount) {
+  const std::string text = number(amount);
+  return text.find('*') == std::string::npos ? text : fmt::format("({})", text);
+}
 
 std::string Context::element_type(BufferId id) const {
   const Buffer& buffer = program.buffers[id];
@@ -90,6 +109,17 @@ std::string Context::sum(const Index& index, std::string_view indirect) {
   return text.empty() ? "0" : text;
 }
 
+std::string Context::integer(const Access& access) const {
+  const Type type = program.buffers[access.buffer].type;
+  std::vector<std::string> wide;
+  for (std::size_t at = 0; at < program.open_sizes; ++at) wide.push_back("(i64)" + size_name(at));
+  std::vector<std::string> parts;
+  for (const Term& term : access.index.terms)
+    parts.push_back(fmt::format("{} * (i64){}", term.stride.text(wide), counter(term.counter)));
+  if (access.index.offset != 0 || parts.empty()) parts.push_back(access.index.offset.text(wide));
+  return fmt::format("({})({})", value_type(type), fmt::join(parts, " + "));
+}
+
 std::string Context::position(const Access& access, std::string_view indirect) const {
   const Buffer& buffer = program.buffers[access.buffer];
   std::string element = sum(access.index, indirect);
@@ -99,7 +129,7 @@ std::string Context::position(const Access& access, std::string_view indirect) c
 
   std::string text;
   const bool is_planar = shape.is_planar(access.buffer);
-  add_term(text, is_planar ? 1 : static_cast<std::int64_t>(buffer.size), "instance");
+  add_term(text, is_planar ? 1 : buffer.length(), "instance");
   if (element == "0") return text;
   return fmt::format("{} + {}{}", text, element, is_planar ? " * count" : "");
 }

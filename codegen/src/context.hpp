@@ -29,7 +29,17 @@ class Context {
   /// The expression for an index within one instance.
   static std::string sum(const Index& index, std::string_view indirect = "");
 
+  /// The expression for an element of the integers. No array bounds it, so it is worked out in 64
+  /// bits.
+  std::string integer(const Access& access) const;
+
   static std::string counter(CounterId id);
+
+  /// An expression that may be a term of a sum or the left operand of a product.
+  static std::string number(const Amount& amount);
+
+  /// One that may be any operand.
+  static std::string operand(const Amount& amount);
 
   const ProgramData& program;
   const Target& target;

@@ -81,14 +81,15 @@ bool is_mostly_gathers(const Kernel& kernel, const Schedule& schedule) {
 }  // namespace
 
 Lanes choose_lanes(const Context& context, const Kernel& kernel, Schedule& schedule) {
-  if (schedule.axes.empty()) return {};
+  if (schedule.axes.empty() || has_trips_along(context, kernel, schedule.axes.back())) return {};
   Schedule vectorised = schedule;
   find_varying(context, kernel, vectorised);
   if (is_mostly_gathers(kernel, vectorised)) return {};
   find_chunks(context, kernel, {.longest = 64, .total_bytes = 1024, .stays_in_rows = true},
               vectorised);
   const int one = context.target.vector_bytes / narrowest_bytes(vector_types(kernel, vectorised));
-  const std::int64_t extent = schedule.axes.back().extent;
+  const Amount& length = schedule.axes.back().extent;
+  const std::int64_t extent = length.typical();
   const std::int64_t instructions = count_instructions(context, kernel, vectorised, one);
   if ((extent != 0 && extent < one) || instructions > most_instructions) return {};
 
@@ -108,7 +109,8 @@ Lanes choose_lanes(const Context& context, const Kernel& kernel, Schedule& sched
   };
   while (vectors > 1 && is_too_many()) --vectors;
   const int wide = vectors * one;
-  const bool leaves_a_vector = wide > one && (extent == 0 || extent % wide >= one);
+  const bool leaves_a_vector =
+      wide > one && (extent == 0 || !length.is_fixed() || extent % wide >= one);
   return {wide, leaves_a_vector ? one : 1, true};
 }
 

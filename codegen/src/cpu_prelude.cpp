@@ -154,8 +154,8 @@ INLINE bool all(const Pack<T, N>& condition) { return !any(!condition); }
 
 constexpr std::string_view counting = R"(
 template <class V>
-INLINE V count_from(i64 first) {
-  if constexpr (std::is_class_v<V>) return V::of_lanes([&](int lane) { return first + lane; });
+INLINE V count_from(i64 first, i64 step = 1) {
+  if constexpr (std::is_class_v<V>) return V::of_lanes([&](int lane) { return first + lane * step; });
   else return first;
 }
 )";
@@ -456,7 +456,7 @@ std::string vector_math_symbol(Op op, Type type, int vector_bytes) {
                      type == Type::float32 ? "f" : "");
 }
 
-std::string cpu_prelude(const Context& context, std::string_view kernels) {
+std::string cpu_prelude(const Context& context, const Module& module, std::string_view kernels) {
   const auto uses = [&](std::string_view word) {
     return kernels.find(word) != std::string_view::npos;
   };
@@ -466,7 +466,7 @@ std::string cpu_prelude(const Context& context, std::string_view kernels) {
     if (is_needed) out.verbatim(text);
   };
 
-  add_if(has_packs && uses("for ("), scheduling);
+  add_if(has_packs && uses("for (") && module.scratch_bytes == 0, scheduling);
   out.blank();
   out.line("#define INLINE inline __attribute__((always_inline))");
   out.line("constexpr int vector_bytes = {};", context.target.vector_bytes);
@@ -496,7 +496,7 @@ std::string cpu_prelude(const Context& context, std::string_view kernels) {
 
   add_if(uses(" prefetch("), prefetching);
   add_if(uses("are_equal<"), equal_lengths);
-  print_cpu_teams(context, uses("stream_chunks("), out);
+  print_cpu_teams(context, module, uses("stream_chunks("), out);
   return std::move(out).take();
 }
 

@@ -7,6 +7,7 @@ namespace {
 constexpr std::string_view tasks = R"(
 struct Call {
   void* const* buffers;
+  const i64* sizes;
   i64 count;
   u32* failures;
 };
@@ -57,10 +58,14 @@ template <class Kernel>
 i64 tasks_of(const Kernel& kernel) {
   return kernel.rows() * ((kernel.extent() + Kernel::wide - 1) / Kernel::wide);
 }
+
+template <class Kernel>
+void run_tiles(const Kernel& kernel, int rank, int helpers, void* scratch);
 )";
 
 constexpr std::string_view serial_team = R"(
 struct Team {
+  char* scratch;
   void (*after_stage)(void*);
   void* context;
 
@@ -71,13 +76,14 @@ struct Team {
   }
   template <class Kernel>
   void run_all(const Kernel& kernel) {
-    if (const i64 tasks = tasks_of(kernel)) run_tasks(kernel, 0, tasks);
+    if constexpr (Kernel::is_tiled) run_tiles(kernel, 0, 1, scratch);
+    else if (const i64 tasks = tasks_of(kernel)) run_tasks(kernel, 0, tasks);
   }
 };
 
 template <class Steps>
-void in_team(int, void (*after_stage)(void*), void* context, Steps steps) {
-  Team team{after_stage, context};
+void in_team(int, char* scratch, void (*after_stage)(void*), void* context, Steps steps) {
+  Team team{scratch, after_stage, context};
   steps(team);
 }
 )";
@@ -89,6 +95,7 @@ extern "C" int omp_get_thread_num();
 
 // One of the threads that go through all the steps together.
 struct Team {
+  char* scratch;
   void (*after_stage)(void*);
   void* context;
   int rank = 0, size = 1;
@@ -96,7 +103,7 @@ struct Team {
 
   template <class... Kernels, class Arguments>
   void run(const Arguments& arguments) {
-    const double cost = (cost_of(Kernels{arguments}) + ...);
+    const double cost = (Kernels{arguments}.cost() + ...);
     const int wanted = cost >= 50000.0 * size ? size : cost < 100000 ? 1 : int(cost / 50000);
     if (helpers > 0 && (helpers > 1 || wanted > 1)) wait();
     helpers = wanted;
@@ -109,14 +116,17 @@ struct Team {
 #pragma omp barrier
   }
   template <class Kernel>
-  static double cost_of(const Kernel& kernel) { return Kernel::cost * kernel.rows() * kernel.extent(); }
+  void share(const Kernel& kernel) {
+    if constexpr (Kernel::is_tiled) run_tiles(kernel, rank, helpers, scratch + rank * scratch_bytes);
+    else share_tasks(kernel);
+  }
 
   // A short stage gives each thread the same tasks every time, whose data its cache still has. A long
   // one hands out pieces, so that a thread that is held up does not hold up the rest.
   template <class Kernel>
-  void share(const Kernel& kernel) {
+  void share_tasks(const Kernel& kernel) {
     const i64 tasks = tasks_of(kernel);
-    const bool is_long = size > 1 && helpers == size && cost_of(kernel) > 2e6 * size;
+    const bool is_long = size > 1 && helpers == size && kernel.cost() > 2e6 * size;
     const i64 pieces = is_long || (Kernel::is_ragged && helpers > 1) ? 16 * helpers : helpers;
     const auto run_piece = [&](i64 piece) {
       const i64 begin = tasks * piece / pieces, end = tasks * (piece + 1) / pieces;
@@ -132,10 +142,10 @@ struct Team {
 };
 
 template <class Steps>
-void in_team(int workers, void (*after_stage)(void*), void* context, Steps steps) {
+void in_team(int workers, char* scratch, void (*after_stage)(void*), void* context, Steps steps) {
   if (workers > 1 && workers > omp_get_max_threads()) workers = omp_get_max_threads();
   if (workers <= 1) {
-    Team team{after_stage, context};
+    Team team{scratch, after_stage, context};
     return steps(team);
   }
   fenv_t callers;
@@ -145,7 +155,7 @@ void in_team(int workers, void (*after_stage)(void*), void* context, Steps steps
     fenv_t own;
     fegetenv(&own);
     fesetenv(&callers);
-    Team team{after_stage, context, omp_get_thread_num(), omp_get_num_threads()};
+    Team team{scratch, after_stage, context, omp_get_thread_num(), omp_get_num_threads()};
     steps(team);
     fesetenv(&own);
   }
@@ -155,9 +165,15 @@ void in_team(int workers, void (*after_stage)(void*), void* context, Steps steps
 void print_steps(const Module& module, const Steps& steps, int depth, Writer& out) {
   for (const Step& step : steps) {
     if (const auto* repeat = std::get_if<Repeat>(&step.kind)) {
-      out.open("for (i64 trip{0} = 0; trip{0} < {1}; ++trip{0})", depth, repeat->trips);
+      out.open("for (i64 trip{0} = 0; trip{0} < {1}; ++trip{0})", depth,
+               Context::number(repeat->trips));
       print_steps(module, repeat->body, depth + 1, out);
       out.close();
+    } else if (const auto* rotation = std::get_if<Rotation>(&step.kind)) {
+      const std::vector<BufferId>& buffers = rotation->buffers;
+      for (std::size_t at = buffers.size() - 1; at > 0; --at)
+        out.line("std::swap(rotated[{}], rotated[{}]);", index_of(buffers[at]),
+                 index_of(buffers[at - 1]));
     } else {
       const Launch& launch = module.launches[std::get<StageId>(step.kind)];
       out.line("{}(team, call{});", launch.name,
@@ -168,21 +184,37 @@ void print_steps(const Module& module, const Steps& steps, int depth, Writer& ou
 
 }  // namespace
 
-void print_cpu_teams(const Context& context, bool has_streamed_stores, Writer& out) {
+void print_cpu_teams(const Context& context, const Module& module, bool has_streamed_stores,
+                     Writer& out) {
   out.verbatim(tasks);
   if (has_streamed_stores) out.verbatim(fence);
   out.line("}}");
   out.verbatim(task_count);
+  out.line("[[maybe_unused]] constexpr u64 scratch_bytes = {};  // For each worker.",
+           module.scratch_bytes);
+  if (module.scratch_bytes > 0) out.verbatim(cpu_tile_runner());
   out.verbatim(context.target.openmp ? openmp_team : serial_team);
 }
 
-void print_cpu_entry(const Module& module, Writer& out) {
+void print_cpu_entry(const Context& context, const Module& module, Writer& out) {
   out.blank();
-  out.line("extern \"C\" void {}(void* const* buffers, i64 count, u32* failures, int workers,",
+  out.line("extern \"C\" void {}(void* const* buffers, const i64* sizes, i64 count, u32* failures,",
            cpu_entry_name);
-  out.open("    void (*after_stage)(void*), void* context)");
-  out.line("[[maybe_unused]] const Call call{{buffers, count, failures}};");
-  out.open("in_team(workers, after_stage, context, [&]([[maybe_unused]] Team& team)");
+  out.open("    int workers, void* scratch, void (*after_stage)(void*), void* context)");
+  out.open(
+      "in_team(workers, (char*)scratch, after_stage, context, [&]([[maybe_unused]] Team& team)");
+  bool rotates = false;
+  for_each_step(module.steps, [&](const Step& step, std::int64_t) {
+    rotates = rotates || std::holds_alternative<Rotation>(step.kind);
+  });
+  if (rotates) {
+    out.line("void* rotated[{}];", module.buffers.size());
+    out.line("__builtin_memcpy(rotated, buffers, sizeof rotated);");
+  }
+  out.line("[[maybe_unused]] const Call call{{{}, sizes, count, failures}};",
+           rotates ? "rotated" : "buffers");
+  for (std::size_t at = 0; at < context.program.open_sizes; ++at)
+    out.line("[[maybe_unused]] const i64 {} = sizes[{}];", size_name(at), at);
   for (const Launch& launch : module.launches) {
     if (launch.has_turns) out.line("i64 {}_turn = 0;", launch.name);
   }

@@ -12,17 +12,17 @@ namespace {
 constexpr std::size_t most_turn_values = 24;
 
 std::string summary_of(const Kernel& kernel) {
-  std::vector<std::int64_t> extents;
+  std::vector<std::string> extents;
   extents.reserve(kernel.axes.size());
-  for (const CounterId axis : kernel.axes) extents.push_back(kernel.extents[axis]);
+  for (const CounterId axis : kernel.axes) extents.push_back(kernel.extents[axis].text());
   std::string text = extents.empty() ? "1 thread"
-                                     : fmt::format("{}{} threads", kernel.width ? "up to " : "",
+                                     : fmt::format("{}{} threads", kernel.is_box() ? "" : "up to ",
                                                    fmt::join(extents, " x "));
   std::set<std::pair<std::int64_t, std::string>> loops;
   for_each<Loop>(kernel, [&](const Loop& loop, std::int64_t) {
     if (!loop.is_counted()) return;
-    const std::int64_t trips = kernel.extents[loop.counter];
-    loops.emplace(trips, fmt::format("{}{}", loop.varying ? "up to " : "", trips));
+    const Amount& trips = kernel.extents[loop.counter];
+    loops.emplace(trips.typical(), fmt::format("{}{}", loop.varying ? "up to " : "", trips.text()));
   });
   if (!loops.empty())
     text += fmt::format(" with loops of {}", fmt::join(loops | std::views::values, ", "));
@@ -53,6 +53,7 @@ Launch describe(const Context& context, const Stage& stage, std::int64_t runs) {
   bool checks = false;
   for (const Kernel& kernel : stage.kernels) {
     const auto note = [&](const Access& access, bool is_store, std::int64_t /*runs*/) {
+      if (context.program.buffers[access.buffer].storage == Storage::integers) return;
       add_turn_value(context, kernel, access, launch);
       if (std::ranges::count(launch.turn_values, access) == 0)
         (is_store ? written : read).insert(access.buffer);
@@ -60,7 +61,7 @@ Launch describe(const Context& context, const Stage& stage, std::int64_t runs) {
     if (kernel.width) note(*kernel.width, false, 1);
     for_each_access(kernel, note);
     launch.guarded = launch.guarded || is_guarded(kernel);
-    launch.parts.push_back({kernel.threads(), kernel.width, cost_of_thread(kernel)});
+    launch.parts.push_back({kernel.points(), kernel.width, cost_of_thread(kernel)});
     checks = checks || contains<Guard>(kernel);
     summaries.push_back(summary_of(kernel));
   }
@@ -68,12 +69,17 @@ Launch describe(const Context& context, const Stage& stage, std::int64_t runs) {
 
   constexpr std::size_t most_listed = 4;
   if (summaries.size() > most_listed) {
+    std::swap(summaries.front(), summaries[launch.heaviest_part()]);
     summaries[most_listed - 1] = fmt::format("{} other groups", summaries.size() - most_listed + 1);
     summaries.resize(most_listed);
   }
   launch.summary = fmt::format("{}", fmt::join(summaries, " and "));
   if (context.spans_batch(stage.kernels.front())) launch.summary += " for each instance";
-  if (runs > 1) launch.summary += fmt::format(", {} times", runs);
+  if (launch.has_turns && context.program.open_sizes > 0) {
+    launch.summary += ", repeated";
+  } else if (runs > 1) {
+    launch.summary += fmt::format(", {} times", runs);
+  }
   if (checks) launch.summary += "; checks guards";
   const auto add = [&](std::string_view label, const std::set<BufferId>& buffers) {
     std::vector<std::string_view> names;
@@ -88,28 +94,52 @@ Launch describe(const Context& context, const Stage& stage, std::int64_t runs) {
 
 }  // namespace
 
+std::size_t Launch::heaviest_part() const {
+  const auto cost = [](const LaunchPart& part) {
+    return part.cost * static_cast<double>(part.threads.typical());
+  };
+  return static_cast<std::size_t>(std::ranges::max_element(parts, {}, cost) - parts.begin());
+}
+
 std::int64_t Launch::total_threads(std::size_t count) const {
   std::int64_t threads = 0;
-  for (const LaunchPart& part : parts) threads += part.threads * part.team;
+  for (const LaunchPart& part : parts) threads += part.threads.typical() * part.team;
   return per_instance ? threads * static_cast<std::int64_t>(count) : threads;
 }
 
 double Launch::total_cost(std::size_t count) const {
   double cost = 0;
-  for (const LaunchPart& part : parts) cost += part.cost * static_cast<double>(part.threads);
+  for (const LaunchPart& part : parts)
+    cost += part.cost * static_cast<double>(part.threads.typical());
   return per_instance ? cost * static_cast<double>(count) : cost;
 }
 
+Module Module::at(std::span<const std::int64_t> values) const {
+  const std::vector<Amount> amounts(values.begin(), values.end());
+  // Only what does not run at these sizes can come out negative.
+  const auto restate = [&](const Amount& amount) { return larger(amount.at(amounts), 0); };
+  Module sized = *this;
+  sized.sizes.assign(values.begin(), values.end());
+  sized.steps = steps_at(steps, amounts);
+  for (Buffer& buffer : sized.buffers) buffer.set_length(restate(buffer.length()));
+  for (LaunchPart& part :
+       sized.launches | std::views::transform(&Launch::parts) | std::views::join) {
+    part.threads = restate(part.threads);
+    part.units = restate(part.units);
+  }
+  return sized;
+}
+
 Bits Module::entry_in_turn(const Access& access, std::int64_t turn) const {
-  return buffers[access.buffer].entry(access.index.offset +
-                                      turn * access.index.terms.front().stride);
+  return buffers[access.buffer].entry(access.index.offset.fixed() +
+                                      turn * access.index.terms.front().stride.fixed());
 }
 
 std::int64_t Module::blocks(const Launch& launch, std::size_t count, std::int64_t turn) const {
   std::int64_t total = 0;
   for (const LaunchPart& part : launch.parts) {
     std::int64_t threads =
-        part.width ? from_bits<std::int32_t>(entry_in_turn(*part.width, turn)) : part.threads;
+        part.width ? from_bits<std::int32_t>(entry_in_turn(*part.width, turn)) : part.units.fixed();
     if (launch.per_instance) threads *= static_cast<std::int64_t>(count);
     total += (threads + part.tile - 1) / part.tile;
   }
@@ -120,7 +150,9 @@ Module describe(const Context& context) {
   const ProgramData& program = context.program;
   const IdVector<StageId, std::int64_t> runs = count_runs(program.steps, program.stages.size());
 
-  Module module{.buffers = program.buffers, .steps = program.steps};
+  Module module{.buffers = program.buffers,
+                .steps = program.steps,
+                .size_bytes = context.counter_type == "i64" ? 8U : 4U};
   IdVector<BufferId, bool> is_used(program.buffers.size(), false);
   for (const StageId id : program.stages.ids()) {
     Launch launch = describe(context, program.stages[id], runs[id]);
@@ -130,9 +162,14 @@ Module describe(const Context& context) {
     module.guarded = module.guarded || launch.guarded;
     module.launches.add(std::move(launch));
   }
+  for_each_step(program.steps, [&](const Step& step, std::int64_t) {
+    const auto* rotation = std::get_if<Rotation>(&step.kind);
+    if (rotation == nullptr) return;
+    for (const BufferId buffer : rotation->buffers) is_used[buffer] = true;
+  });
   for (const BufferId id : module.buffers.ids()) {
     Buffer& buffer = module.buffers[id];
-    if (!is_used[id] && buffer.storage != Storage::argument) buffer.size = 0;
+    if (!is_used[id] && buffer.storage != Storage::argument) buffer.set_length(0);
   }
   return module;
 }

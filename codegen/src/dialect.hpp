@@ -29,9 +29,10 @@ struct Dialect {
   // For a GPU:
   std::string_view helper;         ///< What a function that kernels call is declared with.
   std::string_view kernel;         ///< Of the threads in a block.
-  std::string_view hungry_kernel;  ///< The same, if registers matter more to it than occupancy.
+  std::string_view hungry_kernel;  ///< The same, and the fewest blocks on a multiprocessor.
   std::string_view unroll;         ///< By as much as its compiler will keep loads in flight for.
   std::string_view global;
+  std::string_view local;  ///< Of a pointer into shared memory.
   std::string_view no_alias;
   std::string_view aligned;  ///< A statement that a pointer is on 16 bytes, if there is one.
   std::string_view shared;

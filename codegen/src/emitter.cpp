@@ -67,7 +67,9 @@ Emitter::Expression Emitter::read(ValueId value, bool as_vector) const {
 
 std::string Emitter::element(const Access& access) const {
   const std::string& name = context_.name(access.buffer);
-  if (context_.program.buffers[access.buffer].role == Role::scalar) return name;
+  const Buffer& buffer = context_.program.buffers[access.buffer];
+  if (buffer.role == Role::scalar) return name;
+  if (buffer.storage == Storage::integers) return context_.integer(access);
   if (const auto given = std::ranges::find(launch_.turn_values, access);
       given != launch_.turn_values.end()) {
     return turn_value_name(static_cast<std::size_t>(given - launch_.turn_values.begin()));
@@ -80,11 +82,11 @@ std::string Emitter::element(const Access& access) const {
 
 std::string Emitter::trips_of(const Loop& loop) const {
   return loop.varying ? read(loop.varying->count).text
-                      : fmt::to_string(kernel_.extents[loop.counter]);
+                      : Context::number(kernel_.extents[loop.counter]);
 }
 
 std::string Emitter::threads_text() const {
-  return kernel_.width ? element(*kernel_.width) : fmt::to_string(kernel_.threads());
+  return kernel_.width ? element(*kernel_.width) : Context::number(kernel_.points());
 }
 
 std::string Emitter::extent_of(const Axis& axis) const {

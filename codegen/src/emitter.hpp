@@ -70,6 +70,10 @@ class Emitter {
   std::string failure_slot() const;
 
   void define(ValueId value, std::string_view definition, std::string_view qualifier = "const ");
+
+  /// From now on, a value is this name or element.
+  void bind(ValueId value, std::string text) { texts_[value] = {std::move(text)}; }
+
   Expression spell(Operation operation, std::vector<Expression> operands, bool is_vector) const;
 
   /// Declares each of these axes from `position`, which counts over all of them, the last fastest.

@@ -10,16 +10,20 @@ namespace codegraph::detail {
 void print_cpu_stage(const Context& context, const Stage& stage, Launch& launch, Writer& out);
 
 /// The definitions by which stages are shared among cores.
-void print_cpu_teams(const Context& context, bool has_streamed_stores, Writer& out);
+void print_cpu_teams(const Context& context, const Module& module, bool has_streamed_stores,
+                     Writer& out);
+
+/// The definitions by which a core runs tiles.
+std::string_view cpu_tile_runner();
 
 /// Runs all the steps, in one parallel region.
-void print_cpu_entry(const Module& module, Writer& out);
+void print_cpu_entry(const Context& context, const Module& module, Writer& out);
 
 /// Neighbouring threads touch neighbouring elements, in 16-byte pieces where they can.
 void print_gpu_stage(const Context& context, const Stage& stage, Launch& launch, Writer& out);
 
 /// The definitions that these CPU kernels need, and no others.
-std::string cpu_prelude(const Context& context, std::string_view kernels);
+std::string cpu_prelude(const Context& context, const Module& module, std::string_view kernels);
 
 /// What a GPU kernel calls where a guard fails.
 void print_gpu_guards(const Context& context, Writer& out);

@@ -44,13 +44,14 @@ Module generate(const ProgramData& program, const Target& target, const Settings
     kernels.blank();
     (is_cpu ? print_cpu_stage : print_gpu_stage)(context, prepared.stages[id], module.launches[id],
                                                  kernels);
+    module.scratch_bytes = std::max(module.scratch_bytes, module.launches[id].scratch_bytes);
   }
-  if (is_cpu) print_cpu_entry(module, kernels);
+  if (is_cpu) print_cpu_entry(context, module, kernels);
 
   const std::string text = std::move(kernels).take();
   Writer out;
   print_heading(context, out);
-  if (is_cpu) out.verbatim(cpu_prelude(context, text));
+  if (is_cpu) out.verbatim(cpu_prelude(context, module, text));
   if (!is_cpu && has_guards(prepared)) print_gpu_guards(context, out);
   for (const OwnFunction& function : context.dialect.own_functions) {
     if (text.find(fmt::format("{}(", function.name)) != std::string::npos)

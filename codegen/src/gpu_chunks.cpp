@@ -31,10 +31,10 @@ bool starts_on_a_piece(const Context& context, const Kernel& kernel, const Chunk
   const Index& index = chunk.first.index;
   const int length = piece_length(chunk.type);
   const bool moves_by_pieces = std::ranges::all_of(index.terms, [&](const Term& term) {
-    return term.counter != kernel.turn || term.stride % length == 0;
+    return term.counter != kernel.turn || term.stride.is_multiple_of(length);
   });
   return context.shape.aligned && (context.shape.is_planar(chunk.first.buffer) ||
-                                   (index.offset % length == 0 && moves_by_pieces));
+                                   (index.offset.is_multiple_of(length) && moves_by_pieces));
 }
 
 /// Straight-line code whose every access is to a short chunk, or the same for all threads, or
@@ -222,10 +222,7 @@ class ChunkedFrame : public GpuFrame {
     if (total % step != 0) out().line("if (at >= {}) break;", total);
     const std::string address = fmt::format("&{} + at", element(chunk.first));
     if (in_pieces) {
-      constexpr std::array<std::string_view, type_count> scalars{"",      "int",   "uint",  "long",
-                                                                 "ulong", "float", "double"};
-      const std::string type =
-          fmt::format("{}{}", scalars[static_cast<std::size_t>(chunk.type)], length);
+      const std::string type = piece_type(chunk.type, length);
       const std::string in_memory = fmt::format("*({}{}{}*)({})", words().global,
                                                 chunk.is_written ? "" : "const ", type, address);
       out().line("{} piece{};", type, chunk.is_written ? "" : " = " + in_memory);

@@ -22,18 +22,26 @@ void GpuFrame::print_threads() {
   print_thread("thread");
 }
 
-bool GpuFrame::is_hungry() const {
+int GpuFrame::blocks_at_once() const {
   bool unrolls = false;
   for_each<Loop>(kernel(), [&](const Loop& loop, std::int64_t) {
     unrolls = unrolls || (!loop.varying && gains_from_unrolling(kernel(), loop));
   });
-  return unrolls;
+  return unrolls ? 1 : 0;
 }
 
 std::string GpuFrame::blocks() const {
-  if (context().spans_batch(kernel()) || kernel().width)
-    return fmt::format("({} + {}) / {}", total_threads(), tile() - 1, tile());
-  return fmt::to_string((kernel().threads() + tile() - 1) / tile());
+  const bool spans_batch = context().spans_batch(kernel());
+  if (!spans_batch && !kernel().width) return Context::number(pieces_in(units(), tile()));
+  const std::string total =
+      units() == kernel().points() ? total_threads() : "count * " + Context::number(units());
+  return fmt::format("({} + {}) / {}", total, tile() - 1, tile());
+}
+
+std::string GpuFrame::piece_type(Type type, int length) {
+  constexpr std::array<std::string_view, type_count> scalars{"",      "int",   "uint",  "long",
+                                                             "ulong", "float", "double"};
+  return fmt::format("{}{}", scalars[static_cast<std::size_t>(type)], length);
 }
 
 std::string GpuFrame::load(const Load& load) { return locate(load.from); }
@@ -58,6 +66,8 @@ void GpuFrame::introduce(const Loop& loop) {
 
 void GpuFrame::print_thread(std::string_view position) {
   declare_axes(schedule().axes, position);
+  for (const Index& condition : kernel().conditions)
+    out().line("if ({} < 0) return;", Context::sum(condition));
   if (kernel().skips_failed) out().line("if ({} != 0) return;", failure_slot());
   print_body();
 }

@@ -4,6 +4,7 @@
 
 #include "emitter.hpp"
 #include "teams.hpp"
+#include "tile_shapes.hpp"
 
 namespace codegraph::detail {
 
@@ -22,7 +23,8 @@ class GpuFrame : public Emitter {
   GpuFrame(const Context& context, const Launch& launch, const Kernel& kernel, Schedule schedule,
            GpuPlace place, Writer& out);
 
-  /// The kernel's threads that a block runs.
+  /// A block runs `tile` of an instance's `units`, which as it stands are its threads.
+  virtual Amount units() const { return kernel().points(); }
   virtual int tile() const { return place_.block; }
 
   /// What is unusual about its schedule, for people; or nothing.
@@ -33,8 +35,9 @@ class GpuFrame : public Emitter {
 
   virtual void print_threads();
 
-  /// Whether registers matter more to it than occupancy.
-  bool is_hungry() const;
+  /// How few blocks on a multiprocessor it would accept for the sake of registers; or 0, to leave
+  /// that to the compiler.
+  virtual int blocks_at_once() const;
 
   /// An expression for the blocks that it needs.
   std::string blocks() const;
@@ -58,6 +61,9 @@ class GpuFrame : public Emitter {
   std::string first_of_block(int size) const;
   std::string total_threads() const;
 
+  /// The type of so many elements that move together.
+  static std::string piece_type(Type type, int length);
+
   const Dialect& words() const { return context().dialect; }
   const GpuPlace& place() const { return place_; }
 
@@ -73,6 +79,10 @@ std::unique_ptr<GpuFrame> make_chunked_frame(const Context& context, const Launc
 
 /// The largest block, up to `block`, at which such a frame fits in shared memory.
 int block_for_chunks(const Context& context, const Kernel& kernel, int block);
+
+std::unique_ptr<GpuFrame> make_tile_frame(const Context& context, const Launch& launch,
+                                          const Kernel& kernel, Reuse reuse, TileShape shape,
+                                          const GpuPlace& place, Writer& out);
 
 std::unique_ptr<GpuFrame> make_team_frame(const Context& context, const Launch& launch,
                                           const Kernel& kernel, Team team, const GpuPlace& place,

@@ -13,56 +13,108 @@ int choose_block(const Context& context, const Stage& stage, std::span<const Tea
   const Kernel& first = stage.kernels.front();
   int needed = 0;
   for (const Team& team : teams) {
-    if (team.size > 1)
-      needed = std::max({needed, block, team.is_adjacent ? team.size : team.size * warp});
+    if (team.size > 1) needed = std::max({needed, block, team.least_block()});
   }
   if (needed > 0) return needed;
   if (stage.kernels.size() > 1) return block;
-  while (!context.spans_batch(first) && block > 1 && block / 2 >= first.threads()) block /= 2;
+  while (!context.spans_batch(first) && first.points().is_fixed() && block > 1 &&
+         block / 2 >= first.threads())
+    block /= 2;
   return block_for_chunks(context, first, block);
 }
 
-/// Every block has the shared memory of all the parts. So teams may take half of it among them, and
-/// only the heaviest part may stage its chunks there.
-std::vector<std::unique_ptr<GpuFrame>> make_frames(const Context& context, const Stage& stage,
-                                                   Launch& launch, Writer& out) {
-  const bool is_alone = stage.kernels.size() == 1;
-  const bool has_barriers = is_alone || context.target.has_barriers_in_branches;
-  std::vector<Team> teams(stage.kernels.size());
-  for (std::size_t part = 0; has_barriers && part < teams.size(); ++part)
-    teams[part] = plan_team(context, stage.kernels[part]);
-  launch.block = choose_block(context, stage, teams);
+/// Every block has the shared memory of all the parts. So tiles or else teams may take half of it
+/// among them, and only the heaviest part may stage its chunks there.
+class FrameMaker {
+ public:
+  FrameMaker(const Context& context, const Stage& stage, Launch& launch, Writer& out)
+      : context_(context),
+        stage_(stage),
+        launch_(launch),
+        out_(out),
+        is_alone_(stage.kernels.size() == 1),
+        room_(is_alone_ || context.target.has_barriers_in_branches ? context.target.shared_bytes
+                                                                   : 0),
+        teams_(stage.kernels.size()),
+        frames_(stage.kernels.size()) {}
 
-  const auto heaviest = std::ranges::max_element(launch.parts, {}, [](const LaunchPart& part) {
-    return part.cost * static_cast<double>(part.threads);
-  });
-  const std::int64_t room_for_chunks =
-      has_barriers ? context.target.shared_bytes / (is_alone ? 1 : 2) : 0;
-  std::int64_t room_for_teams = context.target.shared_bytes / 2;
+  std::vector<std::unique_ptr<GpuFrame>> make() && {
+    launch_.block = 0;
+    const std::size_t heaviest = launch_.heaviest_part();
+    try_tiles(heaviest);
+    for (std::size_t part = 0; launch_.block != 0 && part < frames_.size(); ++part) {
+      if (part != heaviest) try_tiles(part);
+    }
+    for (std::size_t part = 0; room_ > 0 && part < teams_.size(); ++part) {
+      if (!frames_[part]) teams_[part] = plan_team(context_, stage_.kernels[part]);
+    }
+    if (launch_.block == 0) launch_.block = choose_block(context_, stage_, teams_);
 
-  std::vector<std::unique_ptr<GpuFrame>> frames;
-  for (std::size_t at = 0; at < stage.kernels.size(); ++at) {
-    const Kernel& kernel = stage.kernels[at];
-    LaunchPart& part = launch.parts[at];
-    const GpuPlace place{at, launch.block, &part == &*heaviest ? room_for_chunks : 0,
-                         is_alone ? std::string(context.dialect.block_number) : "block"};
-    const std::int64_t bytes = teams[at].shared_bytes(kernel, launch.block);
-    const bool has_team = teams[at].size > 1 && bytes <= room_for_teams;
-    if (has_team) room_for_teams -= bytes;
-    if (has_team && !teams[at].keeps_order) part.team = teams[at].size;
-    std::unique_ptr<GpuFrame> frame =
-        has_team ? make_team_frame(context, launch, kernel, teams[at], place, out)
-                 : make_chunked_frame(context, launch, kernel, place, out);
-    if (!frame)
-      frame = std::make_unique<GpuFrame>(context, launch, kernel, order_axes(context, kernel, 1),
-                                         place, out);
-    part.tile = frame->tile();
-    frames.push_back(std::move(frame));
+    const std::int64_t room_for_chunks = room_ / (is_alone_ ? 1 : 2);
+    room_ /= 2;
+    for (std::size_t part = 0; part < frames_.size(); ++part) {
+      if (!frames_[part]) make_untiled(part, part == heaviest ? room_for_chunks : 0);
+      launch_.parts[part].units = frames_[part]->units();
+      launch_.parts[part].tile = frames_[part]->tile();
+    }
+    return std::move(frames_);
   }
-  return frames;
-}
 
-void print_signature(const Context& context, const Launch& launch, bool is_hungry, Writer& out) {
+ private:
+  GpuPlace place_of(std::size_t part, std::int64_t shared_bytes) const {
+    return {part, launch_.block, shared_bytes,
+            is_alone_ ? std::string(context_.dialect.block_number) : "block"};
+  }
+
+  /// The first to be tiled sets the size of a block.
+  void try_tiles(std::size_t part) {
+    const Kernel& kernel = stage_.kernels[part];
+    std::optional<Reuse> reuse = room_ > 0 ? find_reuse(context_, kernel) : std::nullopt;
+    if (!reuse) return;
+    const auto is_tileable = [&](const Kernel& one) {
+      return find_reuse(context_, one).has_value();
+    };
+    const std::int64_t share =
+        context_.target.shared_bytes / std::ranges::count_if(stage_.kernels, is_tileable);
+    const std::optional<TileShape> shape =
+        shape_for_gpu(context_, kernel, *reuse, share, launch_.block);
+    if (!shape) return;
+    launch_.block = shape->block();
+    room_ -= shared_bytes_of(kernel, *reuse, *shape);
+    frames_[part] = make_tile_frame(context_, launch_, kernel, std::move(*reuse), *shape,
+                                    place_of(part, 0), out_);
+  }
+
+  void make_untiled(std::size_t part, std::int64_t room_for_chunks) {
+    const Kernel& kernel = stage_.kernels[part];
+    const Team& team = teams_[part];
+    const GpuPlace place = place_of(part, room_for_chunks);
+    const std::int64_t bytes = team.shared_bytes(kernel, launch_.block);
+    if (team.size > 1 && bytes <= room_ &&
+        launch_.block % std::max(team.least_block(), warp) == 0) {
+      room_ -= bytes;
+      if (!team.keeps_order) launch_.parts[part].team = team.size;
+      frames_[part] = make_team_frame(context_, launch_, kernel, team, place, out_);
+      return;
+    }
+    frames_[part] = make_chunked_frame(context_, launch_, kernel, place, out_);
+    if (!frames_[part])
+      frames_[part] = std::make_unique<GpuFrame>(context_, launch_, kernel,
+                                                 order_axes(context_, kernel, 1), place, out_);
+  }
+
+  const Context& context_;
+  const Stage& stage_;
+  Launch& launch_;
+  Writer& out_;
+  bool is_alone_;
+  std::int64_t room_;  ///< The shared memory that is left. None if there may be no barriers.
+  std::vector<Team> teams_;
+  std::vector<std::unique_ptr<GpuFrame>> frames_;
+};
+
+void print_signature(const Context& context, const Launch& launch, int blocks_at_once,
+                     Writer& out) {
   const Dialect& words = context.dialect;
   std::vector<std::string> parameters;
   for (const BufferId id : launch.buffers) {
@@ -75,6 +127,8 @@ void print_signature(const Context& context, const Launch& launch, bool is_hungr
                                            words.no_alias, context.name(id)));
   }
   parameters.emplace_back("const i64 count");
+  for (std::size_t at = 0; at < context.program.open_sizes; ++at)
+    parameters.push_back(fmt::format("const {} {}", context.counter_type, size_name(at)));
   if (launch.has_turns) parameters.push_back(fmt::format("const i32 {}", Context::counter({})));
   for (std::size_t at = 0; at < launch.turn_values.size(); ++at) {
     const Type type = context.program.buffers[launch.turn_values[at].buffer].type;
@@ -83,7 +137,8 @@ void print_signature(const Context& context, const Launch& launch, bool is_hungr
   if (launch.guarded) parameters.push_back(fmt::format("{}u32* failures", words.global));
 
   out.line("{} {}(",
-           fmt::format(fmt::runtime(is_hungry ? words.hungry_kernel : words.kernel), launch.block),
+           fmt::format(fmt::runtime(blocks_at_once > 0 ? words.hungry_kernel : words.kernel),
+                       launch.block, blocks_at_once),
            launch.name);
   for (const std::string& parameter : std::span(parameters).first(parameters.size() - 1))
     out.line("    {},", parameter);
@@ -97,11 +152,14 @@ void declare_alignment(const Context& context, const Stage& stage, Writer& out) 
   std::set<BufferId> buffers;
   for (const Kernel& kernel : stage.kernels) {
     std::set<Access> loads;
-    for_each<Load>(kernel, [&](const Load& load, std::int64_t) { loads.insert(load.from); });
+    for_each<Load>(kernel, [&](const Load& load, std::int64_t) {
+      if (context.program.buffers[load.from.buffer].storage != Storage::integers)
+        loads.insert(load.from);
+    });
     for (Access next : loads) {
-      ++next.index.offset;
+      next.index.offset += 1;
       const bool is_even = std::ranges::all_of(
-          next.index.terms, [](const Term& term) { return term.stride % 2 == 0; });
+          next.index.terms, [](const Term& term) { return term.stride.is_multiple_of(2); });
       if (is_even && !next.index.indirect && loads.contains(next)) buffers.insert(next.buffer);
     }
   }
@@ -152,17 +210,20 @@ void print_gpu_guards(const Context& context, Writer& out) {
 }
 
 void print_gpu_stage(const Context& context, const Stage& stage, Launch& launch, Writer& out) {
-  const std::vector<std::unique_ptr<GpuFrame>> frames = make_frames(context, stage, launch, out);
+  const std::vector<std::unique_ptr<GpuFrame>> frames =
+      FrameMaker(context, stage, launch, out).make();
   std::set<std::string> remarks;
   std::vector<std::string> blocks;
+  int blocks_at_once = 0;
   for (const auto& frame : frames) {
     if (!frame->remark().empty()) remarks.insert(frame->remark());
     blocks.push_back(frame->blocks());
+    blocks_at_once = std::max(blocks_at_once, frame->blocks_at_once());
   }
   for (const std::string& remark : remarks) launch.summary += "; " + remark;
   out.line("// {}: {}.", launch.name, launch.summary);
   out.line("// Launch {} blocks of {}.", fmt::join(blocks, " + "), launch.block);
-  print_signature(context, launch, std::ranges::any_of(frames, &GpuFrame::is_hungry), out);
+  print_signature(context, launch, blocks_at_once, out);
   declare_alignment(context, stage, out);
   print_parts(context, frames, out);
   out.close();

@@ -167,8 +167,8 @@ class TeamFrame : public GpuFrame {
       out().line("{} terms{}[{}];", value_type(kernel().values[halves.passed[at]].type), at, depth);
     }
     open_rounds();
-    out().line("const {} {} = min(first + round * {} + member, {} - 1);", context().counter_type,
-               Context::counter(loop.counter), warp, trips);
+    out().line("const {0} {1} = min(first + round * {2} + member, ({0})({3} - 1));",
+               context().counter_type, Context::counter(loop.counter), warp, trips);
     print(halves.terms);
     for (std::size_t at = 0; at < halves.passed.size(); ++at)
       out().line("{} = {};", held(at), read(halves.passed[at]).text);

@@ -4,8 +4,11 @@
 
 #include <codegraph/ir/transforms.hpp>
 
+#include "expose_reuse.hpp"
+#include "schedule.hpp"
 #include "spell_out.hpp"
 #include "split_accumulations.hpp"
+#include "stencils.hpp"
 
 namespace codegraph::detail {
 namespace {
@@ -23,6 +26,7 @@ void fuse_small_instance(ProgramData& program, const Target& target) {
   std::int64_t widest = 0;
   double cost = 0;
   for (const Kernel& kernel : stage->kernels) {
+    if (!kernel.is_box() || !kernel.points().is_fixed()) return;
     widest = std::max(widest, kernel.threads());
     cost += cost_of_thread(kernel) * static_cast<double>(kernel.threads());
   }
@@ -34,13 +38,15 @@ void fuse_small_instance(ProgramData& program, const Target& target) {
 
 /// The few fields of a record share their indices and their cache line. A GPU's neighbouring lanes
 /// share those anyway, but a CPU would pass over its data once for each field.
-void jam_short_axis(Kernel& kernel) {
+void jam_short_axis(const Context& context, Kernel& kernel) {
   constexpr std::int64_t most_fields = 4;
   constexpr std::size_t most_statements = 100;
   if (kernel.axes.size() < 2 || kernel.threads() < 1024 ||
       count_statements(kernel) > most_statements)
     return;
-  if (kernel.extents[kernel.axes.back()] <= most_fields && !is_steered_by_data(kernel))
+  const Axis last{kernel.axes.back(), kernel.extents[kernel.axes.back()]};
+  if (last.extent.is_fixed() && last.extent.fixed() <= most_fields && kernel.conditions.empty() &&
+      !is_steered_by_data(kernel) && !has_trips_along(context, kernel, last))
     kernel = jam_axis(kernel, kernel.axes.back());
 }
 
@@ -53,11 +59,18 @@ ProgramData prepare(const ProgramData& original, const Target& target, const Set
     program = pack_inputs(std::move(program));
   } else {
     if (shape.batched) fuse_small_instance(program, target);
+    expose_reuse(program, target, settings, shape);
     split_accumulations(program, target, settings, shape);
   }
   program = sequence_effects(std::move(program));
+  const Context context(program, target, settings, shape);
+  for (Stage& stage : program.stages) {
+    for (Kernel& kernel : stage.kernels) {
+      if (target.language == Language::cpp) jam_short_axis(context, kernel);
+    }
+    share_neighbours(context, stage);
+  }
   for (Kernel& kernel : program.kernels()) {
-    if (target.language == Language::cpp) jam_short_axis(kernel);
     if (settings.math == Math::fast) merge_factors(kernel);
     kernel = spell_out(kernel);
     if (shape.resumes && kernel.per_instance) kernel.skips_failed = true;

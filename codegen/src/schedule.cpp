@@ -15,7 +15,9 @@ double cost_along(const Context& context, const Kernel& kernel, const Axis& axis
   for_each_access(kernel, [&](const Access& access, bool /*is_store*/, std::int64_t runs) {
     if (jumps(context, access, axis, varying)) cost += 8 * static_cast<double>(runs);
   });
-  return axis.counter && axis.extent < lanes ? cost * lanes : cost;
+  return axis.counter && (axis.extent.typical() < lanes || has_trips_along(context, kernel, axis))
+             ? cost * lanes
+             : cost;
 }
 
 /// The chunk that an access would be in, and its place there.
@@ -23,8 +25,9 @@ std::optional<std::pair<Chunk, Index>> chunk_of(const Context& context, const Ke
                                                 const Axis& axis, const Access& access) {
   const Buffer& buffer = context.program.buffers[access.buffer];
   const Stride stride = stride_along(context, access, axis);
-  const std::int64_t length = stride.elements;
-  if (length <= 0 || stride.times_count || access.index.indirect || buffer.type == Type::boolean ||
+  const std::int64_t length = stride.elements.typical();
+  if (length <= 0 || !stride.elements.is_fixed() || buffer.storage == Storage::integers ||
+      stride.times_count || access.index.indirect || buffer.type == Type::boolean ||
       buffer.narrow_bytes != 0) {
     return std::nullopt;
   }
@@ -36,10 +39,11 @@ std::optional<std::pair<Chunk, Index>> chunk_of(const Context& context, const Ke
     (is_outside ? first : element).terms.push_back(term);
   }
   const auto [least, greatest] = affine_range(kernel, element);
-  first.offset = least / length * length;
+  if (!least.is_fixed() || !greatest.is_fixed()) return std::nullopt;
+  first.offset = least.fixed() / length * length;
   const auto [lowest, highest] = affine_range(kernel, first);
-  if (least < 0 || lowest < 0 || greatest >= first.offset + length ||
-      std::cmp_greater(highest + length, buffer.size)) {
+  if (least.fixed() < 0 || greatest.fixed() >= first.offset.fixed() + length ||
+      !is_at_most(0, lowest) || !is_at_most(highest + length, buffer.length())) {
     return std::nullopt;
   }
   element.offset -= first.offset;
@@ -48,11 +52,11 @@ std::optional<std::pair<Chunk, Index>> chunk_of(const Context& context, const Ke
 
 }  // namespace
 
-std::string Axis::extent_text() const { return counter ? fmt::to_string(extent) : "count"; }
+std::string Axis::extent_text() const { return counter ? Context::operand(extent) : "count"; }
 
 std::string Stride::text() const {
-  return times_count && elements != 0 ? fmt::format("{} * count", elements)
-                                      : fmt::to_string(elements);
+  return times_count && elements != 0 ? fmt::format("{} * count", Context::number(elements))
+                                      : Context::number(elements);
 }
 
 Stride stride_along(const Context& context, const Access& access, const Axis& axis) {
@@ -60,7 +64,7 @@ Stride stride_along(const Context& context, const Access& access, const Axis& ax
   const bool is_planar = context.shape.is_planar(access.buffer);
   if (axis.counter) return {access.index.stride(*axis.counter), is_planar};
   if (buffer.is_shared()) return {0};
-  return {is_planar ? 1 : static_cast<std::int64_t>(buffer.size)};
+  return {is_planar ? 1 : buffer.length()};
 }
 
 IdVector<ValueId, bool> varying_along(const Context& context, const Kernel& kernel,
@@ -85,8 +89,29 @@ IdVector<ValueId, bool> varying_along(const Context& context, const Kernel& kern
 
 bool jumps(const Context& context, const Access& access, const Axis& axis,
            const IdVector<ValueId, bool>& varying) {
+  if (context.program.buffers[access.buffer].storage == Storage::integers) return false;
   const Stride stride = stride_along(context, access, axis);
   return is_gather(access, varying) || (stride.elements != 0 && !stride.is(1));
+}
+
+bool is_slight(const Context& context, const Kernel& kernel, const Stage& stage) {
+  const auto cost = [](const Kernel& one) {
+    return cost_of_thread(one) * static_cast<double>(one.threads());
+  };
+  if (context.spans_batch(kernel) || !std::ranges::all_of(stage.kernels, &Kernel::is_box))
+    return false;
+  return 200 * cost(kernel) < cost(*std::ranges::max_element(stage.kernels, {}, cost));
+}
+
+bool has_trips_along(const Context& context, const Kernel& kernel, const Axis& axis) {
+  return contains<Load>(kernel, kernel.body, [&](const Load& load) {
+    const auto counts = [&](const Loop& loop) {
+      return loop.varying && loop.varying->count == load.result;
+    };
+    return context.program.buffers[load.from.buffer].storage == Storage::integers &&
+           stride_along(context, load.from, axis).elements != 0 &&
+           contains<Loop>(kernel, kernel.body, counts);
+  });
 }
 
 Schedule order_axes(const Context& context, const Kernel& kernel, int lanes) {
@@ -109,7 +134,7 @@ void find_chunks(const Context& context, const Kernel& kernel, const ChunkLimits
   schedule.chunks.clear();
   schedule.places.clear();
   if (schedule.axes.empty() || (schedule.axes.size() > 1 && !limits.stays_in_rows)) return;
-  if (context.settings.packs_inputs || kernel.width || has_varying_loops(kernel)) return;
+  if (context.settings.packs_inputs || !kernel.is_box() || has_varying_loops(kernel)) return;
 
   struct Candidate {
     Chunk chunk;

@@ -12,15 +12,17 @@ namespace codegraph::detail {
 /// One of a kernel's counters, or else the batch.
 struct Axis {
   std::optional<CounterId> counter;
-  std::int64_t extent = 0;  ///< 0 for the batch.
+  Amount extent;  ///< 0 for the batch.
 
   std::string name() const { return counter ? Context::counter(*counter) : "instance"; }
+
+  /// An expression that may be any operand.
   std::string extent_text() const;
 };
 
 /// How far an access moves from one lane to the next, apart from what a table adds.
 struct Stride {
-  std::int64_t elements = 0;
+  Amount elements;
   bool times_count = false;
 
   bool is(std::int64_t distance) const { return elements == distance && !times_count; }
@@ -87,6 +89,13 @@ Stride stride_along(const Context& context, const Access& access, const Axis& ax
 /// The values that differ between neighbours along an axis or a loop's counter.
 IdVector<ValueId, bool> varying_along(const Context& context, const Kernel& kernel,
                                       const Axis& axis);
+
+/// Whether a kernel is so small a part of its stage, as the edges of a large grid are, that making
+/// it fast would not repay the time to compile it.
+bool is_slight(const Context& context, const Kernel& kernel, const Stage& stage);
+
+/// Whether some loop is of another length at every point of an axis.
+bool has_trips_along(const Context& context, const Kernel& kernel, const Axis& axis);
 
 /// Whether an access jumps about along an axis, by a table.
 inline bool is_gather(const Access& access, const IdVector<ValueId, bool>& varying) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "reuse.hpp"
 #include "teams.hpp"
 
 namespace codegraph::detail {
@@ -36,7 +37,8 @@ std::optional<LoopSplit> plan_for_gpu(const Context& context, const Candidate& o
     if (one.threads >= 4096 || one.trips < 8 * trips_of_a_scan_share) return std::nullopt;
     return LoopSplit{one.trips / trips_of_a_scan_share};
   }
-  const std::int64_t team = one.is_nest() ? 1 : plan_team(context, one.kernel).size;
+  const std::int64_t team =
+      one.is_nest() || find_reuse(context, one.kernel) ? 1 : plan_team(context, one.kernel).size;
   if (4 * one.threads * team > wanted_threads) return std::nullopt;
   // A share must be worth its place in memory, and all of them another launch.
   const auto least_trips =
@@ -70,8 +72,8 @@ bool walks_down_columns(const Context& context, const Candidate& one) {
   for_each_access(one.kernel, one.loop.body, [&](const Access& access, bool, std::int64_t) {
     const auto bytes =
         static_cast<std::int64_t>(context.program.buffers[access.buffer].element_bytes());
-    const std::int64_t stride = access.index.stride(one.loop.counter);
-    found = found || (stride >= one.threads && one.threads * one.trips * bytes > cached_bytes);
+    const std::int64_t stride = access.index.stride(one.loop.counter).typical();
+    found = found || (stride >= one.threads && one.trips > cached_bytes / bytes / one.threads);
   });
   return found && one.kernel.axes.size() == 1;
 }
@@ -79,7 +81,10 @@ bool walks_down_columns(const Context& context, const Candidate& one) {
 std::optional<LoopSplit> plan_for_cpu(const Context& context, const Candidate& one) {
   constexpr std::int64_t wanted_tasks = 64;
   const std::int64_t lanes = context.target.vector_bytes;  // Four vectors of float32.
-  if (one.trip_cost() * static_cast<double>(one.trips * one.threads) < 16'384) return std::nullopt;
+  if (one.trip_cost() * static_cast<double>(one.trips) * static_cast<double>(one.threads) <
+          16'384 ||
+      find_reuse(context, one.kernel))
+    return std::nullopt;
   const bool is_narrow = one.threads < lanes / 2;
   if (one.accumulation.is_scan) {
     if (!is_narrow || one.trips < 8 * lanes * trips_of_a_scan_share / 4) return std::nullopt;
@@ -106,20 +111,14 @@ class Splitter {
            const CallShape& shape)
       : program_(program), context_(program, target, settings, shape) {}
 
-  /// The stages that, run in order, do what this one does.
-  std::vector<Stage> split(Stage stage) {
+  /// The kernels that, run in order, do what one of a stage's does.
+  std::vector<Kernel> split(const Stage& stage, Kernel kernel) {
     stage_cost_ = 0;
-    for (const Kernel& kernel : stage.kernels)
-      stage_cost_ += cost_of_thread(kernel) * static_cast<double>(kernel.threads());
-    std::vector<Stage> stages;
-    for (Kernel& kernel : stage.kernels) {
-      std::vector<Kernel> sequence;
-      split(std::move(kernel), sequence);
-      stages.resize(std::max(stages.size(), sequence.size()));
-      for (std::size_t at = 0; at < sequence.size(); ++at)
-        stages[at].kernels.push_back(std::move(sequence[at]));
-    }
-    return stages;
+    for (const Kernel& one : stage.kernels)
+      stage_cost_ += cost_of_thread(one) * static_cast<double>(one.threads());
+    std::vector<Kernel> sequence;
+    split(std::move(kernel), sequence);
+    return sequence;
   }
 
  private:
@@ -142,7 +141,7 @@ class Splitter {
     if (!accumulation) return {};
     const bool is_cpu = context_.target.language == Language::cpp;
     const Candidate candidate{kernel, *loop, *accumulation, kernel.threads(),
-                              kernel.extents[loop->counter]};
+                              kernel.extent(loop->counter)};
     if (loop->varying) {
       // One block would still be on the longest thread when all the others had finished.
       constexpr std::int64_t longest_share = 4096;
@@ -150,7 +149,8 @@ class Splitter {
       const std::span<const Statement> before = std::span(kernel.body).first(statement);
       const bool has_stragglers = candidate.trips > 4 * longest_share &&
                                   64 * longest_cost > stage_cost_ && kernel.axes.size() == 1;
-      if (is_cpu || !has_stragglers || accumulation->is_scan || contains<Loop>(kernel, before))
+      if (is_cpu || !has_stragglers || !has_table_of_trips(kernel, *loop) ||
+          accumulation->is_scan || contains<Loop>(kernel, before))
         return {};
       return split_varying_loop(program_, kernel, statement, *accumulation, longest_share);
     }
@@ -161,8 +161,15 @@ class Splitter {
     return split_loop(program_, kernel, statement, *accumulation, *plan);
   }
 
+  bool has_table_of_trips(const Kernel& kernel, const Loop& loop) const {
+    return contains<Load>(kernel, kernel.body, [&](const Load& load) {
+      return loop.varying && load.result == loop.varying->count &&
+             program_.buffers[load.from.buffer].storage == Storage::table;
+    });
+  }
+
   bool is_worth_a_look(const Kernel& kernel) const {
-    return !kernel.width && !batch_is_enough(context_, kernel);
+    return kernel.is_box() && !batch_is_enough(context_, kernel);
   }
 
   /// Every share does again what comes before the loop.
@@ -183,7 +190,9 @@ class Splitter {
 void split_accumulations(ProgramData& program, const Target& target, const Settings& settings,
                          const CallShape& shape) {
   Splitter splitter(program, target, settings, shape);
-  replace_stages(program, [&](Stage stage) { return splitter.split(std::move(stage)); });
+  replace_kernels(program, [&](const Stage& stage, Kernel kernel) {
+    return splitter.split(stage, std::move(kernel));
+  });
 }
 
 }  // namespace codegraph::detail

@@ -18,7 +18,8 @@ double trip_time(const Context& context, const Kernel& kernel, const Loop& loop,
     const bool is_far = is_gather(access, varying) || (stride.times_count && stride.elements != 0);
     const double sectors =
         is_far ? warp
-               : std::clamp(bytes * static_cast<double>(std::abs(stride.elements)), 1.0, 32.0);
+               : std::clamp(bytes * static_cast<double>(std::abs(stride.elements.typical())), 1.0,
+                            32.0);
     time += static_cast<double>(runs) * sectors / 4;
   });
   return time;
@@ -70,7 +71,7 @@ Team find_loops(const Context& context, const Kernel& kernel, bool keeps_order) 
   double shared_cost = 0;
   for (const Statement& statement : kernel.body) {
     const Loop* loop = statement.as<Loop>();
-    if (loop == nullptr || kernel.extents[loop->counter] < 16) continue;
+    if (loop == nullptr || kernel.extent(loop->counter) < 16) continue;
     if (!(keeps_order ? can_relay : can_total_apart)(context, kernel, *loop)) continue;
     team.loops.push_back(loop);
     shared_cost += cost_of(kernel, {&statement, 1});
@@ -99,7 +100,8 @@ std::int64_t Team::shared_bytes(const Kernel& kernel, int block) const {
 }
 
 Team plan_team(const Context& context, const Kernel& kernel) {
-  if (is_guarded(kernel) || batch_is_enough(context, kernel) || context.settings.packs_inputs)
+  if (is_guarded(kernel) || !kernel.conditions.empty() || batch_is_enough(context, kernel) ||
+      context.settings.packs_inputs)
     return {};
   Team team = find_loops(context, kernel, false);
   if (team.loops.empty()) team = find_loops(context, kernel, true);
@@ -115,7 +117,7 @@ Team plan_team(const Context& context, const Kernel& kernel) {
                                    : trip_time(context, kernel, loop, schedule.axes.back());
   team.is_adjacent = along_loop <= 2 * along_threads;
 
-  const std::int64_t to_fill = wanted_threads / kernel.threads();
+  const std::int64_t to_fill = wanted_threads / std::max<std::int64_t>(kernel.threads(), 1);
   const bool coalesces = 1.2 * along_loop < along_threads && (loop.varying || trips > warp);
   const std::int64_t largest = std::min(context.target.largest_block, loop.varying ? 512 : 256);
   if (team.keeps_order) {
@@ -125,7 +127,7 @@ Team plan_team(const Context& context, const Kernel& kernel) {
   } else if (team.is_adjacent) {
     // Where lengths vary, the longest thread must not be left to finish alone.
     const std::int64_t wanted = std::max({to_fill, coalesces ? warp : std::int64_t{1},
-                                          loop.varying ? kernel.extents[loop.counter] / 32 : 1});
+                                          loop.varying ? kernel.extent(loop.counter) / 32 : 1});
     team.size = power_of_two_within(std::min({wanted, trips / (loop.varying ? 2 : 4), largest}));
   } else {
     team.size = power_of_two_within(std::min({to_fill, trips / 8, largest / warp}));

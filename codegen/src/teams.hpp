@@ -23,6 +23,8 @@ struct Team {
   /// The loops that it shares, all among the kernel's own statements.
   std::vector<const Loop*> loops;
 
+  int least_block() const { return is_adjacent ? size : size * warp; }
+
   /// The most shared memory that a block of such teams needs.
   std::int64_t shared_bytes(const Kernel& kernel, int block) const;
 };

@@ -12,12 +12,12 @@ class Memory {
   Memory(const ProgramData& program, std::span<const HostArray> arguments) : program_(program) {
     for (const Buffer& buffer : program.buffers) {
       if (buffer.storage == Storage::argument) {
-        arrays_.add(arguments[arrays_.size()]);
-      } else if (buffer.storage == Storage::table) {
-        arrays_.add({});
+        arrays_.push_back(arguments[arrays_.size()]);
+      } else if (buffer.storage != Storage::temporary) {
+        arrays_.emplace_back();
       } else {
         // Not zeros, which could hide a load of something that was never stored.
-        arrays_.add({temporaries_.emplace_back(buffer.bytes(1), std::byte{0xFF}).data()});
+        arrays_.push_back({temporaries_.emplace_back(buffer.bytes(1), std::byte{0xFF}).data()});
       }
     }
   }
@@ -31,8 +31,9 @@ class Memory {
 
   Bits load(BufferId id, std::size_t element) const {
     const Buffer& buffer = program_.buffers[id];
-    if (buffer.storage == Storage::table) return buffer.entry(static_cast<std::int64_t>(element));
-    const HostArray& array = arrays_[id];
+    if (buffer.storage == Storage::table || buffer.storage == Storage::integers)
+      return buffer.entry(static_cast<std::int64_t>(element));
+    const HostArray& array = arrays_[index_of(id)];
     return read_element(buffer.type, array.data, array.position(instance_, element));
   }
 
@@ -43,6 +44,8 @@ class Memory {
       write({buffer, element, value});
     }
   }
+
+  void rotate(const Rotation& rotation) { rotation.apply(arrays_); }
 
   void commit() {
     for (const Write& pending : pending_) write(pending);
@@ -56,13 +59,13 @@ class Memory {
   };
 
   void write(const Write& what) {
-    const HostArray& array = arrays_[what.buffer];
+    const HostArray& array = arrays_[index_of(what.buffer)];
     write_element(program_.buffers[what.buffer].type, array.data,
                   array.position(instance_, what.element), what.value);
   }
 
   const ProgramData& program_;
-  IdVector<BufferId, HostArray> arrays_;
+  std::vector<HostArray> arrays_;  ///< By buffer.
   std::vector<std::vector<std::byte>> temporaries_;
   std::vector<Write> pending_;
   std::size_t instance_ = 0;
@@ -109,7 +112,7 @@ class KernelEvaluator {
     for (const Carried& carried : loop.carried)
       values_[carried.variable] = values_[carried.initial];
     const std::int64_t trips = loop.varying ? from_bits<std::int32_t>(values_[loop.varying->count])
-                                            : kernel_.extents[loop.counter];
+                                            : kernel_.extent(loop.counter);
     const auto goes_on = [&](std::int64_t trip) {
       if (loop.is_counted()) return trip < trips;
       return values_[loop.condition()] != 0 && (trip == 0 || loop.control == Control::condition);
@@ -128,11 +131,14 @@ class KernelEvaluator {
 
  private:
   bool run_axes(std::span<const CounterId> axes) {
-    if (axes.empty()) return run(kernel_.body);
+    if (axes.empty()) {
+      const auto fails = [&](const Index& condition) { return sum_of(condition) < 0; };
+      return std::ranges::any_of(kernel_.conditions, fails) || run(kernel_.body);
+    }
     const std::optional<Access>& width = kernel_.width;
     const std::int64_t extent =
         width ? from_bits<std::int32_t>(memory_.load(width->buffer, element(width->index)))
-              : kernel_.extents[axes.front()];
+              : kernel_.extent(axes.front());
     for (std::int64_t at = 0; at < extent; ++at) {
       counters_[axes.front()] = at;
       if (!run_axes(axes.subspan(1))) return false;
@@ -145,12 +151,14 @@ class KernelEvaluator {
                                [&](const Statement& one) { return std::visit(*this, one.kind); });
   }
 
-  std::size_t element(const Index& index) const {
-    std::int64_t sum = index.offset;
-    for (const Term& term : index.terms) sum += counters_[term.counter] * term.stride;
+  std::int64_t sum_of(const Index& index) const {
+    std::int64_t sum = index.offset.fixed();
+    for (const Term& term : index.terms) sum += counters_[term.counter] * term.stride.fixed();
     if (index.indirect) sum += from_bits<std::int32_t>(values_[*index.indirect]);
-    return static_cast<std::size_t>(sum);
+    return sum;
   }
+
+  std::size_t element(const Index& index) const { return static_cast<std::size_t>(sum_of(index)); }
 
   const Kernel& kernel_;
   Memory& memory_;
@@ -176,13 +184,14 @@ std::vector<Failure> evaluate(const ProgramData& program, std::span<const HostAr
   const auto run_stages = [&](bool per_instance) {
     std::ranges::fill(turns, 0);
     std::optional<std::uint32_t> site;
-    for_each_run(program.steps, [&](StageId id) {
+    const auto run = [&](StageId id) {
       if (program.stages[id].per_instance() != per_instance) return;
       for (KernelEvaluator& kernel : stages[id]) {
         if (!site) site = kernel.run(turns[id]);
       }
       ++turns[id];
-    });
+    };
+    for_each_run(program.steps, run, [&](const Rotation& rotation) { memory.rotate(rotation); });
     return site;
   };
 

@@ -18,41 +18,82 @@ class BoundsChecker {
         kernel_(kernel),
         definitions_(kernel.values.size(), nullptr),
         trips_(kernel.extents.size()),
-        counters_(kernel.extents.size(), 0) {
+        counters_(kernel.extents.size(), 0),
+        conditions_(kernel.conditions) {
     for_each_statement(kernel, kernel.body, [&](const Statement& statement, std::int64_t) {
       if (const auto* load = statement.as<Load>()) definitions_[load->result] = &statement;
       if (const auto* sum = statement.as<Compute>()) definitions_[sum->result] = &statement;
       const auto* loop = statement.as<Loop>();
-      if (loop != nullptr && loop->varying) trips_[loop->counter] = loop->varying->count;
+      if (loop != nullptr && loop->varying) note_trips(loop->counter, loop->varying->count);
     });
   }
 
-  bool check() {
+  std::optional<Overrun> check() {
     if (kernel_.width) check(*kernel_.width);
     for_each_access(kernel_, [&](const Access& access, bool, std::int64_t) { check(access); });
     // An extent is checked where it is used, and one that no index uses must be checked too.
     for (const CounterId counter : kernel_.extents.ids()) {
       if (is_varying(counter)) range_of({.terms = {{counter, 1}}});
     }
-    return is_sound_;
+    if (is_sound_) return std::nullopt;
+    return overrun_;
   }
 
  private:
   using Range = std::array<std::int64_t, 2>;
 
+  void note_trips(CounterId counter, ValueId count) {
+    const Load* load = definitions_[count] ? definitions_[count]->as<Load>() : nullptr;
+    if (load == nullptr || program_.buffers[load->from.buffer].storage != Storage::integers) {
+      trips_[counter] = count;
+      return;
+    }
+    Index to_spare = load->from.index;
+    is_sound_ = is_sound_ && !to_spare.indirect && extreme_of(to_spare, -1) >= 0 &&
+                extreme_of(to_spare, 1) <= kernel_.extent(counter);
+    to_spare.add({1, {{counter, 1}}}, -1);
+    conditions_.push_back(std::move(to_spare));
+  }
+
+  /// The greatest value of an affine index, or with a sign of -1 the least. Each counter, from the
+  /// innermost, goes as far as a condition in terms of those around it lets it.
+  std::int64_t extreme_of(Index index, std::int64_t sign) const {
+    while (!index.terms.empty()) {
+      const Term term = index.terms.back();
+      const std::int64_t direction = term.stride.fixed() * sign > 0 ? 1 : -1;
+      const auto limit = std::ranges::find_if(conditions_, [&](const Index& one) {
+        return !one.terms.empty() && one.terms.back() == Term{term.counter, -direction};
+      });
+      if (limit != conditions_.end()) {
+        index.add(*limit, term.stride * direction);
+      } else {
+        if (direction > 0) index.offset += term.stride * (kernel_.extents[term.counter] - 1);
+        index.terms.pop_back();
+      }
+    }
+    return index.offset.fixed();
+  }
+
   void check(const Access& access) {
     Index index = access.index;
     index.offset = 0;
+    index.normalize();
     const auto [known, is_new] = ranges_.try_emplace(index);
     if (is_new) known->second = range_of(index);
     const auto [least, greatest] = known->second;
-    is_sound_ =
-        is_sound_ && (least > greatest || (is_in(access.buffer, access.index.offset + least) &&
-                                           is_in(access.buffer, access.index.offset + greatest)));
+    if (!is_sound_ || least > greatest) return;
+    for (const Amount& element : {access.index.offset + least, access.index.offset + greatest}) {
+      if (is_in(access.buffer, element.fixed())) continue;
+      is_sound_ = false;
+      overrun_ = {access.buffer, element.fixed()};
+    }
   }
 
-  bool is_in(BufferId buffer, std::int64_t element) const {
-    return element >= 0 && std::cmp_less(element, program_.buffers[buffer].size);
+  bool is_in(BufferId id, std::int64_t element) const {
+    const Buffer& buffer = program_.buffers[id];
+    if (buffer.storage == Storage::integers)
+      return buffer.type == Type::int64 || std::in_range<std::int32_t>(element);
+    return element >= 0 && std::cmp_less(element, buffer.size);
   }
 
   bool is_varying(CounterId counter) const {
@@ -108,27 +149,32 @@ class BoundsChecker {
       return;
     }
     Range here{0, 0};
-    for (const auto [counter, stride] : index.terms) {
+    Index rest;
+    for (const auto& [counter, amount] : index.terms) {
+      const std::int64_t stride = amount.fixed();
       if (tried.contains(counter)) {
         for (std::int64_t& end : here) end += stride * counters_[counter];
+      } else if (!is_varying(counter)) {
+        rest.terms.push_back({counter, stride});
       } else if (const std::int64_t extent = extent_of(counter); extent > 0) {
         here[stride < 0 ? 0 : 1] += stride * (extent - 1);
       } else {
         return;
       }
     }
+    here = {here[0] + extreme_of(rest, -1), here[1] + extreme_of(rest, 1)};
     const Range indirect = index.indirect ? values_of(*index.indirect) : Range{0, 0};
     range = {std::min(range[0], here[0] + indirect[0]), std::max(range[1], here[1] + indirect[1])};
   }
 
   std::int64_t extent_of(CounterId counter) {
-    std::int64_t extent = kernel_.extents[counter];
+    std::int64_t extent = kernel_.extent(counter);
     if (const std::optional<ValueId> trips = trips_[counter]) {
       extent = value_of(*trips);
     } else if (kernel_.width && is_varying(counter)) {
       extent = entry_at(*kernel_.width);
     }
-    is_sound_ = is_sound_ && extent >= 0 && extent <= kernel_.extents[counter];
+    is_sound_ = is_sound_ && extent >= 0 && extent <= kernel_.extent(counter);
     return extent;
   }
 
@@ -160,8 +206,8 @@ class BoundsChecker {
   }
 
   std::int64_t entry_at(const Access& access) {
-    std::int64_t at = access.index.offset;
-    for (const Term& term : access.index.terms) at += term.stride * counters_[term.counter];
+    std::int64_t at = access.index.offset.fixed();
+    for (const Term& term : access.index.terms) at += term.stride.fixed() * counters_[term.counter];
     if (access.index.indirect) at += value_of(*access.index.indirect);
     is_sound_ = is_sound_ && is_in(access.buffer, at);
     return is_sound_ ? from_bits<std::int32_t>(program_.buffers[access.buffer].entry(at)) : 0;
@@ -172,13 +218,15 @@ class BoundsChecker {
   IdVector<ValueId, const Statement*> definitions_;
   IdVector<CounterId, std::optional<ValueId>> trips_;
   IdVector<CounterId, std::int64_t> counters_;
+  std::vector<Index> conditions_;  ///< The kernel's, and that each loop is within its affine trips.
+  Overrun overrun_;
   std::map<Index, Range> ranges_;  ///< Without offsets, so that the fields of a record share one.
   bool is_sound_ = true;
 };
 
 }  // namespace
 
-bool stays_in_bounds(const ProgramData& program, const Kernel& kernel) {
+std::optional<Overrun> find_overrun(const ProgramData& program, const Kernel& kernel) {
   return BoundsChecker(program, kernel).check();
 }
 

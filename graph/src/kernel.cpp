@@ -1,16 +1,44 @@
 #include <codegraph/ir/kernel.hpp>
 
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
 namespace codegraph::detail {
 
-std::int64_t Index::stride(CounterId counter) const {
+std::strong_ordering Term::operator<=>(const Term& other) const {
+  return counter != other.counter ? counter <=> other.counter : order(stride, other.stride);
+}
+
+std::strong_ordering Index::operator<=>(const Index& other) const {
+  if (offset != other.offset) return order(offset, other.offset);
+  return std::tie(terms, indirect) <=> std::tie(other.terms, other.indirect);
+}
+
+void Index::add(const Index& other, const Amount& factor) {
+  offset += other.offset * factor;
+  for (const Term& term : other.terms) terms.push_back({term.counter, term.stride * factor});
+  normalize();
+}
+
+void Index::normalize() {
+  std::ranges::sort(terms, {}, &Term::counter);
+  for (std::size_t at = 1; at < terms.size(); ++at) {
+    if (terms[at].counter == terms[at - 1].counter)
+      terms[at].stride += std::exchange(terms[at - 1].stride, 0);
+  }
+  std::erase_if(terms, [](const Term& term) { return term.stride == 0; });
+}
+
+Amount Index::stride(CounterId counter) const {
   for (const Term& term : terms) {
     if (term.counter == counter) return term.stride;
   }
   return 0;
 }
 
-std::int64_t Kernel::threads() const {
-  std::int64_t product = 1;
+Amount Kernel::points() const {
+  Amount product = 1;
   for (const CounterId axis : axes) product *= extents[axis];
   return product;
 }
@@ -90,10 +118,10 @@ double cost_of(const Kernel& kernel, std::span<const Statement> block) {
   return cost;
 }
 
-std::array<std::int64_t, 2> affine_range(const Kernel& kernel, const Index& index) {
+std::array<Amount, 2> affine_range(const Kernel& kernel, const Index& index) {
   std::array range{index.offset, index.offset};
   for (const Term& term : index.terms) {
-    range[term.stride < 0 ? 0 : 1] += term.stride * (kernel.extents[term.counter] - 1);
+    range[term.stride.typical() < 0 ? 0 : 1] += term.stride * (kernel.extents[term.counter] - 1);
   }
   return range;
 }

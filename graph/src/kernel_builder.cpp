@@ -13,14 +13,19 @@ KernelBuilder::KernelBuilder(const Kernel& model) : KernelBuilder() {
   if (model.turn) add_turn(model.extents[*model.turn]);
 }
 
-CounterId KernelBuilder::add_turn(std::int64_t turns) {
+CounterId KernelBuilder::add_turn(Amount turns) {
   counter_depth_.add(0);
-  return kernel_.turn.emplace(kernel_.extents.add(turns));
+  return kernel_.turn.emplace(kernel_.extents.add(std::move(turns)));
 }
 
-CounterId KernelBuilder::add_axis(std::int64_t extent) {
+CounterId KernelBuilder::add_axis(Amount extent) {
   counter_depth_.add(0);
-  return kernel_.axes.emplace_back(kernel_.extents.add(extent));
+  return kernel_.axes.emplace_back(kernel_.extents.add(std::move(extent)));
+}
+
+void KernelBuilder::add_condition(Index condition) {
+  condition.normalize();
+  kernel_.conditions.push_back(std::move(condition));
 }
 
 ValueId KernelBuilder::add_value(Value value, std::size_t depth) {
@@ -69,9 +74,7 @@ std::optional<ValueId> KernelBuilder::fold(Operation operation, std::span<const 
   for (std::size_t at = 0; at < operands.size(); ++at) known[at] = value(operands[at]).constant;
   const auto [a, b, c] = known;
 
-  // An approximate function is left to the back end, so that its result does not depend on
-  // whether an operand happened to be known.
-  if (a && b && c && info(operation.op()).ulp == 0 && info(operation.op()).is_pure) {
+  if (a && b && c && can_fold(operation)) {
     return constant(operation.result(), evaluate(operation, *a, *b, *c));
   }
   switch (operation.op()) {
@@ -86,42 +89,21 @@ std::optional<ValueId> KernelBuilder::fold(Operation operation, std::span<const 
     }
     default:
       if (operands.size() != 2) return std::nullopt;
-      if (b) return fold_identity(operation, operands[0], *b, false);
-      return a ? fold_identity(operation, operands[1], *a, true) : std::nullopt;
+      if (b) return fold_constant(operation, operands[0], *b, false);
+      return a ? fold_constant(operation, operands[1], *a, true) : std::nullopt;
   }
 }
 
-/// Only what holds for every value: not `x * 0`, which may be NaN, nor `x + 0`, which turns -0 to
-/// 0.
-std::optional<ValueId> KernelBuilder::fold_identity(Operation operation, ValueId other,
+std::optional<ValueId> KernelBuilder::fold_constant(Operation operation, ValueId other,
                                                     Bits constant, bool constant_is_first) {
-  const Type type = operation.operands();
-  const auto other_if = [&](bool holds) { return holds ? std::optional(other) : std::nullopt; };
-  switch (operation.op()) {
-    case Op::add:
-      return other_if(constant == bits_of(type, -0.0));
-    case Op::sub:
-      return other_if(!constant_is_first && constant == 0);
-    case Op::mul:
-      return other_if(constant == bits_of(type, 1));
-    case Op::div:
-      return other_if(!constant_is_first && constant == bits_of(type, 1));
-    case Op::bit_or:
-      return other_if(constant == 0);
-    case Op::bit_and:
-      return other_if(type == Type::boolean && constant != 0);
-    case Op::eq:
-      if (type != Type::boolean) return std::nullopt;
-      return constant != 0 ? other : apply(Op::bit_not, {other});
-    default:
-      return std::nullopt;
-  }
+  if (is_identity(operation, constant, constant_is_first)) return other;
+  if (operation == Operation(Op::eq, Type::boolean)) return apply(Op::bit_not, {other});
+  return std::nullopt;
 }
 
 /// Gives equal indices one form.
 void KernelBuilder::normalize(Index& index) const {
-  std::erase_if(index.terms, [](const Term& term) { return term.stride == 0; });
-  std::ranges::sort(index.terms);
+  index.normalize();
   if (!index.indirect) return;
   if (const std::optional<Bits> known = value(*index.indirect).constant) {
     index.offset += from_bits<std::int32_t>(*known);
@@ -153,12 +135,12 @@ void KernelBuilder::guard(ValueId condition, ValueId site) {
   scopes_.back().loop.body.push_back({Guard{condition, site}});
 }
 
-CounterId KernelBuilder::begin_loop(std::int64_t trips, std::span<ValueId> carried,
+CounterId KernelBuilder::begin_loop(Amount trips, std::span<ValueId> carried,
                                     std::optional<VaryingTrips> varying) {
   const std::size_t depth = scopes_.size();
   Loop& loop = scopes_.emplace_back().loop;
   loop.varying = varying;
-  loop.counter = kernel_.extents.add(trips);
+  loop.counter = kernel_.extents.add(std::move(trips));
   counter_depth_.add(depth);
   for (ValueId& initial : carried) {
     const ValueId variable = add_value({value(initial).type, std::nullopt}, depth);

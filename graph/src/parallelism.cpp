@@ -21,7 +21,7 @@ double longest_path(const Kernel& kernel, const Block& block, bool reassociates)
     if (statement.as<Compute>() != nullptr) ++path;
     const auto* loop = statement.as<Loop>();
     if (loop == nullptr) continue;
-    const auto trips = static_cast<double>(kernel.extents[loop->counter]);
+    const auto trips = static_cast<double>(kernel.extent(loop->counter));
     const double trip = longest_path(kernel, loop->body, reassociates);
     const std::optional<Accumulation> accumulation = find_accumulation(kernel, *loop);
     const bool is_free =
@@ -38,18 +38,23 @@ Parallelism measure_parallelism(const ProgramData& program, bool reassociates) {
 
   Parallelism found;
   for (const StageId id : program.stages.ids()) {
-    std::vector<double> longest(static_cast<std::size_t>(runs[id]));
-    for (const Kernel& kernel : program.stages[id].kernels) {
+    // Turns are alike unless a table says otherwise.
+    const std::vector<Kernel>& kernels = program.stages[id].kernels;
+    const bool is_even =
+        std::ranges::none_of(kernels, [](const Kernel& one) { return one.width.has_value(); });
+    const auto each = static_cast<double>(is_even ? runs[id] : 1);
+    std::vector<double> longest(is_even ? 1 : static_cast<std::size_t>(runs[id]));
+    for (const Kernel& kernel : kernels) {
       const double operations = operations_of_thread(kernel);
       const double path = longest_path(kernel, kernel.body, reassociates);
-      for (std::int64_t turn = 0; turn < runs[id]; ++turn) {
+      for (std::int64_t turn = 0; turn < std::ssize(longest); ++turn) {
         const std::int64_t threads = threads_in_turn(program, kernel, turn);
-        found.work += operations * static_cast<double>(threads);
+        found.work += each * operations * static_cast<double>(threads);
         if (threads > 0) longest[turn] = std::max(longest[turn], path);
       }
     }
-    found.stages += longest.size();
-    for (const double path : longest) found.critical_path += path;
+    found.stages += static_cast<std::size_t>(runs[id]);
+    for (const double path : longest) found.critical_path += each * path;
   }
   return found;
 }

@@ -7,18 +7,21 @@ namespace {
 
 class KernelPrinter {
  public:
-  KernelPrinter(const ProgramData& program, const Kernel& kernel, std::string& text)
-      : program_(program), kernel_(kernel), text_(text) {}
+  KernelPrinter(const ProgramData& program, const Kernel& kernel,
+                std::span<const std::string> sizes, std::string& text)
+      : program_(program), kernel_(kernel), sizes_(sizes), text_(text) {}
 
   void print() {
     std::string heading = kernel_.per_instance ? "kernel over instances" : "kernel once";
     if (kernel_.skips_failed) heading += " that passed";
     if (kernel_.turn) heading += fmt::format(" in turn i{}", index_of(*kernel_.turn));
     for (const CounterId axis : kernel_.axes) {
-      heading +=
-          fmt::format(", i{} < {}{}", index_of(axis),
-                      kernel_.width ? name(*kernel_.width) + " <= " : "", kernel_.extents[axis]);
+      heading += fmt::format(", i{} < {}{}", index_of(axis),
+                             kernel_.width ? name(*kernel_.width) + " <= " : "",
+                             kernel_.extents[axis].text(sizes_));
     }
+    for (const Index& condition : kernel_.conditions)
+      heading += fmt::format(", {} >= 0", name(condition));
     line(heading);
     print(kernel_.body);
   }
@@ -48,7 +51,7 @@ class KernelPrinter {
     if (loop.is_counted()) {
       line(fmt::format("for i{} < {}{}", index_of(loop.counter),
                        loop.varying ? name(loop.varying->count) + " <= " : "",
-                       kernel_.extents[loop.counter]));
+                       kernel_.extents[loop.counter].text(sizes_)));
     } else {
       line((loop.control == Control::branch ? "if " : "while ") + name(loop.condition()));
     }
@@ -65,18 +68,22 @@ class KernelPrinter {
                           : fmt::format("%{}", index_of(id));
   }
 
-  std::string name(const Access& access) const {
+  std::string name(const Index& index) const {
     std::vector<std::string> parts;
-    parts.reserve(access.index.terms.size() + 2);
-    for (const auto [counter, stride] : access.index.terms) {
+    parts.reserve(index.terms.size() + 2);
+    for (const auto& [counter, stride] : index.terms) {
       parts.push_back(stride == 1 ? fmt::format("i{}", index_of(counter))
-                                  : fmt::format("{} i{}", stride, index_of(counter)));
+                                  : fmt::format("{} i{}", stride.text(sizes_), index_of(counter)));
     }
-    if (access.index.indirect) parts.push_back(name(*access.index.indirect));
-    if (access.index.offset != 0 || parts.empty()) {
-      parts.push_back(fmt::to_string(access.index.offset));
-    }
-    return fmt::format("{}[{}]", program_.buffers[access.buffer].name, fmt::join(parts, " + "));
+    if (index.indirect) parts.push_back(name(*index.indirect));
+    if (index.offset != 0 || parts.empty()) parts.push_back(index.offset.text(sizes_));
+    return fmt::format("{}", fmt::join(parts, " + "));
+  }
+
+  std::string name(const Access& access) const {
+    const Buffer& buffer = program_.buffers[access.buffer];
+    if (buffer.storage == Storage::integers) return name(access.index);
+    return fmt::format("{}[{}]", buffer.name, name(access.index));
   }
 
   void define(ValueId id, std::string_view definition) {
@@ -89,6 +96,7 @@ class KernelPrinter {
 
   const ProgramData& program_;
   const Kernel& kernel_;
+  std::span<const std::string> sizes_;
   std::string& text_;
   int depth_ = 1;
 };
@@ -100,12 +108,17 @@ std::string_view describe(const Buffer& buffer) {
   return roles[static_cast<std::size_t>(buffer.role)];
 }
 
-void print_steps(const Steps& steps, int depth, std::string& text) {
+void print_steps(const ProgramData& program, const Steps& steps, std::span<const std::string> sizes,
+                 int depth, std::string& text) {
   for (const Step& step : steps) {
     text += std::string(2 * static_cast<std::size_t>(depth), ' ');
     if (const auto* repeat = std::get_if<Repeat>(&step.kind)) {
-      text += fmt::format("repeat {} times\n", repeat->trips);
-      print_steps(repeat->body, depth + 1, text);
+      text += fmt::format("repeat {} times\n", repeat->trips.text(sizes));
+      print_steps(program, repeat->body, sizes, depth + 1, text);
+    } else if (const auto* rotation = std::get_if<Rotation>(&step.kind)) {
+      text += "rotate";
+      for (const BufferId buffer : rotation->buffers) text += ' ' + program.buffers[buffer].name;
+      text += '\n';
     } else {
       text += fmt::format("run stage {}\n", index_of(std::get<StageId>(step.kind)));
     }
@@ -114,20 +127,27 @@ void print_steps(const Steps& steps, int depth, std::string& text) {
 
 }  // namespace
 
-std::string to_string(const ProgramData& program) {
+std::string to_string(const ProgramData& program, const Kernel& kernel) {
+  std::string text;
+  KernelPrinter(program, kernel, {}, text).print();
+  return text;
+}
+
+std::string to_string(const ProgramData& program, std::span<const std::string> sizes) {
   std::string text;
   for (const Buffer& buffer : program.buffers) {
     if (buffer.storage != Storage::argument && buffer.size == 0) continue;
     text += fmt::format("{} {}: {}[{}]{}\n", describe(buffer), buffer.name, name_of(buffer.type),
-                        buffer.size, buffer.read_after_write ? ", read after it is written" : "");
+                        buffer.length().text(sizes),
+                        buffer.read_after_write ? ", read after it is written" : "");
   }
   for (const StageId id : program.stages.ids()) {
     text += fmt::format("stage {}\n", index_of(id));
     for (const Kernel& kernel : program.stages[id].kernels) {
-      KernelPrinter(program, kernel, text).print();
+      KernelPrinter(program, kernel, sizes, text).print();
     }
   }
-  print_steps(program.steps, 0, text);
+  print_steps(program, program.steps, sizes, 0, text);
   return text;
 }
 

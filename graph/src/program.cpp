@@ -9,6 +9,7 @@ namespace codegraph {
 namespace detail {
 
 Bits Buffer::entry(std::int64_t at) const {
+  if (storage == Storage::integers) return convert(to_bits(at), Type::int64, type);
   const auto widened = [&]<class Narrow>(Narrow value) {
     std::memcpy(&value, contents->data() + at * narrow_bytes, sizeof value);
     return to_bits(std::int32_t{value});
@@ -17,28 +18,32 @@ Bits Buffer::entry(std::int64_t at) const {
   return narrow_bytes == 1 ? widened(std::int8_t{}) : widened(std::int16_t{});
 }
 
-BufferId add_temporary(ProgramData& program, std::string name, Type type, std::size_t size,
+BufferId add_temporary(ProgramData& program, std::string name, Type type, const Amount& length,
                        bool per_instance) {
-  const Role role = per_instance ? Role::inout : Role::param;
-  return program.buffers.add({{std::move(name), role, type, size}, Storage::temporary});
+  Buffer buffer{{std::move(name), per_instance ? Role::inout : Role::param, type},
+                Storage::temporary};
+  buffer.set_length(length);
+  return program.buffers.add(std::move(buffer));
 }
 
-void set_stages(ProgramData& program, IdVector<StageId, Stage> stages,
-                std::span<const StageId> order) {
+void set_stages(ProgramData& program, IdVector<StageId, Stage> stages, const Steps& steps) {
   for (Stage& stage : stages) {
     std::erase_if(stage.kernels, [](const Kernel& kernel) {
       return !contains<Store>(kernel) && !contains<Guard>(kernel);
     });
   }
   program.stages = {};
-  IdVector<StageId, std::optional<StageId>> kept_as(stages.size());
-  std::vector<StageId> kept_order;
-  for (const StageId id : order) {
-    std::optional<StageId>& kept = kept_as[id];
-    if (!kept && !stages[id].kernels.empty()) kept = program.stages.add(std::move(stages[id]));
-    if (kept) kept_order.push_back(*kept);
-  }
-  program.steps = roll_steps(kept_order);
+  IdVector<StageId, std::vector<StageId>> kept_as(stages.size());
+  program.steps = replace_runs(steps, [&](StageId id) {
+    if (kept_as[id].empty() && !stages[id].kernels.empty())
+      kept_as[id] = {program.stages.add(std::move(stages[id]))};
+    return kept_as[id];
+  });
+}
+
+void set_stages(ProgramData& program, IdVector<StageId, Stage> stages,
+                std::span<const StageId> order) {
+  set_stages(program, std::move(stages), roll_steps(order));
 }
 
 void replace_stages(ProgramData& program, const std::function<std::vector<Stage>(Stage)>& replace) {
@@ -49,10 +54,22 @@ void replace_stages(ProgramData& program, const std::function<std::vector<Stage>
       replacements[id].push_back(stages.add(std::move(stage)));
     }
   }
-  std::vector<StageId> order;
-  for_each_run(program.steps,
-               [&](StageId id) { std::ranges::copy(replacements[id], std::back_inserter(order)); });
-  set_stages(program, std::move(stages), order);
+  set_stages(program, std::move(stages),
+             replace_runs(program.steps, [&](StageId id) { return replacements[id]; }));
+}
+
+void replace_kernels(ProgramData& program,
+                     const std::function<std::vector<Kernel>(const Stage&, Kernel)>& replace) {
+  replace_stages(program, [&](const Stage& stage) {
+    std::vector<Stage> stages;
+    for (const Kernel& kernel : stage.kernels) {
+      std::vector<Kernel> sequence = replace(stage, kernel);
+      stages.resize(std::max(stages.size(), sequence.size()));
+      for (std::size_t at = 0; at < sequence.size(); ++at)
+        stages[at].kernels.push_back(std::move(sequence[at]));
+    }
+    return stages;
+  });
 }
 
 Stage* sole_stage(ProgramData& program) {
@@ -62,9 +79,10 @@ Stage* sole_stage(ProgramData& program) {
 }
 
 std::int64_t threads_in_turn(const ProgramData& program, const Kernel& kernel, std::int64_t turn) {
+  if (!kernel.conditions.empty()) return (kernel.threads() + 1) / 2;
   if (!kernel.width) return kernel.threads();
   const auto& [table, index] = *kernel.width;
-  return from_bits<std::int32_t>(program.buffers[table].entry(index.offset + turn));
+  return from_bits<std::int32_t>(program.buffers[table].entry(index.offset.fixed() + turn));
 }
 
 bool has_guards(const ProgramData& program) {

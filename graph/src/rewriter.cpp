@@ -17,8 +17,13 @@ void Rewriter::copy_kernel() {
 
 void Rewriter::copy_axes() {
   for (const CounterId axis : source_.axes) {
-    bind(axis, along(builder_.add_axis(source_.extents[axis])));
+    bind(axis, along(builder_.add_axis(restate(source_.extents[axis]))));
   }
+  copy_conditions();
+}
+
+void Rewriter::copy_conditions() {
+  for (const Index& condition : source_.conditions) builder_.add_condition(translate(condition));
 }
 
 ValueId Rewriter::compute(Operation operation, std::span<const ValueId> operands) {
@@ -41,18 +46,16 @@ ValueId Rewriter::translate(ValueId value) {
 }
 
 Index Rewriter::translate(const Index& index) {
-  Index result{.offset = index.offset};
+  Index result{.offset = restate(index.offset)};
   const auto add_indirect = [&](ValueId value) {
     result.indirect = result.indirect ? builder_.apply(Op::add, {*result.indirect, value}) : value;
   };
   for (const Term& term : index.terms) {
     const Index& value = counters_[term.counter];
-    result.offset += value.offset * term.stride;
-    for (const auto [counter, stride] : value.terms) {
-      result.terms.push_back({counter, stride * term.stride});
-    }
+    const Amount factor = restate(term.stride);
+    result.add(value, factor);
     if (value.indirect) {
-      const Bits stride = to_bits(static_cast<std::int32_t>(term.stride));
+      const Bits stride = to_bits(static_cast<std::int32_t>(factor.fixed()));
       add_indirect(
           builder_.apply(Op::mul, {*value.indirect, builder_.constant(Type::int32, stride)}));
     }
@@ -84,7 +87,7 @@ void Rewriter::copy(std::span<const Statement> block) {
         const ValueId condition = translate(original.condition);
         guard(condition, translate(original.site));
       },
-      [&](const Loop& original) { copy(original); },
+      [&](const Loop& original) { copy_loop(original); },
   };
   for (const Statement& statement : block) std::visit(copy_statement, statement.kind);
 }
@@ -109,9 +112,11 @@ void Rewriter::copy_trip(const Loop& loop, std::span<ValueId> carried) {
     carried[at] = translate(loop.carried[at].next);
 }
 
-void Rewriter::copy(const Loop& loop) {
-  std::int64_t trips = source_.extents[loop.counter];
+void Rewriter::copy_loop(const Loop& loop) {
+  Amount trips = restate(source_.extents[loop.counter]);
   std::optional<VaryingTrips> varying = translate(loop.varying);
+  // A length that depends on the sizes is affine in the counters, and was taken to start from 0.
+  if (varying && trips != source_.extents[loop.counter]) varying->mean = (trips.typical() + 1) / 2;
   if (const std::optional<Bits> known =
           varying ? builder_.value(varying->count).constant : std::nullopt) {
     trips = from_bits<std::int32_t>(*known);
@@ -123,8 +128,8 @@ void Rewriter::copy(const Loop& loop) {
     builder_.begin_loop(loop.control, carried);
     copy_trip(loop, carried);
     builder_.end_loop(carried);
-  } else if (!varying && (trips == 0 || unrolls(loop, trips))) {
-    for (std::int64_t trip = 0; trip < trips; ++trip) {
+  } else if (!varying && trips.is_fixed() && (trips == 0 || unrolls(loop, trips.fixed()))) {
+    for (std::int64_t trip = 0; trip < trips.fixed(); ++trip) {
       bind(loop.counter, {.offset = trip});
       copy_trip(loop, carried);
     }

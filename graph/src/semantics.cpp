@@ -172,6 +172,27 @@ constexpr Evaluators make_evaluators() {
 
 constinit const Evaluators evaluators = make_evaluators();
 
+bool is_identity(Operation operation, Bits constant, bool constant_is_first) {
+  const Type type = operation.operands();
+  switch (operation.op()) {
+    case Op::add:
+      return constant == bits_of(type, -0.0);
+    case Op::sub:
+      return !constant_is_first && constant == 0;
+    case Op::mul:
+      return constant == bits_of(type, 1);
+    case Op::div:
+      return !constant_is_first && constant == bits_of(type, 1);
+    case Op::bit_or:
+      return constant == 0;
+    case Op::bit_and:
+    case Op::eq:
+      return type == Type::boolean && constant != 0;
+    default:
+      return false;
+  }
+}
+
 std::string format_value(Type type, Bits value) {
   std::string text;
   for_each_type([&]<class T>(T) {

@@ -46,16 +46,64 @@ Steps roll(std::span<const StageId> order, std::int64_t& budget) {
 
 }  // namespace
 
+void for_each_step(std::span<const Step> steps,
+                   const std::function<void(const Step&, std::int64_t)>& visit, std::int64_t runs) {
+  for (const Step& step : steps) {
+    visit(step, runs);
+    if (const auto* repeat = std::get_if<Repeat>(&step.kind))
+      for_each_step(repeat->body, visit, runs * repeat->trips.typical());
+  }
+}
+
+Steps replace_runs(std::span<const Step> steps,
+                   const std::function<std::vector<StageId>(StageId)>& replace) {
+  Steps replaced;
+  for (const Step& step : steps) {
+    if (const auto* repeat = std::get_if<Repeat>(&step.kind)) {
+      Steps body = replace_runs(repeat->body, replace);
+      if (!body.empty()) replaced.push_back({Repeat{repeat->trips, std::move(body)}});
+    } else if (const auto* stage = std::get_if<StageId>(&step.kind)) {
+      for (const StageId other : replace(*stage)) replaced.push_back({other});
+    } else {
+      replaced.push_back(step);
+    }
+  }
+  return replaced;
+}
+
+Steps steps_at(std::span<const Step> steps, std::span<const Amount> sizes) {
+  Steps kept;
+  for (const Step& step : steps) {
+    const auto* repeat = std::get_if<Repeat>(&step.kind);
+    if (repeat == nullptr) {
+      kept.push_back(step);
+    } else if (Amount trips = repeat->trips.at(sizes); trips != 0) {
+      kept.push_back({Repeat{std::move(trips), steps_at(repeat->body, sizes)}});
+    }
+  }
+  return kept;
+}
+
 std::vector<StageId> flatten(const Steps& steps) {
   std::vector<StageId> order;
   for_each_run(steps, [&](StageId stage) { order.push_back(stage); });
   return order;
 }
 
-IdVector<StageId, std::int64_t> count_runs(const Steps& steps, std::size_t stages) {
+IdVector<StageId, std::int64_t> count_runs(std::span<const Step> steps, std::size_t stages) {
   IdVector<StageId, std::int64_t> runs(stages);
-  for_each_run(steps, [&](StageId stage) { ++runs[stage]; });
+  for_each_step(steps, [&](const Step& step, std::int64_t times) {
+    if (const auto* stage = std::get_if<StageId>(&step.kind)) runs[*stage] += times;
+  });
   return runs;
+}
+
+std::size_t count_all_runs(std::span<const Step> steps) {
+  std::size_t count = 0;
+  for_each_step(steps, [&](const Step& step, std::int64_t runs) {
+    if (std::holds_alternative<StageId>(step.kind)) count += static_cast<std::size_t>(runs);
+  });
+  return count;
 }
 
 Steps roll_steps(std::span<const StageId> order) {
@@ -64,10 +112,8 @@ Steps roll_steps(std::span<const StageId> order) {
 }
 
 std::size_t count_steps(const Steps& steps) {
-  std::size_t count = steps.size();
-  for (const Step& step : steps) {
-    if (const auto* repeat = std::get_if<Repeat>(&step.kind)) count += count_steps(repeat->body);
-  }
+  std::size_t count = 0;
+  for_each_step(steps, [&](const Step&, std::int64_t) { ++count; });
   return count;
 }
 

@@ -31,6 +31,10 @@ class KernelVerifier {
               "a width that is not one axis's, from a table of turns");
     }
     for (const CounterId axis : kernel_.axes) start(axis);
+    for (const Index& condition : kernel_.conditions) {
+      require(!condition.indirect && !kernel_.width, "a condition that is not affine");
+      check(condition);
+    }
     for (const Statement& statement : kernel_.body) std::visit(*this, statement.kind);
   }
 
@@ -99,7 +103,8 @@ class KernelVerifier {
 
   void start(CounterId counter) {
     require(running_.has(counter) && !running_[counter], "a counter used twice");
-    require(kernel_.extents[counter] > 0, "an empty axis or loop");
+    require(!kernel_.extents[counter].is_fixed() || kernel_.extent(counter) > 0,
+            "an empty axis or loop");
     running_[counter] = true;
   }
 
@@ -107,11 +112,15 @@ class KernelVerifier {
     require(program_.buffers.has(access.buffer), "an unknown buffer");
     const Buffer& buffer = program_.buffers[access.buffer];
     require(kernel_.per_instance || buffer.is_shared(), "an instance's buffer outside the batch");
-    for (const Term& term : access.index.terms) {
+    check(access.index);
+    return buffer;
+  }
+
+  void check(const Index& index) {
+    for (const Term& term : index.terms) {
       require(running_.has(term.counter) && running_[term.counter], "a counter outside its loop");
     }
-    if (access.index.indirect) use(*access.index.indirect, Type::int32);
-    return buffer;
+    if (index.indirect) use(*index.indirect, Type::int32);
   }
 
   const ProgramData& program_;
@@ -121,6 +130,22 @@ class KernelVerifier {
   std::vector<ValueId> in_scope_;
 };
 
+void verify(const ProgramData& program, const Step& step) {
+  if (const auto* stage = std::get_if<StageId>(&step.kind))
+    require(program.stages.has(*stage), "an unknown stage");
+  const auto* rotation = std::get_if<Rotation>(&step.kind);
+  if (rotation == nullptr) return;
+  require(rotation->buffers.size() > 1, "a rotation of nothing");
+  for (const BufferId id : rotation->buffers) {
+    require(program.buffers.has(id), "an unknown buffer");
+    const Buffer& buffer = program.buffers[id];
+    const Buffer& first = program.buffers[rotation->buffers.front()];
+    require(buffer.storage == Storage::temporary && buffer.type == first.type &&
+                buffer.role == first.role && buffer.length() == first.length(),
+            "a rotation of unlike buffers");
+  }
+}
+
 }  // namespace
 
 void verify_structure(const ProgramData& program) {
@@ -129,8 +154,7 @@ void verify_structure(const ProgramData& program) {
                 (buffer.contents && buffer.contents->size() == buffer.bytes(1)),
             "a table without its contents");
   }
-  for_each_run(program.steps,
-               [&](StageId id) { require(program.stages.has(id), "an unknown stage"); });
+  for_each_step(program.steps, [&](const Step& step, std::int64_t) { verify(program, step); });
   const IdVector<StageId, std::int64_t> runs = count_runs(program.steps, program.stages.size());
   for (const StageId id : program.stages.ids()) {
     const Stage& stage = program.stages[id];
@@ -138,7 +162,7 @@ void verify_structure(const ProgramData& program) {
     for (const Kernel& kernel : stage.kernels) {
       KernelVerifier(program, kernel).verify();
       require(kernel.per_instance == stage.per_instance(), "a stage only partly in the batch");
-      require(!kernel.turn || runs[id] <= kernel.extents[*kernel.turn], "a turn too many");
+      require(!kernel.turn || runs[id] <= kernel.extent(*kernel.turn), "a turn too many");
     }
   }
 }
@@ -146,7 +170,7 @@ void verify_structure(const ProgramData& program) {
 void verify(const ProgramData& program) {
   verify_structure(program);
   for (const Kernel& kernel : program.kernels()) {
-    require(stays_in_bounds(program, kernel), "an index outside its buffer");
+    require(!find_overrun(program, kernel), "an index outside its buffer");
   }
 }
 

@@ -66,7 +66,9 @@ std::vector<BackendStatus> backends() {
     for (std::size_t number = 0; number == 0 || kind.has_devices; ++number) {
       try {
         const std::shared_ptr<detail::Backend> backend = kind.open(number);
-        all.push_back({backend->name, true, backend->description});
+        const detail::Device* device = backend->as_device();
+        all.push_back(
+            {backend->name, true, backend->description, device != nullptr && device->is_gpu()});
       } catch (const Error& error) {
         if (number == 0) all.push_back({std::string(kind.name), false, error.what()});
         break;

@@ -37,6 +37,9 @@ class Executable {
   /// Returns the instances that failed a guard, in order.
   virtual std::vector<Failure> run(const Call& call) const = 0;
 
+  /// Of one that was built from an open program: one that runs the same code at some sizes.
+  virtual std::unique_ptr<Executable> at(std::span<const std::int64_t> sizes) const = 0;
+
   const Module module;
   const bool from_cache;
 };
@@ -71,7 +74,7 @@ std::shared_ptr<Backend> open_backend(std::string_view name);
 std::shared_ptr<Backend> open_interpreter();
 
 inline Settings settings_of(const Options& options) {
-  return {options.math, options.inputs == Inputs::packed};
+  return {options.math, options.inputs == Inputs::packed, options.tiles};
 }
 
 }  // namespace codegraph::detail

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <codegraph/family_function.hpp>
+
 #include "branches.hpp"
 #include "check_call.hpp"
 #include "host_instances.hpp"
@@ -24,9 +26,11 @@ void update(std::atomic<T>& latest, T value) {
 
 class FunctionState {
  public:
-  FunctionState(std::optional<Graph> graph, Program program, const Options& options)
+  FunctionState(std::optional<Graph> graph, Program program, const Options& options,
+                std::optional<Membership> membership = std::nullopt)
       : options_(options),
-        compiled_(std::make_unique<Edition>(std::move(graph), std::move(program), options)),
+        compiled_(std::make_unique<Edition>(std::move(graph), std::move(program), options, nullptr,
+                                            std::move(membership))),
         arguments_(latest().program().arguments) {}
 
   FunctionState(const Options& options, ErasedBody body, std::span<const Example* const> examples)
@@ -61,7 +65,7 @@ class FunctionState {
                   .operations = program.operations,
                   .from_cache = variant.executable->from_cache,
                   .notes = variant.notes};
-    for_each_run(module.steps, [&](StageId) { ++report.launches; });
+    report.launches = count_all_runs(module.steps);
     add_parallelism(report, variant.shape.is_large_batch ? *program.uncut : program, options_.math,
                     last_count_);
     for (const Launch& launch : module.launches) {
@@ -179,6 +183,12 @@ Graph Function::graph() const {
 }
 
 std::string Function::source() const { return state().last_variant().executable->module.source; }
+
+Function FamilyFunction::at(const Sizes& sizes) const {
+  return Function(std::make_shared<detail::FunctionState>(std::nullopt, kernels_->family.at(sizes),
+                                                          kernels_->options,
+                                                          detail::Membership{kernels_, sizes}));
+}
 
 Function compile(const Program& program, const Options& options) {
   return Function(std::make_shared<detail::FunctionState>(std::nullopt, program, options));

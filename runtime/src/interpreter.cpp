@@ -1,6 +1,7 @@
 // The back end that needs no compiler: the program's own evaluator.
 #include <limits>
 
+#include <codegraph/ir/family_data.hpp>
 #include <codegraph/ir/transforms.hpp>
 
 #include "backend.hpp"
@@ -23,6 +24,11 @@ class Interpreted : public Executable {
         evaluate(program_.data(), mirror.arrays(), call.count, call.only);
     mirror.write_back();
     return failures;
+  }
+
+  std::unique_ptr<Executable> at(std::span<const std::int64_t> sizes) const override {
+    const std::vector<Amount> amounts(sizes.begin(), sizes.end());
+    return std::make_unique<Interpreted>(Program(substitute(program_.data(), amounts)));
   }
 
  private:

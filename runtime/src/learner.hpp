@@ -14,9 +14,10 @@ namespace codegraph::detail {
 /// What a function runs at some time in its life.
 struct Edition {
   Edition(std::optional<Graph> of_graph, Program program, const Options& options,
-          const Edition* earlier = nullptr)
+          const Edition* earlier = nullptr, std::optional<Membership> membership = std::nullopt)
       : graph(std::move(of_graph)),
-        variants(std::move(program), options, earlier != nullptr ? &earlier->variants : nullptr) {}
+        variants(std::move(program), options, earlier != nullptr ? &earlier->variants : nullptr,
+                 std::move(membership)) {}
 
   const ProgramData& program() const { return variants.program().data(); }
 

@@ -11,8 +11,8 @@ namespace codegraph::detail {
 void add_parallelism(Report& report, const ProgramData& program, Math math, std::size_t count) {
   const Parallelism found = measure_parallelism(program, math == Math::fast);
   report.stages = found.stages;
-  report.work = static_cast<std::size_t>(found.work);
-  report.critical_path = static_cast<std::size_t>(found.critical_path);
+  report.work = static_cast<std::size_t>(std::min(found.work, 0x1p63));
+  report.critical_path = static_cast<std::size_t>(std::min(found.critical_path, 0x1p63));
   report.parallelism = found.ratio();
 
   // Past so many at a time, more would find no lanes to run on.

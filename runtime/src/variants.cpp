@@ -50,16 +50,17 @@ CallShape shape_of(const ProgramData& program, const Call& call, bool on_device)
   return shape;
 }
 
-/// For one instance.
-IdVector<StageId, double> costs_of_stages(const ProgramData& program) {
-  IdVector<StageId, double> costs(program.stages.size());
+double cost_of_instance(const ProgramData& program) {
+  const IdVector<StageId, std::int64_t> runs = count_runs(program.steps, program.stages.size());
+  double cost = 0;
   for (const StageId id : program.stages.ids()) {
     for (const Kernel& kernel : program.stages[id].kernels) {
       if (kernel.per_instance)
-        costs[id] += cost_of_thread(kernel) * static_cast<double>(kernel.threads());
+        cost += cost_of_thread(kernel) * static_cast<double>(kernel.threads()) *
+                static_cast<double>(runs[id]);
     }
   }
-  return costs;
+  return cost;
 }
 
 /// The GPU that `auto` would use, if there is one. Looking starts the drivers, so it is done once.
@@ -80,10 +81,14 @@ const std::shared_ptr<Backend>& automatic_gpu() {
 
 }  // namespace
 
-Variants::Variants(Program program, Options options, const Variants* earlier)
-    : program_(std::move(program)), options_(std::move(options)) {
+Variants::Variants(Program program, Options options, const Variants* earlier,
+                   std::optional<Membership> membership)
+    : program_(std::move(program)),
+      options_(std::move(options)),
+      membership_(std::move(membership)) {
+  check(options_.tiles);
   const ProgramData& data = program_.data();
-  for_each_run(data.steps, [&, costs = costs_of_stages(data)](StageId id) { cost_ += costs[id]; });
+  cost_ = cost_of_instance(data);
   if (is_automatic()) parallelism_ = measure_parallelism(data, options_.math == Math::fast).ratio();
   for (const Argument& argument : program_.arguments()) {
     if (!argument.is_shared())
@@ -144,7 +149,14 @@ std::unique_ptr<Variant> Variants::build(const std::shared_ptr<Backend>& backend
         "statements long, past the {} that compile in a reasonable time",
         backend->name, length, backend->most_statements()));
   }
-  variant->executable = variant->backend->build(program_, options_, shape);
+  if (membership_) {
+    CallShape of_family = shape;
+    of_family.is_wide = backend->as_device() != nullptr && needs_wide_sizes(program_.data());
+    variant->executable =
+        membership_->kernels->at(membership_->sizes, *variant->backend, of_family);
+  } else {
+    variant->executable = variant->backend->build(program_, options_, shape);
+  }
   return variant;
 }
 

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "backend.hpp"
+#include "open_kernels.hpp"
 
 namespace codegraph::detail {
 
@@ -23,7 +23,8 @@ class Variants {
  public:
   /// Builds the one for a plain call, unless this program takes over from an `earlier` one, which
   /// must outlive it. It then runs where that does.
-  Variants(Program program, Options options, const Variants* earlier = nullptr);
+  Variants(Program program, Options options, const Variants* earlier = nullptr,
+           std::optional<Membership> membership = std::nullopt);
 
   const Program& program() const { return program_; }
 
@@ -48,6 +49,7 @@ class Variants {
 
   Program program_;
   Options options_;
+  std::optional<Membership> membership_;
   double cost_ = 0;         ///< Of one instance.
   double bytes_ = 0;        ///< Of one instance.
   double parallelism_ = 1;  ///< Of one instance.

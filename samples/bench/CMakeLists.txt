@@ -3,12 +3,13 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_executable(bench main.cpp results.cpp work.cpp latency.cpp tracing.cpp scale.cpp cpu.cpp
                coupled_work.cpp coupled_cpu.cpp branching_work.cpp branching_cpu.cpp
+               family_work.cpp family_cpu.cpp peak_memory.cpp baselines/openblas.cpp
                baselines/branching_loops.cpp baselines/simd.cpp baselines/plain_loops.cpp
                baselines/fast_math_loops.cpp baselines/coupled_loops.cpp)
 codegraph_configure(bench)
 target_include_directories(bench PRIVATE . ..)
 target_link_libraries(bench PRIVATE codegraph::codegraph fmt::fmt nlohmann_json::nlohmann_json
-                      Boost::headers Eigen3::Eigen OpenMP::OpenMP_CXX)
+                      Boost::headers Eigen3::Eigen OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 target_compile_options(bench PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
 
 set(native -O3 -march=native -ffp-contract=fast -fno-math-errno)
@@ -35,12 +36,14 @@ if(CMAKE_CUDA_COMPILER)
     list(APPEND CMAKE_CUDA_ARCHITECTURES 90)
   endif()
   add_library(cuda_baselines STATIC baselines/kernels.cu baselines/coupled_kernels.cu
-              baselines/branching_kernels.cu)
+              baselines/branching_kernels.cu baselines/large_kernels.cu)
   find_package(CUDAToolkit REQUIRED)
-  target_link_libraries(cuda_baselines PRIVATE CUDA::cusparse CUDA::cufft)
+  target_link_libraries(cuda_baselines PRIVATE CUDA::cublas CUDA::cusparse CUDA::cufft)
   set_target_properties(cuda_baselines PROPERTIES CUDA_STANDARD 17)
   target_include_directories(cuda_baselines PRIVATE .)
-  target_sources(bench PRIVATE gpu_timing.cpp gpu.cpp coupled_gpu.cpp branching_gpu.cpp paper.cpp)
+  target_sources(bench PRIVATE gpu_timing.cpp gpu.cpp coupled_gpu.cpp branching_gpu.cpp
+                 family_gpu.cpp paper.cpp)
   target_link_libraries(bench PRIVATE cuda_baselines)
   target_compile_definitions(bench PRIVATE HAS_CUDA_BASELINES)
 endif()
+codegraph_join_sources(bench)

@@ -53,16 +53,17 @@ class Contest {
 constexpr const char* plain = "a call for each instance, -O3 -march=native";
 constexpr const char* fast_math = "one loop, -O3 -march=native -ffast-math";
 constexpr const char* by_hand = "hand-written SIMD";
-constexpr const char* fast = "codegraph, fast";
+constexpr const char* ours_fast = "codegraph, fast";
 constexpr const char* exact = "codegraph, exact";
 constexpr const char* fast_interleaved = "codegraph, fast, instances one after another";
 
 void compare(Results& results, const Contest& contest, Goal over_plain) {
   std::map<std::string, double> times = contest.run(results);
   if (times.contains(by_hand)) {
-    results.add("fast over hand-written", times[fast] / times[by_hand], "times", {.at_most = 1.1});
+    results.add("fast over hand-written", times[ours_fast] / times[by_hand], "times",
+                {.at_most = 1.1});
   }
-  results.add("speed-up of fast over a call for each", times[plain] / times[fast], "times",
+  results.add("speed-up of fast over a call for each", times[plain] / times[ours_fast], "times",
               over_plain);
 }
 
@@ -87,7 +88,7 @@ void black_scholes(Results& results) {
     contest.enter(by_hand, true,
                   [&, simd] { simd.black_scholes(options.data(), prices.data(), count); });
   }
-  contest.enter(fast, true,
+  contest.enter(ours_fast, true,
                 [&] { f.batch(count, cg::planar(options), rate, volatility, cg::planar(prices)); });
   contest.enter(exact, true,
                 [&] { g.batch(count, cg::planar(options), rate, volatility, cg::planar(prices)); });
@@ -114,7 +115,7 @@ void lorenz(Results& results) {
   for (const Baselines& simd : hand_written_simd()) {
     contest.enter(by_hand, true, [&, simd] { simd.lorenz(states.data(), count); });
   }
-  contest.enter(fast, true, [&] { f.batch(count, cg::planar(states), lorenz_dt); });
+  contest.enter(ours_fast, true, [&] { f.batch(count, cg::planar(states), lorenz_dt); });
   contest.enter(exact, true, [&] { g.batch(count, cg::planar(states), lorenz_dt); });
   contest.enter(fast_interleaved, false, [&] { f.batch(count, states, lorenz_dt); });
   compare(results, contest, {.at_least = 14});
@@ -140,7 +141,7 @@ void small_products(Results& results) {
   for (const Baselines& simd : hand_written_simd()) {
     contest.enter(by_hand, false, [&, simd] { simd.matmul(a.data(), b.data(), c.data(), count); });
   }
-  contest.enter(fast, false, [&] { f.batch(count, a, b, c); });
+  contest.enter(ours_fast, false, [&] { f.batch(count, a, b, c); });
   contest.enter(exact, false, [&] { g.batch(count, a, b, c); });
   compare(results, contest, {});
 }

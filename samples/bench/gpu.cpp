@@ -10,9 +10,9 @@ namespace bench {
 namespace {
 
 /// Launches are queued this many at a time, and then waited for.
-constexpr int launches = 10;
+constexpr int queued_launches = 10;
 
-Action queued(const std::string& backend, const Action& launch, int count = launches) {
+Action queued(const std::string& backend, const Action& launch, int count = queued_launches) {
   return [=] {
     for (int at = 0; at < count; ++at) launch();
     cg::synchronize(backend);
@@ -59,7 +59,7 @@ void compare(Results& results, const cg::Graph& graph, const Place& place,
   if (opencl_has_the_same_gpu()) enter_ours("opencl", place("opencl"));
 
   std::vector<double> times = race(actions, 15);
-  for (double& time : times) time /= launches;
+  for (double& time : times) time /= queued_launches;
   const std::span<const double> ours = std::span(times).subspan(cuda.by_hand.size());
   const double by_hand = std::ranges::min(std::span(times).first(cuda.by_hand.size()));
   results.add_time("hand-written CUDA", by_hand);

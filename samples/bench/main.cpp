@@ -1,4 +1,4 @@
-// bench [--json FILE] [--jax FILE] [SECTIONS]
+// bench [--json FILE] [--peers FILE]... [SECTIONS]
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -18,7 +18,7 @@ namespace {
 
 struct Request {
   std::string json;
-  std::map<std::string, double> jax;
+  std::map<std::string, double> peers;
   std::set<std::string> sections;
 
   bool wants(const std::string& section) const {
@@ -27,17 +27,18 @@ struct Request {
 };
 
 Request parse(std::span<char* const> words) {
-  const std::set<std::string> known{"latency",       "tracing",      "scale",       "cpu",
-                                    "coupled-cpu",   "gpu",          "coupled-gpu", "paper",
-                                    "branching-cpu", "branching-gpu"};
+  const std::set<std::string> known{"latency",       "tracing",       "scale",       "cpu",
+                                    "coupled-cpu",   "gpu",           "coupled-gpu", "paper",
+                                    "branching-cpu", "branching-gpu", "family-cpu",  "family-gpu"};
   Request request;
   for (std::size_t at = 1; at < words.size(); ++at) {
     const std::string word = words[at];
     const bool has_value = at + 1 < words.size();
     if (word == "--json" && has_value) {
       request.json = words[++at];
-    } else if (word == "--jax" && has_value) {
-      nlohmann::json::parse(std::ifstream(words[++at])).get_to(request.jax);
+    } else if (word == "--peers" && has_value) {
+      request.peers.merge(
+          nlohmann::json::parse(std::ifstream(words[++at])).get<std::map<std::string, double>>());
     } else if (known.contains(word)) {
       request.sections.insert(word);
     } else {
@@ -62,17 +63,20 @@ void run(const Request& request) {
   if (request.wants("cpu")) bench::measure_cpu(results);
   if (request.wants("coupled-cpu")) bench::measure_coupled_cpu(results);
   if (request.wants("branching-cpu")) bench::measure_branching_cpu(results);
+  if (request.wants("family-cpu")) bench::measure_family_cpu(results);
 #ifdef HAS_CUDA_BASELINES
-  if (has_cuda && request.wants("gpu")) bench::measure_gpu(results, request.jax);
+  if (has_cuda && request.wants("gpu")) bench::measure_gpu(results, request.peers);
   if (has_cuda && request.wants("coupled-gpu")) bench::measure_coupled_gpu(results);
   if (has_cuda && request.wants("branching-gpu")) bench::measure_branching_gpu(results);
+  if (has_cuda && request.wants("family-gpu")) bench::measure_family_gpu(results, request.peers);
   if (has_cuda && request.wants("paper")) bench::measure_paper(results);
 #else
   has_cuda = false;
 #endif
   if (!has_cuda)
     fmt::print(
-        "\nNot measured: gpu, coupled-gpu, branching-gpu and paper, which need nvcc and a CUDA "
+        "\nNot measured: gpu, coupled-gpu, branching-gpu, family-gpu and paper, which need nvcc "
+        "and a CUDA "
         "device.\n");
   if (!request.json.empty()) results.write_json(request.json);
 }

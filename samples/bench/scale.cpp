@@ -1,27 +1,15 @@
 // What long traces cost, from the first operation recorded to the first result.
-#include <fstream>
-
 #include "coupled_work.hpp"
+#include "peak_memory.hpp"
 #include "sections.hpp"
 
 namespace bench {
 namespace {
 
-double status_bytes(const std::string& label) {
-  std::ifstream status("/proc/self/status");
-  std::string word;
-  while (status >> word && word != label) {
-  }
-  double kilobytes = 0;
-  if (!(status >> kilobytes)) throw std::runtime_error("/proc/self/status has no " + label);
-  return 1024 * kilobytes;
-}
-
 void measure(Results& results, const Problem& problem) {
   results.begin(problem.title + ", from a cold cache");
   Floats c = problem.fresh_result();
-  const bool resets_peak = !(std::ofstream("/proc/self/clear_refs") << "5" << std::flush).fail();
-  const double before = status_bytes("VmRSS:");
+  const PeakMemory memory;
   double operations = 0;
   const double time = seconds([&] {
     const cg::Function f = cg::compile(problem.trace(), {.backend = "openmp"});
@@ -31,9 +19,8 @@ void measure(Results& results, const Problem& problem) {
   problem.check("openmp", c);
   results.add("operations", 1e-6 * operations, "million");
   results.add_time("trace to first result", time, {.at_most = 1 + 0.25e-6 * operations});
-  // Were the peak not reset, it might be an earlier one, and the figure too high.
-  results.add(resets_peak ? "peak memory, an operation" : "peak memory, an operation, at most",
-              (status_bytes("VmHWM:") - before) / operations, "bytes", {.at_most = 64});
+  results.add(memory.describe("peak memory, an operation"), memory.bytes() / operations, "bytes",
+              {.at_most = 64});
 }
 
 }  // namespace

@@ -26,6 +26,10 @@ void measure_coupled_gpu(Results& results);
 void measure_branching_cpu(Results& results);
 void measure_branching_gpu(Results& results);
 
+/// Families, traced small and run large. `peers` is as for `measure_gpu`.
+void measure_family_cpu(Results& results);
+void measure_family_gpu(Results& results, const std::map<std::string, double>& peers);
+
 /// `jax` has JAX's seconds for each workload, if it was run.
 void measure_gpu(Results& results, const std::map<std::string, double>& jax);
 

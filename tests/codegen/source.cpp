@@ -47,7 +47,7 @@ struct DecimalComma : std::numpunct<char> {
 TEST_CASE(
     "source follows a program's structure, and has the user's names and no includes of ours") {
   for (const Language language : languages) {
-    const std::string small = source_of(matmul(32), {.language = language});
+    const std::string small = source_of(matmul(64), {.language = language});
     const std::string large = source_of(matmul(96), {.language = language});
     CHECK(std::abs(std::ssize(large) - std::ssize(small)) < 100);
     CHECK(test::contains(large,

@@ -35,7 +35,7 @@ struct Lowered {
 
   std::vector<std::int64_t> axes() const {
     std::vector<std::int64_t> extents;
-    for (const auto axis : only_kernel().axes) extents.push_back(only_kernel().extents[axis]);
+    for (const auto axis : only_kernel().axes) extents.push_back(only_kernel().extent(axis));
     return extents;
   }
 
@@ -44,7 +44,7 @@ struct Lowered {
     std::vector<std::int64_t> trips;
     cg::detail::for_each<cg::detail::Loop>(only_kernel(),
                                            [&](const cg::detail::Loop& loop, std::int64_t) {
-                                             trips.push_back(only_kernel().extents[loop.counter]);
+                                             trips.push_back(only_kernel().extent(loop.counter));
                                            });
     return trips;
   }

@@ -129,9 +129,9 @@ TEST_CASE(
   const Load& lengths = *gather.body.front().as<Load>();
   const Buffer& table = program.buffers[lengths.from.buffer];
   CHECK(table.narrow_bytes == 1);
-  for (std::int64_t at = 1; at < gather.extents[gather.axes.front()]; ++at) {
-    CHECK(table.entry(lengths.from.index.offset + at) <=
-          table.entry(lengths.from.index.offset + at - 1));
+  for (std::int64_t at = 1; at < gather.extent(gather.axes.front()); ++at) {
+    CHECK(table.entry(lengths.from.index.offset.fixed() + at) <=
+          table.entry(lengths.from.index.offset.fixed() + at - 1));
   }
   int tables = 0;
   for_each<Loop>(gather, [&](const Loop& loop, std::int64_t) {
@@ -142,7 +142,7 @@ TEST_CASE(
       ++tables;
       CHECK(buffer.narrow_bytes != 0);
       CHECK(access.index.stride(loop.counter) == 32);
-      CHECK(access.index.offset * buffer.narrow_bytes % 128 == 0);
+      CHECK(access.index.offset.fixed() * buffer.narrow_bytes % 128 == 0);
     });
   });
   CHECK(tables == 2);  // The springs, and their signs.

@@ -1,8 +1,10 @@
 #include <iostream>
 
 #include <codegraph/codegen/generate.hpp>
+#include <codegraph/ir/family_data.hpp>
 #include <codegraph/ir/graph_file.hpp>
 
+#include "backend.hpp"
 #include "cuda/nvrtc.hpp"
 #include "support/support.hpp"
 
@@ -19,18 +21,25 @@ std::optional<cg::detail::cuda::Nvrtc>& nvrtc() {
   return compiler;
 }
 
-void compile_cuda_source(const cg::detail::cuda::Nvrtc& compiler, const cg::Program& program,
+/// If this run is the one that does so.
+void compile_cuda_source(const cg::detail::ProgramData& program,
+                         const cg::detail::Settings& settings,
+                         const cg::detail::CallShape& shape = {}) {
+  const auto& compiler = nvrtc();
+  if (!compiler) return;
+  const cg::detail::Module module =
+      generate(program, {.language = cg::detail::Language::cuda}, settings, shape);
+  CHECK(compiler->compile(module.source, 80, settings.math).binary.starts_with("\177ELF"));
+}
+
+void compile_for_batches(const cg::detail::ProgramData& program,
                          const cg::detail::Settings& settings) {
-  using namespace cg::detail;
   std::uint64_t planar = 0;
-  for (const BufferId id : program.data().buffers.ids()) {
-    if (!program.data().buffers[id].is_shared()) planar |= std::uint64_t{1} << index_of(id);
+  for (const cg::detail::BufferId id : program.buffers.ids()) {
+    if (!program.buffers[id].is_shared()) planar |= std::uint64_t{1} << index_of(id);
   }
-  for (const CallShape shape :
-       {CallShape{}, {.batched = true}, {.batched = true, .planar = planar}}) {
-    const Module module = generate(program.data(), {.language = Language::cuda}, settings, shape);
-    CHECK(compiler.compile(module.source, 80, settings.math).binary.starts_with("\177ELF"));
-  }
+  compile_cuda_source(program, settings, {.batched = true});
+  compile_cuda_source(program, settings, {.batched = true, .planar = planar});
 }
 
 }  // namespace
@@ -68,13 +77,20 @@ cg::Graph reloaded(const cg::Graph& graph) {
 
 cg::Function compile(const cg::Graph& graph, cg::Math math, cg::Inputs inputs) {
   const cg::Program program = cg::lower(graph);
-  if (const auto& compiler = nvrtc()) {
-    compile_cuda_source(*compiler, program, {math, inputs == cg::Inputs::packed});
-  }
-  cg::Function function =
-      cg::compile(program, {.backend = backend(), .math = math, .inputs = inputs});
+  if (compiles_cuda()) compile_for_batches(program.data(), {math, inputs == cg::Inputs::packed});
+  return test::compile(program, {.backend = backend(), .math = math, .inputs = inputs});
+}
+
+cg::Function compile(const cg::Program& program, const cg::Options& options) {
+  compile_cuda_source(program.data(), cg::detail::settings_of(options));
+  cg::Function function = cg::compile(program, options);
   CHECK(function.report().backend == backend());
   return function;
+}
+
+cg::FamilyFunction compile(const cg::Family& family, const cg::Options& options) {
+  compile_cuda_source(family.data().program, cg::detail::settings_of(options));
+  return cg::compile(family, options);
 }
 
 }  // namespace test

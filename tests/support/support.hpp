@@ -39,6 +39,9 @@ bool compiles_cuda();
 cg::Function compile(const cg::Graph& graph, cg::Math math = cg::Math::exact,
                      cg::Inputs inputs = cg::Inputs::in_place);
 
+cg::Function compile(const cg::Program& program, const cg::Options& options);
+cg::FamilyFunction compile(const cg::Family& family, const cg::Options& options);
+
 /// What a graph is after a trip through a file's bytes.
 cg::Graph reloaded(const cg::Graph& graph);
 

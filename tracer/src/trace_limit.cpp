@@ -27,7 +27,7 @@ constexpr const char* variable = "CODEGRAPH_TRACE_LIMIT";
 
 constexpr std::string_view advice =
     "A trace is as long as its work: trace one instance and run it as a batch, "
-    "or trace a family of small sizes";
+    "or trace a family of small sizes with generalize";
 
 std::optional<std::size_t> limit_from_environment() {
   const char* const text = std::getenv(variable);

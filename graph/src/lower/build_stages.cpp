@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "lower/build_kernel.hpp"
 #include "lower/hazards.hpp"
 #include "lower/order_threads.hpp"
+#include "lower/slot_reader.hpp"
 #include "lower/split_by_offsets.hpp"
 #include "lower/temporaries/copies.hpp"
 #include "lower/temporaries/packing.hpp"
@@ -40,6 +40,15 @@ bool is_too_long(const Timetable& timetable, std::size_t nodes, std::size_t most
   return items > most_statements || turns > 16 * nodes + 1'000'000;
 }
 
+Kernel build_kernel(const Analysis& analysis, const Turns& turns, const Arenas& arenas,
+                    Tables& tables) {
+  KernelBuilder builder;
+  const ThreadSpace space(turns, tables, builder);
+  SlotReader slots(analysis, space, arenas, tables, builder);
+  translate_pattern(analysis, *turns.pattern, slots, tables, builder);
+  return std::move(builder).finish();
+}
+
 }  // namespace
 
 std::optional<ProgramData> build_stages(const Analysis& analysis, Staging staging, Threads threads,
@@ -61,8 +70,8 @@ std::optional<ProgramData> build_stages(const Analysis& analysis, Staging stagin
   Arenas arenas{};
   for (std::size_t type = 0; type < type_count; ++type) {
     if (sizes[type] > 0) {
-      arenas[type] =
-          add_temporary(program, "values", static_cast<Type>(type), sizes[type], per_instance);
+      arenas[type] = add_temporary(program, "values", static_cast<Type>(type),
+                                   static_cast<std::int64_t>(sizes[type]), per_instance);
     }
   }
 

@@ -86,20 +86,22 @@ bool Patterns::add(std::span<const Group* const> groups, std::size_t most_items)
 
   int failures = 0;
   for (const Kin& kin : shapes) {
-    if (shapes.size() < fewest_shapes_to_merge || failures == most_failed_models) break;
+    if (!rolling_.of_models || shapes.size() < fewest_shapes_to_merge ||
+        failures == most_failed_models)
+      break;
     if (members_.contains(kin.front()->shape)) continue;
     if (is_hopeless(kin)) return false;
-    failures += try_as_model(kin, shapes) ? 0 : 1;
+    failures += try_as_model(kin, *rolling_.of_models, shapes) ? 0 : 1;
   }
   for (const Kin& kin : shapes) {
     if (members_.contains(kin.front()->shape)) continue;
     if (items_ > most_items || is_hopeless(kin)) return false;
-    add_pattern(reroll(kin, Loops::worthwhile));
+    add_pattern(reroll(kin, rolling_.of_others));
   }
   return items_ <= most_items;
 }
 
-bool Patterns::try_as_model(const Kin& model, std::span<const Kin> others) {
+bool Patterns::try_as_model(const Kin& model, Loops wanted, std::span<const Kin> others) {
   // Were it far longer than all the rest, few would match it, and it would be rolled twice for
   // that.
   const Shape* own = model.front()->shape;
@@ -108,7 +110,7 @@ bool Patterns::try_as_model(const Kin& model, std::span<const Kin> others) {
     rest += kin.front()->shape == own ? 0 : kin.front()->shape->listing.size();
   if (own->listing.size() > 1'000'000 + rest) return false;
 
-  Rolled rolled = reroll(model, Loops::all);
+  Rolled rolled = reroll(model, wanted);
   if (!can_be_a_model(rolled)) return false;
 
   struct Found {

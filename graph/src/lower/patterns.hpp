@@ -52,8 +52,17 @@ struct Member {
   }
 };
 
+/// How shapes become patterns.
+struct Rolling {
+  /// In a shape whose pattern others may share, with trips of their own. None if none may.
+  std::optional<Loops> of_models = Loops::all();
+  Loops of_others = Loops::worthwhile();
+};
+
 class Patterns {
  public:
+  explicit Patterns(Rolling rolling = {}) : rolling_(rolling) {}
+
   /// Rolls the shapes of these groups. Returns false, perhaps before it is done, if their code
   /// would have more than `most_items`.
   bool add(std::span<const Group* const> groups, std::size_t most_items);
@@ -64,11 +73,12 @@ class Patterns {
   /// The groups of one shape.
   using Kin = std::vector<const Group*>;
 
-  bool try_as_model(const Kin& model, std::span<const Kin> others);
+  bool try_as_model(const Kin& model, Loops wanted, std::span<const Kin> others);
   Pattern& add_pattern(Rolled rolled);
   void add_member(const Pattern& pattern, const Shape* shape, std::optional<Listing> stores_inline,
                   LoopMatch match);
 
+  Rolling rolling_;
   std::deque<Pattern> patterns_;
   std::unordered_map<const Shape*, Member> members_;
   std::size_t items_ = 0;

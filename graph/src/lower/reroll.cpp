@@ -149,9 +149,10 @@ class Roller {
   /// A short loop is not worth a table: a stencil's sum would become one.
   bool is_worth_rolling(const RolledLoop& loop) const {
     if (loop.carries.size() >= loop.saved()) return false;
-    if (wanted_ == Loops::all && nest_.empty()) return true;
+    if (loop.trips >= wanted_.sure_trips && nest_.empty()) return true;
     const std::uint32_t length = loop.end() - loop.start;
-    return length >= (loop.trips >= 8 ? 64U : 256U) || needs_no_table(loop);
+    return length >= (loop.trips >= 8 ? 64U : 256U) ||
+           (loop.trips >= wanted_.fewest_trips && needs_no_table(loop));
   }
 
   /// A few threads are asked, since those at the edge of a grid read imports.

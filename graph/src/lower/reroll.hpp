@@ -13,8 +13,15 @@ struct Rolled {
   const Listing& listing() const { return stores_inline ? *stores_inline : shape->listing; }
 };
 
-/// Which loops to roll: those that pay for any table they need, or all that there are.
-enum class Loops : std::uint8_t { worthwhile, all };
+/// Which loops to roll: those that pay for any table they need, and any outermost one that has
+/// `sure_trips`. One with fewer than `fewest_trips` is rolled only if it is long.
+struct Loops {
+  std::uint32_t sure_trips;
+  std::uint32_t fewest_trips = 0;
+
+  static constexpr Loops worthwhile() { return {~0U}; }
+  static constexpr Loops all() { return {0}; }
+};
 
 /// Finds the loops of some groups' one shape, nested ones too, so that code grows with the
 /// structure of the program and not with the length of its trace.

@@ -37,9 +37,9 @@ LargeArray<std::uint32_t> values_by_trip(const ThreadSpace& space, std::size_t s
 
 }  // namespace
 
-SlotReader::SlotReader(const Analysis& analysis, const ThreadSpace& space, Tables& tables,
-                       KernelBuilder& builder)
-    : analysis_(analysis), space_(space), tables_(tables), builder_(builder) {
+SlotReader::SlotReader(const Analysis& analysis, const ThreadSpace& space, const Arenas& arenas,
+                       Tables& tables, KernelBuilder& builder)
+    : analysis_(analysis), space_(space), arenas_(arenas), tables_(tables), builder_(builder) {
   // Lengths are loaded first of all, so that a schedule can look at them before it stores anything.
   for (std::size_t loop = 0; loop < space.pattern().rolled.loops.size(); ++loop) {
     if (space.varies(loop)) layouts_.emplace(loop, lay_out(loop));
@@ -271,6 +271,13 @@ Index SlotReader::index(std::size_t slot) {
     index.offset -= firsts.front();
   }
   return index;
+}
+
+Access SlotReader::element(std::size_t slot) {
+  const Slot& about = space_.pattern().slots[slot];
+  return {about.operand.is_temporary() ? arenas_[static_cast<std::size_t>(about.type)]
+                                       : about.operand.buffer(),
+          index(slot)};
 }
 
 ValueId SlotReader::constant(std::size_t slot) {

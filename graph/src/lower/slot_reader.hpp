@@ -1,34 +1,26 @@
 #pragma once
 
-#include "lower/analysis.hpp"
 #include "lower/thread_space.hpp"
+#include "lower/translate_pattern.hpp"
 
 namespace codegraph::detail {
 
+/// The buffer that holds the temporaries of each type.
+using Arenas = std::array<BufferId, type_count>;
+
 /// Turns a kernel's slots into constants and indices. What varies with the turn, the thread or the
 /// trip is affine in the counters along which it can be, and comes from a table along the others.
-class SlotReader {
+class SlotReader : public Slots {
  public:
-  SlotReader(const Analysis& analysis, const ThreadSpace& space, Tables& tables,
-             KernelBuilder& builder);
+  SlotReader(const Analysis& analysis, const ThreadSpace& space, const Arenas& arenas,
+             Tables& tables, KernelBuilder& builder);
 
-  /// How a loop is to be written.
-  struct Nest {
-    /// Outermost first; none for one trip. A loop that runs over the rows of a matrix without a
-    /// break, say, is affine only as two. If it varies there is one, which is the most trips.
-    std::vector<std::int64_t> extents;
-    std::optional<VaryingTrips> varying;
-  };
-
-  /// None if no thread has any trips.
-  std::optional<Nest> plan(const RolledLoop& loop) const;
-
-  /// Until `leave`, slots are read inside this loop, whose counters have the extents of `plan`.
-  void enter(const RolledLoop& loop, std::span<const CounterId> counters, const Nest& nest);
-  void leave(std::size_t counters);
-
-  ValueId constant(std::size_t slot);
-  Index index(std::size_t slot);
+  std::optional<Nest> plan(const RolledLoop& loop) const override;
+  void enter(const RolledLoop& loop, std::span<const CounterId> counters,
+             const Nest& nest) override;
+  void leave(std::size_t counters) override;
+  ValueId constant(std::size_t slot) override;
+  Access element(std::size_t slot) override;
 
  private:
   /// A slot as a sum of terms and, unless there is only one, an entry of a table.
@@ -56,12 +48,14 @@ class SlotReader {
                               bool only_repeats) const;
   std::vector<std::uint32_t> firsts_by_turn(std::size_t slot) const;
 
+  Index index(std::size_t slot);
   void add_to(Index& index, Fit fit);
   ValueId look_up(std::span<const std::uint32_t> by_thread);
   ValueId load_constant(const Fit& fit, Type type);
 
   const Analysis& analysis_;
   const ThreadSpace& space_;
+  const Arenas& arenas_;
   Tables& tables_;
   KernelBuilder& builder_;
 

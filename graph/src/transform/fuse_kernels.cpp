@@ -37,10 +37,11 @@ class Unroller : public Rewriter {
 
   ValueId load(const Load& original, Access from) override {
     const Buffer& buffer = program_.buffers[from.buffer];
-    if (buffer.storage != Storage::table || !from.index.is_constant()) {
+    const bool is_known = buffer.storage == Storage::table || buffer.storage == Storage::integers;
+    if (!is_known || !from.index.is_constant() || !from.index.offset.is_fixed()) {
       return Rewriter::load(original, std::move(from));
     }
-    return builder().constant(buffer.type, buffer.entry(from.index.offset));
+    return builder().constant(buffer.type, buffer.entry(from.index.offset.fixed()));
   }
 
   const ProgramData& program_;

@@ -12,7 +12,7 @@ class Jammer {
  public:
   Jammer(const Kernel& kernel, KernelBuilder& builder, CounterId jammed)
       : kernel_(kernel), builder_(builder) {
-    for (std::int64_t point = 0; point < kernel.extents[jammed]; ++point) {
+    for (std::int64_t point = 0; point < kernel.extents[jammed].fixed(); ++point) {
       copies_.emplace_back(kernel, builder).bind(jammed, {.offset = point});
     }
     for (const CounterId axis : kernel.axes) {

@@ -69,10 +69,9 @@ Places place_inputs(ProgramData& program, const Kernel& kernel) {
     Index first;
     for (auto axis = kernel.axes.rbegin(); axis != kernel.axes.rend(); ++axis) {
       first.terms.push_back({*axis, stride});
-      stride *= kernel.extents[*axis];
+      stride *= kernel.extents[*axis].fixed();
     }
-    const BufferId chunks =
-        add_temporary(program, "chunks", type, static_cast<std::size_t>(stride));
+    const BufferId chunks = add_temporary(program, "chunks", type, stride);
     layout.place(kernel.body, {chunks, first}, places);
   }
   return places;
@@ -119,8 +118,8 @@ ProgramData pack_inputs(ProgramData program) {
   replace_stages(program, [&](Stage stage) {
     Stage packing;
     for (Kernel& kernel : stage.kernels) {
-      const bool is_regular =
-          !kernel.turn && !has_varying_loops(kernel) && !is_steered_by_data(kernel);
+      const bool is_regular = !kernel.turn && kernel.is_box() && !has_varying_loops(kernel) &&
+                              !is_steered_by_data(kernel);
       packs_all = packs_all && is_regular;
       const Places places =
           kernel.per_instance && is_regular ? place_inputs(program, kernel) : Places();

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <set>
 
 #include <codegraph/ir/rewriter.hpp>
 #include <codegraph/ir/transforms.hpp>
@@ -44,27 +43,39 @@ void redirect_loads(Block& block, BufferId from, BufferId to) {
 /// Has every kernel read a copy of an argument, and returns the kernel that makes the copy.
 Kernel read_from_copy(ProgramData& program, BufferId original) {
   const Buffer buffer = program.buffers[original];
-  const BufferId copy = add_temporary(program, "old_" + buffer.name, buffer.type, buffer.size);
+  const BufferId copy = add_temporary(program, "old_" + buffer.name, buffer.type, buffer.length());
   for (Kernel& kernel : program.kernels()) redirect_loads(kernel.body, original, copy);
 
   KernelBuilder builder;
-  const Index element = along(builder.add_axis(static_cast<std::int64_t>(buffer.size)));
+  const Index element = along(builder.add_axis(buffer.length()));
   builder.store({copy, element}, builder.load(buffer.type, {original, element}));
   return std::move(builder).finish();
 }
 
-/// The place in the order of the first stage that is per instance.
-std::size_t start_of_instance(const ProgramData& program, std::span<const StageId> order) {
-  const auto first =
-      std::ranges::find_if(order, [&](StageId id) { return program.stages[id].per_instance(); });
-  return static_cast<std::size_t>(first - order.begin());
+/// Whether any of these steps runs a stage that passes a test.
+template <class Test>
+bool runs_any(std::span<const Step> steps, Test test) {
+  bool found = false;
+  for_each_step(steps, [&](const Step& step, std::int64_t) {
+    const auto* stage = std::get_if<StageId>(&step.kind);
+    found = found || (stage != nullptr && test(*stage));
+  });
+  return found;
+}
+
+/// The number of the first step that is per instance.
+std::size_t start_of_instance(const ProgramData& program) {
+  const auto first = std::ranges::find_if(program.steps, [&](const Step& step) {
+    return runs_any({&step, 1}, [&](StageId id) { return program.stages[id].per_instance(); });
+  });
+  return static_cast<std::size_t>(first - program.steps.begin());
 }
 
 void run_first_in_each_instance(ProgramData& program, Stage stage) {
-  std::vector<StageId> order = flatten(program.steps);
-  const auto first = order.begin() + static_cast<std::ptrdiff_t>(start_of_instance(program, order));
-  order.insert(first, program.stages.add(std::move(stage)));
-  set_stages(program, std::move(program.stages), order);
+  Steps steps = program.steps;
+  const auto first = steps.begin() + static_cast<std::ptrdiff_t>(start_of_instance(program));
+  steps.insert(first, {program.stages.add(std::move(stage))});
+  set_stages(program, std::move(program.stages), steps);
 }
 
 enum class Pass : std::uint8_t {
@@ -92,7 +103,7 @@ class PhaseSlicer : public Rewriter {
   Pass phase_;
 };
 
-/// The runs of stages that the two phases need, as places in their order.
+/// The steps that the two phases need, by number.
 struct Phases {
   std::size_t check_end = 0;
   std::size_t commit_begin = 0;
@@ -101,7 +112,7 @@ struct Phases {
 /// The first phase ends with the last guard. The second goes on from there, or from that very stage
 /// if it is the first to store a result. If an earlier one does, the temporaries that it read may
 /// be gone, so the instance starts again.
-Phases find_phases(const ProgramData& program, std::span<const StageId> order) {
+Phases find_phases(const ProgramData& program) {
   IdVector<StageId, bool> checks(program.stages.size(), false);
   IdVector<StageId, bool> commits(program.stages.size(), false);
   for (const StageId id : program.stages.ids()) {
@@ -112,25 +123,29 @@ Phases find_phases(const ProgramData& program, std::span<const StageId> order) {
       });
     }
   }
-  std::size_t end = order.size();
-  while (!checks[order[end - 1]]) --end;
-  const std::size_t begin = commits[order[end - 1]] ? end - 1 : end;
+  const auto is_check = [&](StageId id) -> bool { return checks[id]; };
+  const auto is_commit = [&](StageId id) -> bool { return commits[id]; };
+  const std::span<const Step> steps = program.steps;
+  std::size_t end = steps.size();
+  while (!runs_any(steps.subspan(end - 1, 1), is_check)) --end;
+  const bool is_one_run = std::holds_alternative<StageId>(steps[end - 1].kind);
+  const std::size_t begin =
+      is_one_run && runs_any(steps.subspan(end - 1, 1), is_commit) ? end - 1 : end;
 
   // A stage that ran on both sides of the break would lose count of its turns.
-  const std::set<StageId> before(order.begin(), order.begin() + static_cast<std::ptrdiff_t>(begin));
-  const bool goes_on =
-      std::ranges::none_of(before, [&](StageId id) -> bool { return commits[id]; }) &&
-      std::ranges::none_of(order.subspan(begin), [&](StageId id) { return before.contains(id); });
-  return {end, goes_on ? begin : start_of_instance(program, order)};
+  const IdVector<StageId, std::int64_t> before = count_runs(steps.first(begin), checks.size());
+  const bool goes_on = !runs_any(steps.first(begin), is_commit) &&
+                       !runs_any(steps.subspan(begin), [&](StageId id) { return before[id] > 0; });
+  return {end, goes_on ? begin : start_of_instance(program)};
 }
 
 /// What both phases need is computed twice, which costs less than a trip through memory.
 void check_before_commit(ProgramData& program) {
-  const std::vector<StageId> order = flatten(program.steps);
-  const Phases phases = find_phases(program, order);
+  const Phases phases = find_phases(program);
   IdVector<StageId, Stage> slices;
-  std::vector<StageId> sliced_order;
-  const auto add = [&](Pass phase, std::span<const StageId> runs) {
+  Steps sliced;
+  const auto add = [&](Pass phase, std::span<const Step> steps) {
+    const bool is_one_run = steps.size() == 1 && std::holds_alternative<StageId>(steps[0].kind);
     IdVector<StageId, StageId> slice_of;
     for (const Stage& stage : program.stages) {
       Stage slice;
@@ -138,17 +153,18 @@ void check_before_commit(ProgramData& program) {
         slice.kernels.push_back(rewrite<PhaseSlicer>(kernel, program, phase));
         // A thread that fails stores nothing, so later ones would loop or fail on stale values.
         const bool is_misled =
-            runs.size() > 1 && (contains<Guard>(kernel) || has_open_ended_loops(kernel));
+            !is_one_run && (contains<Guard>(kernel) || has_open_ended_loops(kernel));
         slice.kernels.back().skips_failed =
             kernel.per_instance && (phase == Pass::commit || is_misled);
       }
       slice_of.add(slices.add(std::move(slice)));
     }
-    for (const StageId id : runs) sliced_order.push_back(slice_of[id]);
+    std::ranges::move(replace_runs(steps, [&](StageId id) { return std::vector{slice_of[id]}; }),
+                      std::back_inserter(sliced));
   };
-  add(Pass::check, std::span(order).first(phases.check_end));
-  add(Pass::commit, std::span(order).subspan(phases.commit_begin));
-  set_stages(program, std::move(slices), sliced_order);
+  add(Pass::check, std::span(program.steps).first(phases.check_end));
+  add(Pass::commit, std::span(program.steps).subspan(phases.commit_begin));
+  set_stages(program, std::move(slices), sliced);
 }
 
 }  // namespace

@@ -36,8 +36,8 @@ class LoopSplitter {
         accumulation_(accumulation),
         split_(split),
         shares_(split.pieces * split.lanes),
-        share_trips_(kernel.extents[loop_.counter] / shares_) {
-    const auto size = static_cast<std::size_t>(kernel.threads() * shares_);
+        share_trips_(quotient(kernel.extents[loop_.counter], shares_)) {
+    const Amount size = kernel.points() * shares_;
     for (const Combiner& combiner : accumulation.combiners) {
       const auto add = [&](const char* name) {
         return add_temporary(program, name, combiner.type(), size, kernel.per_instance);
@@ -53,7 +53,7 @@ class LoopSplitter {
     Slicer slicer(kernel_, builder);
     Index share;
     Index trip;
-    const auto add_axis = [&](std::int64_t extent, std::int64_t shares, std::int64_t trips) {
+    const auto add_axis = [&](std::int64_t extent, std::int64_t shares, const Amount& trips) {
       if (extent == 1) return;
       const CounterId axis = builder.add_axis(extent);
       share.terms.push_back({axis, shares});
@@ -97,7 +97,7 @@ class LoopSplitter {
     }
     builder.end_loop(carried);
 
-    const std::int64_t shared = shares_ * share_trips_;
+    const Amount shared = shares_ * share_trips_;
     run_trips(builder, rewriter, {.offset = shared}, 1, kernel_.extents[loop_.counter] - shared,
               carried);
     rewriter.bind(loop_, carried);
@@ -111,26 +111,26 @@ class LoopSplitter {
 
   Index place_of(Index share, Rewriter& rewriter) const {
     Index thread;
-    std::int64_t stride = is_thread_major() ? shares_ : 1;
+    Amount stride = is_thread_major() ? shares_ : 1;
     for (const CounterId axis : kernel_.axes | std::views::reverse) {
       thread.terms.push_back({axis, stride});
       stride *= kernel_.extents[axis];
     }
     Index place = rewriter.translate(thread);
     for (Term& term : share.terms) {
-      if (!is_thread_major()) term.stride *= kernel_.threads();
+      if (!is_thread_major()) term.stride *= kernel_.points();
       place.terms.push_back(term);
     }
     return place;
   }
 
   void run_trips(KernelBuilder& builder, Rewriter& rewriter, Index first, std::int64_t step,
-                 std::int64_t trips, std::span<ValueId> carried) const {
+                 const Amount& trips, std::span<ValueId> carried) const {
     if (trips == 0) return;
-    if (trips > 1) first.terms.push_back({builder.begin_loop(trips, carried), step});
+    if (trips != 1) first.terms.push_back({builder.begin_loop(trips, carried), step});
     rewriter.bind(loop_.counter, std::move(first));
     rewriter.copy_trip(loop_, carried);
-    if (trips > 1) builder.end_loop(carried);
+    if (trips != 1) builder.end_loop(carried);
   }
 
   const Kernel& kernel_;
@@ -140,7 +140,7 @@ class LoopSplitter {
   const Accumulation& accumulation_;
   LoopSplit split_;
   std::int64_t shares_;
-  std::int64_t share_trips_;
+  Amount share_trips_;
   std::vector<BufferId> totals_;
   std::vector<BufferId> starts_;
 };
@@ -161,7 +161,7 @@ class VaryingLoopSplitter {
     const auto& [table, index] = lengths->as<Load>()->from;
     for (std::uint32_t thread = 0; thread < kernel.threads(); ++thread) {
       const auto trips =
-          static_cast<std::uint32_t>(program.buffers[table].entry(index.offset + thread));
+          static_cast<std::uint32_t>(program.buffers[table].entry(index.offset.fixed() + thread));
       const auto shares = static_cast<std::uint32_t>((trips + longest - 1) / longest);
       first_shares_.push_back(static_cast<std::uint32_t>(threads_.size()));
       shares_.push_back(shares);
@@ -173,8 +173,8 @@ class VaryingLoopSplitter {
       }
     }
     for (const Combiner& combiner : combiners_) {
-      totals_.push_back(
-          add_temporary(program, "totals", combiner.type(), threads_.size(), kernel.per_instance));
+      totals_.push_back(add_temporary(program, "totals", combiner.type(), std::ssize(threads_),
+                                      kernel.per_instance));
     }
   }
 
@@ -260,7 +260,7 @@ void mark_hazards(ProgramData& program, const std::vector<Kernel>& kernels) {
       if (load.from.buffer != store.buffer || (&reader == &writer && load.from == store)) return;
       const auto [least, greatest] = affine_range(reader, load.from.index);
       if (store.index.indirect || load.from.index.indirect ||
-          (least <= last && first <= greatest)) {
+          !(is_at_most(last + 1, least) || is_at_most(greatest + 1, first))) {
         program.buffers[store.buffer].read_after_write = true;
       }
     });

@@ -10,6 +10,7 @@ struct BackendStatus {
   std::string name;  ///< For `Options::backend`.
   bool available = false;
   std::string description;  ///< Its device or compiler, or else why it is absent.
+  bool is_gpu = false;
 };
 
 /// Every back end, with an entry for each further device that one has. This starts the drivers.

@@ -2,8 +2,11 @@
 #pragma once
 
 #include <codegraph/backends.hpp>
+#include <codegraph/check.hpp>
 #include <codegraph/device_view.hpp>
 #include <codegraph/error.hpp>
+#include <codegraph/family.hpp>
+#include <codegraph/family_function.hpp>
 #include <codegraph/function.hpp>
 #include <codegraph/graph.hpp>
 #include <codegraph/guard_error.hpp>

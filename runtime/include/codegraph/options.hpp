@@ -4,6 +4,7 @@
 #include <string>
 
 #include <codegraph/math_mode.hpp>
+#include <codegraph/tiles.hpp>
 #include <codegraph/trace_options.hpp>
 
 namespace codegraph {
@@ -33,6 +34,8 @@ struct Options {
 
   /// How often `jit` may compile again to take in new paths. With 0 it learns nothing.
   std::size_t recompilations = 24;
+
+  Tiles tiles;
 };
 
 }  // namespace codegraph

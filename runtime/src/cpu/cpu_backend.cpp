@@ -7,6 +7,8 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <limits>
+#include <thread>
 
 #include "cpu/host_cpu.hpp"
 #include "cpu/scratch_pool.hpp"
@@ -34,13 +36,6 @@ SharedLibrary load(std::string_view binary) {
   }
 }
 
-/// Waking a worker costs a few microseconds, so each should have several times that to do.
-int workers_for(double cost) {
-  constexpr double cost_per_worker = 100'000;
-  if (cost < 2 * cost_per_worker || lost_threads_in_fork()) return 1;
-  return static_cast<int>(std::min(cost / cost_per_worker, 1e6));
-}
-
 /// Adds the time of each stage, as it ends, to that of its launch.
 struct StageTimer {
   std::vector<StageId> order;
@@ -58,11 +53,12 @@ struct StageTimer {
 
 class CpuExecutable : public Executable {
  public:
-  CpuExecutable(Module generated, const Compiled& compiled)
-      : Executable(std::move(generated), compiled.from_cache), library_(load(compiled.binary)) {
-    // OpenMP's idle threads would crash if it were unloaded along with the kernels.
-    library_.pin_provider_of("omp_get_max_threads");
-    library_.bind(entry_, cpu_entry_name);
+  CpuExecutable(Module generated, std::shared_ptr<const SharedLibrary> library, bool was_cached,
+                int most_workers)
+      : Executable(std::move(generated), was_cached),
+        library_(std::move(library)),
+        most_workers_(most_workers) {
+    library_->bind(entry_, cpu_entry_name);
     for (const BufferId id : module.buffers.ids()) {
       const Buffer& buffer = module.buffers[id];
       if (buffer.size > 0 && buffer.storage == Storage::table) tables_.push_back(id);
@@ -77,9 +73,10 @@ class CpuExecutable : public Executable {
       pointers[at] = call.arguments[at].data;
     for (const BufferId id : tables_)
       pointers[index_of(id)] = const_cast<std::byte*>(module.buffers[id].contents->data());
+    const int workers = workers_for(call.count);
     std::optional<ScratchPool::Lease> scratch;
-    if (!temporaries_.empty())
-      place_temporaries(call.count, scratch, {pointers.data(), pointers.size()});
+    if (!temporaries_.empty() || module.scratch_bytes > 0)
+      place_temporaries(call.count, workers, scratch, {pointers.data(), pointers.size()});
     std::array<std::uint32_t, 16> few{};
     std::unique_ptr<Marks> many =
         module.guarded && call.count >= few.size() ? make_marks(call.count) : nullptr;
@@ -87,19 +84,14 @@ class CpuExecutable : public Executable {
                                          module.guarded ? 1 + call.count : 0);
     if (module.guarded && !call.only.empty()) mark_all_but(call.only, marks);
 
-    // Once awake, workers are worth their while in a stage of half the cost.
-    double heaviest = 0;
-    for (const Launch& launch : module.launches) {
-      heaviest = std::max(heaviest, launch.total_cost(call.count) * (launch.has_turns ? 2 : 1));
-    }
     std::optional<StageTimer> timer;
     if (call.launch_seconds != nullptr)
       timer.emplace(StageTimer{flatten(module.steps), *call.launch_seconds});
 
     const StandardArithmetic arithmetic;
-    entry_(pointers.data(), static_cast<std::int64_t>(call.count), marks.data(),
-           workers_for(heaviest), timer ? StageTimer::after_stage : nullptr,
-           timer ? &*timer : nullptr);
+    entry_(pointers.data(), module.sizes.data(), static_cast<std::int64_t>(call.count),
+           marks.data(), workers, scratch ? scratch->data() : nullptr,
+           timer ? StageTimer::after_stage : nullptr, timer ? &*timer : nullptr);
     std::vector<Failure> failures = read_failures(marks);
     if (many && call.only.empty()) {
       marks.front() = 0;
@@ -109,8 +101,23 @@ class CpuExecutable : public Executable {
     return failures;
   }
 
+  std::unique_ptr<Executable> at(std::span<const std::int64_t> sizes) const override {
+    return std::make_unique<CpuExecutable>(module.at(sizes), library_, from_cache, most_workers_);
+  }
+
  private:
   using Marks = LargeArray<std::uint32_t>;
+
+  /// Waking a worker costs a few microseconds, so each should have several times that to do. Once
+  /// awake, they are worth their while in a stage of half the cost.
+  int workers_for(std::size_t count) const {
+    constexpr double cost_per_worker = 100'000;
+    double cost = 0;
+    for (const Launch& launch : module.launches)
+      cost = std::max(cost, launch.total_cost(count) * (launch.has_turns ? 2 : 1));
+    if (cost < 2 * cost_per_worker || lost_threads_in_fork()) return 1;
+    return static_cast<int>(std::min<double>(cost / cost_per_worker, most_workers_));
+  }
 
   std::unique_ptr<Marks> make_marks(std::size_t count) const {
     std::unique_ptr<Marks> marks = clean_marks_.take();
@@ -118,19 +125,23 @@ class CpuExecutable : public Executable {
                                           : std::make_unique<Marks>(1 + count, 0);
   }
 
-  void place_temporaries(std::size_t count, std::optional<ScratchPool::Lease>& scratch,
+  /// The workers' own memory comes first.
+  void place_temporaries(std::size_t count, int workers, std::optional<ScratchPool::Lease>& scratch,
                          std::span<void*> pointers) const {
     const auto bytes_of = [&](BufferId id) {
       return ScratchPool::padded(module.buffers[id].bytes(count));
     };
-    std::size_t total = 0;
+    const std::size_t of_workers =
+        ScratchPool::padded(module.scratch_bytes * static_cast<std::size_t>(workers));
+    std::size_t total = of_workers;
     for (const BufferId id : temporaries_) total += bytes_of(id);
-    std::byte* next = scratch.emplace(scratch_, total).data();
+    std::byte* next = scratch.emplace(scratch_, total).data() + of_workers;
     for (const BufferId id : temporaries_)
       pointers[index_of(id)] = std::exchange(next, next + bytes_of(id));
   }
 
-  SharedLibrary library_;
+  std::shared_ptr<const SharedLibrary> library_;
+  int most_workers_;
   CpuEntry entry_ = nullptr;
   std::vector<BufferId> tables_;
   std::vector<BufferId> temporaries_;
@@ -170,7 +181,14 @@ class CpuBackend : public Backend {
     if (!target.vector_math.empty()) libraries.emplace_back("-lmvec");
 
     const Compiled compiled = compiler_.compile(module.source, flags, libraries, cpu.identity);
-    return std::make_unique<CpuExecutable>(std::move(module), compiled);
+    const auto library = std::make_shared<SharedLibrary>(load(compiled.binary));
+    // OpenMP's idle threads would crash if it were unloaded along with the kernels.
+    library->pin_provider_of("omp_get_max_threads");
+    // Each worker may need memory, so there are no more than could ever run.
+    static const int cores = static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U));
+    const int with_threads = module.scratch_bytes > 0 ? cores : std::numeric_limits<int>::max();
+    return std::make_unique<CpuExecutable>(std::move(module), library, compiled.from_cache,
+                                           with_openmp_ ? with_threads : 1);
   }
 
   std::size_t most_statements() const override { return 30'000; }

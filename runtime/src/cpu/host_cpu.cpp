@@ -1,7 +1,9 @@
 #include "cpu/host_cpu.hpp"
 
 #include <sys/utsname.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
 
 #include <codegraph/error.hpp>
@@ -47,6 +49,10 @@ void identify(HostCpu& cpu) {
 HostCpu examine() {
   HostCpu cpu{.flags = {"-march=native"}};
   identify(cpu);
+#ifdef _SC_LEVEL2_CACHE_SIZE
+  if (const long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0)
+    cpu.target.cache_bytes = static_cast<int>(std::min(bytes, 1L << 22U));
+#endif
 #if defined(__x86_64__)
   __builtin_cpu_init();
   // The extensions are named too, since the width of a vector is part of how libmvec is called.

@@ -39,6 +39,7 @@ struct Gpu {
   std::string name;
   std::string model;
   int capability;
+  int multiprocessors;
   cuda::Nvrtc compiler;
   cuda::Context primary;
 };
@@ -50,13 +51,15 @@ Gpu examine(std::size_t number) {
   int version = 0;
   int major = 0;
   int minor = 0;
+  int multiprocessors = 0;
   std::array<char, 256> model{};
   ask(api.version(&version));
   ask(api.device(&device, static_cast<int>(number)));
   ask(api.device_name(model.data(), model.size(), device));
   ask(api.device_attribute(&major, cuda::DeviceAttribute::capability_major, device));
   ask(api.device_attribute(&minor, cuda::DeviceAttribute::capability_minor, device));
-  Gpu gpu{device_name("cuda", number), model.data(), 10 * major + minor,
+  ask(api.device_attribute(&multiprocessors, cuda::DeviceAttribute::multiprocessors, device));
+  Gpu gpu{device_name("cuda", number), model.data(), 10 * major + minor, multiprocessors,
           cuda::Nvrtc(version / 1000), nullptr};
   api.check(api.retain_primary_context(&gpu.primary, device), "opening a device");
   return gpu;
@@ -136,7 +139,10 @@ class CudaDevice : public Device {
 
  private:
   Target target_for(const ProgramData& /*program*/, Math /*math*/) const override {
-    return {.language = Language::cuda, .shared_bytes = 48 * 1024, .largest_block = 1024};
+    return {.language = Language::cuda,
+            .shared_bytes = 48 * 1024,
+            .largest_block = 1024,
+            .multiprocessors = gpu_.multiprocessors};
   }
 
   Loaded load(const Module& module, Math math) override {

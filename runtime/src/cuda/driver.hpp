@@ -34,7 +34,11 @@ struct KernelNode {
 inline constexpr Result out_of_memory = 2;
 
 // NOLINTBEGIN(performance-enum-size): the driver's are ints.
-enum class DeviceAttribute : int { capability_major = 75, capability_minor = 76 };
+enum class DeviceAttribute : int {
+  multiprocessors = 16,
+  capability_major = 75,
+  capability_minor = 76
+};
 enum class PointerAttribute : int {
   context = 1,
   memory_type = 2,

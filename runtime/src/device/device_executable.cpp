@@ -21,12 +21,12 @@ Bits word_of(void* handle) { return reinterpret_cast<std::uintptr_t>(handle); }
 }  // namespace
 
 DeviceExecutable::DeviceExecutable(std::shared_ptr<Device> device, Module generated,
-                                   std::unique_ptr<DeviceKernels> kernels, bool was_cached)
+                                   std::shared_ptr<const DeviceKernels> kernels, bool was_cached)
     : Executable(std::move(generated), was_cached),
       device_(std::move(device)),
       kernels_(std::move(kernels)),
       table_handles_(module.buffers.size()),
-      order_(flatten(module.steps)) {
+      runs_(count_all_runs(module.steps)) {
   for (const BufferId id : module.buffers.ids()) {
     const Buffer& buffer = module.buffers[id];
     if (buffer.size == 0) continue;
@@ -63,13 +63,16 @@ std::vector<Failure> DeviceExecutable::run(const Call& call) const {
       if (buffer.is_written()) results.emplace_back(copy, &passed);
     }
   }
+  Temporaries temporaries = take_temporaries(call.count);
+  auto temporary = temporaries.begin();
   for (const BufferId id : temporaries_)
-    bindings.words[index_of(id)] = word_of(allocate(module.buffers[id].bytes(call.count)));
+    bindings.words[index_of(id)] = word_of(temporary++->handle);
   std::unique_ptr<DeviceMarks> marks = module.guarded ? make_marks(call) : nullptr;
   if (marks) bindings.failures = marks->handle();
 
   if (call.launch_seconds != nullptr || !replay(bindings))
     launch_all(bindings, call.launch_seconds);
+  keep(std::move(temporaries));
 
   // A launch that went wrong shows here, before anything of the caller's is overwritten.
   if (!results.empty() || device_->is_borrowed()) device_->synchronize();
@@ -81,21 +84,52 @@ std::vector<Failure> DeviceExecutable::run(const Call& call) const {
   return failed;
 }
 
+std::unique_ptr<Executable> DeviceExecutable::at(std::span<const std::int64_t> sizes) const {
+  return std::make_unique<DeviceExecutable>(device_, module.at(sizes), kernels_, from_cache);
+}
+
+DeviceExecutable::Temporaries DeviceExecutable::take_temporaries(std::size_t count) const {
+  Temporaries taken;
+  if (temporaries_.empty()) return taken;
+  {
+    const std::scoped_lock lock(temporaries_mutex_);
+    taken.swap(kept_temporaries_);
+  }
+  const auto bytes_of = [&](BufferId id) { return module.buffers[id].bytes(count); };
+  if (std::ranges::equal(taken, temporaries_, {}, &DeviceMemory::bytes, bytes_of)) return taken;
+  taken.clear();
+  for (const BufferId id : temporaries_) taken.emplace_back(device_, bytes_of(id));
+  return taken;
+}
+
+/// A driver takes as long to allocate and free a large array as a kernel does to fill it many
+/// times.
+void DeviceExecutable::keep(Temporaries temporaries) const {
+  constexpr std::size_t most_kept_bytes = std::size_t{4} << 30U;
+  std::size_t bytes = 0;
+  for (const DeviceMemory& memory : temporaries) bytes += memory.bytes;
+  if (bytes == 0 || bytes > most_kept_bytes || device_->is_borrowed()) return;
+  const std::scoped_lock lock(temporaries_mutex_);
+  kept_temporaries_.swap(temporaries);
+}
+
 template <class Visit>
 void DeviceExecutable::for_each_dispatch(const Bindings& bindings, Visit visit) const {
   boost::container::small_vector<std::int32_t, 16> turns(module.launches.size(), 0);
   boost::container::small_vector<Parameter, 32> parameters;
   boost::container::small_vector<Bits, 24> turn_values;
-  for (const StageId stage : order_) {
+  auto words = bindings.words;
+  const auto run = [&](StageId stage) {
     const Launch& launch = module.launches[stage];
     const std::int32_t turn = turns[index_of(stage)]++;
     parameters.clear();
     for (const BufferId id : launch.buffers) {
       const Buffer& buffer = module.buffers[id];
-      parameters.push_back({&bindings.words[index_of(id)],
+      parameters.push_back({&words[index_of(id)],
                             buffer.role == Role::scalar ? size_of(buffer.type) : sizeof(void*)});
     }
     parameters.push_back({&bindings.count, sizeof bindings.count});
+    for (const std::int64_t& size : module.sizes) parameters.push_back({&size, module.size_bytes});
     if (launch.has_turns) parameters.push_back({&turn, sizeof turn});
     turn_values.resize(launch.turn_values.size());
     for (std::size_t at = 0; at < turn_values.size(); ++at) {
@@ -109,12 +143,13 @@ void DeviceExecutable::for_each_dispatch(const Bindings& bindings, Visit visit) 
     // A turn may have no threads in the kernels that are left of its stage.
     const std::int64_t blocks =
         module.blocks(launch, static_cast<std::size_t>(bindings.count), turn);
-    if (blocks == 0) continue;
+    if (blocks == 0) return;
     visit(Dispatch{stage,
                    {parameters.data(), parameters.size()},
                    static_cast<std::size_t>(blocks),
                    static_cast<std::size_t>(launch.block)});
-  }
+  };
+  for_each_run(module.steps, run, [&](const Rotation& rotation) { rotation.apply(words); });
 }
 
 void DeviceExecutable::launch_all(const Bindings& bindings, std::vector<double>* seconds) const {
@@ -130,8 +165,7 @@ void DeviceExecutable::launch_all(const Bindings& bindings, std::vector<double>*
 
 /// Returns false, having done nothing, if the launches are better made one by one.
 bool DeviceExecutable::replay(const Bindings& bindings) const {
-  if (order_.size() < fewest_to_record || order_.size() > most_to_record || device_->is_borrowed())
-    return false;
+  if (runs_ < fewest_to_record || runs_ > most_to_record || device_->is_borrowed()) return false;
   const std::scoped_lock lock(recordings_mutex_);
   auto found = std::ranges::find(recordings_, bindings, &Recorded::bindings);
   const bool is_known = found != recordings_.end();

@@ -13,9 +13,10 @@ namespace codegraph::detail {
 class DeviceExecutable : public Executable {
  public:
   DeviceExecutable(std::shared_ptr<Device> device, Module generated,
-                   std::unique_ptr<DeviceKernels> kernels, bool was_cached);
+                   std::shared_ptr<const DeviceKernels> kernels, bool was_cached);
 
   std::vector<Failure> run(const Call& call) const override;
+  std::unique_ptr<Executable> at(std::span<const std::int64_t> sizes) const override;
 
  private:
   /// All that a call's launches depend on. Each buffer has a word: its handle, or a scalar's value.
@@ -38,15 +39,22 @@ class DeviceExecutable : public Executable {
   template <class Visit>
   void for_each_dispatch(const Bindings& bindings, Visit visit) const;
 
+  using Temporaries = std::list<DeviceMemory>;
+  Temporaries take_temporaries(std::size_t count) const;
+  void keep(Temporaries temporaries) const;
+
   std::unique_ptr<DeviceMarks> make_marks(const Call& call) const;
 
   std::shared_ptr<Device> device_;
-  std::unique_ptr<DeviceKernels> kernels_;
+  std::shared_ptr<const DeviceKernels> kernels_;
   std::list<DeviceMemory> tables_;
   std::vector<Bits> table_handles_;  ///< By buffer; 0 for the others.
   std::vector<BufferId> temporaries_;
-  std::vector<StageId> order_;
+  std::size_t runs_;  ///< Of stages, in a call.
   mutable CleanMarks<DeviceMarks> clean_marks_;
+
+  mutable std::mutex temporaries_mutex_;
+  mutable Temporaries kept_temporaries_;
 
   mutable std::mutex recordings_mutex_;
   mutable std::list<Recorded> recordings_;  ///< The most recently used first.

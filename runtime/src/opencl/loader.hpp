@@ -23,6 +23,7 @@ using Entry = struct OpaqueKernel*;
 /// What can be asked of a device or a program.
 enum class Query : std::uint32_t {  // NOLINT(performance-enum-size)
   device_type = 0x1000,
+  compute_units = 0x1002,
   largest_block = 0x1004,
   largest_allocation = 0x1010,
   float32_features = 0x101B,

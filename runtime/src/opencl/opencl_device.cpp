@@ -127,6 +127,8 @@ class OpenclDevice : public Device {
     return {.language = Language::opencl,
             .shared_bytes = at_most(Query::local_memory, 1024, std::uint64_t{47} * 1024),
             .largest_block = at_most(Query::largest_block, 0, 256),
+            .multiprocessors = std::max(at_most(Query::compute_units, 0, 1024), 1),
+            .most_unrolled = is_gpu() ? Target().most_unrolled : 96,
             .has_barriers_in_branches = is_gpu()};
   }
 

@@ -9,6 +9,7 @@
 
 #include <codegraph/ir/program_data.hpp>
 #include <codegraph/math_mode.hpp>
+#include <codegraph/tiles.hpp>
 
 namespace codegraph::detail {
 
@@ -21,11 +22,16 @@ struct Target {
   // Of a CPU:
   bool openmp = false;
   int vector_bytes = 16;
+  int cache_bytes = 512 * 1024;                    ///< That a core has to itself.
   std::set<std::string, std::less<>> vector_math;  ///< The symbols that its libmvec has.
 
   // Of a GPU:
   int shared_bytes = 32 * 1024;  ///< For one block.
   int largest_block = 256;
+  int multiprocessors = 32;
+
+  /// The operations to unroll a tile's loop into. PoCL takes a minute over what suits a GPU.
+  int most_unrolled = 4096;
 
   /// Whether a barrier may be in a branch that a whole block takes. OpenCL allows that, but PoCL 3
   /// compiles it wrongly.
@@ -52,6 +58,9 @@ struct CallShape {
   /// Whether to leave out the instances that are marked in `failures` beforehand.
   bool resumes = false;
 
+  /// Whether an open program may be given sizes whose indices need 64 bits.
+  bool is_wide = false;
+
   /// Bit `i` is set if buffer `i` has element 0 of every instance, then element 1, and so on.
   std::uint64_t planar = 0;
 
@@ -65,21 +74,29 @@ struct CallShape {
 struct Settings {
   Math math = Math::exact;
   bool packs_inputs = false;  ///< See `pack_inputs`.
+  Tiles tiles;
 };
+
+/// Throws `Error` unless each number is 0 or within reason.
+void check(const Tiles& tiles);
 
 /// One kernel's share of a launch.
 struct LaunchPart {
-  std::int64_t threads = 1;     ///< Of one instance, in the widest turn.
+  Amount threads = 1;           ///< Of one instance, in the widest turn.
   std::optional<Access> width;  ///< Where a table has each turn's threads, if they differ.
   double cost = 0;              ///< Of one thread.
   int team = 1;                 ///< The GPU threads among which each of the program's is divided.
-  int tile = 1;                 ///< The program's threads that a GPU block runs.
+
+  /// A GPU block runs `tile` of an instance's `units`, which are its threads or tiles of them.
+  Amount units = 1;
+  int tile = 1;
 };
 
 /// How to run one stage.
 ///
 /// On a GPU its parameters are `buffers` (a scalar by value); the count of instances as an int64;
-/// if it has turns, the turn as an int32 and then `turn_values`; and `failures` if it is guarded.
+/// an open program's sizes; if it has turns, the turn as an int32 and then `turn_values`; and
+/// `failures` if it is guarded.
 ///
 /// `failures` has a uint32 that is no longer 0 once any guard has failed, then one for each
 /// instance that becomes 1 more than the site of a guard that it failed. The caller zeroes them. On
@@ -100,7 +117,10 @@ struct Launch {
 
   int block = 1;                  ///< The GPU threads in a block.
   std::vector<LaunchPart> parts;  ///< Each has the blocks after those of the one before.
+  std::size_t scratch_bytes = 0;  ///< That each of a CPU's workers needs. A multiple of 64.
   std::string summary;
+
+  std::size_t heaviest_part() const;
 
   /// In its widest turn.
   std::int64_t total_threads(std::size_t count) const;
@@ -111,10 +131,12 @@ struct Launch {
 inline constexpr std::uint32_t most_listed_failures = 16'384;
 
 /// What runs all the steps of a CPU module. `buffers` has all of the program's. `workers` is the
-/// most OpenMP threads worth starting. Unless it is null, `after_stage(context)` is called on the
-/// caller's thread as each stage ends.
-using CpuEntry = void (*)(void* const* buffers, std::int64_t count, std::uint32_t* failures,
-                          int workers, void (*after_stage)(void*), void* context);
+/// most OpenMP threads worth starting, and `scratch` has the module's `scratch_bytes` for each, on
+/// 64 bytes. Unless it is null, `after_stage(context)` is called on the caller's thread as each
+/// stage ends.
+using CpuEntry = void (*)(void* const* buffers, const std::int64_t* sizes, std::int64_t count,
+                          std::uint32_t* failures, int workers, void* scratch,
+                          void (*after_stage)(void*), void* context);
 
 inline constexpr const char* cpu_entry_name = "run_kernels";
 
@@ -125,6 +147,14 @@ struct Module {
   IdVector<StageId, Launch> launches;
   Steps steps;
   bool guarded = false;
+  std::size_t scratch_bytes = 0;
+
+  /// If it was made from an open program: the sizes to run it at, and the bytes of each on a GPU.
+  std::vector<std::int64_t> sizes;
+  std::size_t size_bytes = 0;
+
+  /// Of one that was made from an open program: the same source, ready to run at some sizes.
+  Module at(std::span<const std::int64_t> values) const;
 
   /// The entry that one of a launch's `turn_values`, or a part's width, has in some turn.
   Bits entry_in_turn(const Access& access, std::int64_t turn) const;
@@ -132,6 +162,9 @@ struct Module {
   /// That a GPU launches.
   std::int64_t blocks(const Launch& launch, std::size_t count, std::int64_t turn) const;
 };
+
+/// Whether a program that is not open needs `CallShape::is_wide` of the open one that it came from.
+bool needs_wide_sizes(const ProgramData& program);
 
 /// The buffers, launches and steps of a program as it is, with no source.
 Module describe(const ProgramData& program);

@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include <codegraph/ir/amount.hpp>
 #include <codegraph/ir/id.hpp>
 #include <codegraph/ir/semantics.hpp>
 
@@ -16,22 +17,30 @@ namespace codegraph::detail {
 
 struct Term {
   CounterId counter;
-  std::int64_t stride;
+  Amount stride;
 
-  friend auto operator<=>(const Term&, const Term&) = default;
+  bool operator==(const Term&) const = default;
+  std::strong_ordering operator<=>(const Term& other) const;
 };
 
 /// An element of one instance's part of a buffer: the sum of the offset, the terms and, where the
 /// access is irregular, an int32 that is a sum of tables' entries and of values under `confine`.
 struct Index {
-  std::int64_t offset = 0;
+  Amount offset;
   std::vector<Term> terms;
   std::optional<ValueId> indirect;
 
   bool is_constant() const { return terms.empty() && !indirect; }
-  std::int64_t stride(CounterId counter) const;
+  Amount stride(CounterId counter) const;
 
-  friend auto operator<=>(const Index&, const Index&) = default;
+  /// Adds a multiple of an index that has no indirect part.
+  void add(const Index& other, const Amount& factor = 1);
+
+  /// Gives equal sums of terms one form.
+  void normalize();
+
+  bool operator==(const Index&) const = default;
+  std::strong_ordering operator<=>(const Index& other) const;
 };
 
 /// An element of a buffer.
@@ -81,7 +90,7 @@ using Block = std::vector<Statement>;
 
 /// The trips of a loop whose length differs from thread to thread.
 struct VaryingTrips {
-  ValueId count;      ///< An int32 from a table, between 0 and the counter's extent.
+  ValueId count;  ///< An int32 that the data has no part in, between 0 and the counter's extent.
   std::int64_t mean;  ///< Rounded up.
 };
 
@@ -131,17 +140,31 @@ struct Kernel {
   /// If set, there is one axis, and this entry of a table says how much of it a turn runs.
   std::optional<Access> width;
 
-  std::vector<CounterId> axes;                ///< Outermost first.
-  IdVector<CounterId, std::int64_t> extents;  ///< Of axes and loops. Counters start at 0.
+  /// A point of the axes is a thread only if none of these is negative. They are affine in the turn
+  /// and the axes, and so cut a triangle, say, from the box.
+  std::vector<Index> conditions;
+
+  std::vector<CounterId> axes;          ///< Outermost first.
+  IdVector<CounterId, Amount> extents;  ///< Of axes and loops. Counters start at 0.
   IdVector<ValueId, Value> values;
   Block body;
 
-  /// Of one instance, in the widest turn.
-  std::int64_t threads() const;
+  /// Of the box that the axes span.
+  Amount points() const;
+
+  /// Whether every point is a thread, in every turn.
+  bool is_box() const { return !width && conditions.empty(); }
+
+  // The rest are at typical sizes.
+
+  std::int64_t extent(CounterId counter) const { return extents[counter].typical(); }
+
+  /// The most that one instance has in a turn.
+  std::int64_t threads() const { return points().typical(); }
 
   /// In a thread of average length.
   std::int64_t mean_trips(const Loop& loop) const {
-    return loop.varying ? loop.varying->mean : extents[loop.counter];
+    return loop.varying ? loop.varying->mean : extent(loop.counter);
   }
 };
 
@@ -228,7 +251,8 @@ std::size_t count_statements(const Kernel& kernel);
 double cost_of(const Kernel& kernel, std::span<const Statement> block);
 inline double cost_of_thread(const Kernel& kernel) { return cost_of(kernel, kernel.body); }
 
-/// The least and the greatest value of an index's offset and terms.
-std::array<std::int64_t, 2> affine_range(const Kernel& kernel, const Index& index);
+/// The least and the greatest value of an index's offset and terms, over the box of all counters.
+/// An open stride is taken to keep its sign.
+std::array<Amount, 2> affine_range(const Kernel& kernel, const Index& index);
 
 }  // namespace codegraph::detail

@@ -22,8 +22,9 @@ class KernelBuilder {
   explicit KernelBuilder(const Kernel& model);
 
   /// Comes before all else, so that the turn has the same number in every kernel.
-  CounterId add_turn(std::int64_t turns);
-  CounterId add_axis(std::int64_t extent);
+  CounterId add_turn(Amount turns);
+  CounterId add_axis(Amount extent);
+  void add_condition(Index condition);
   void set_width(Access entry) { kernel_.width = std::move(entry); }
 
   ValueId constant(Type type, Bits bits);
@@ -36,7 +37,7 @@ class KernelBuilder {
   ValueId apply(Op op, std::initializer_list<ValueId> operands);
 
   /// Opens a loop, and replaces each initial value with the variable that carries it.
-  CounterId begin_loop(std::int64_t trips, std::span<ValueId> carried,
+  CounterId begin_loop(Amount trips, std::span<ValueId> carried,
                        std::optional<VaryingTrips> varying = std::nullopt);
 
   /// The same, for a loop or a branch whose condition is the first of `carried`.
@@ -46,6 +47,9 @@ class KernelBuilder {
   void end_loop(std::span<ValueId> carried);
 
   const Value& value(ValueId id) const { return kernel_.values[id]; }
+
+  /// Over the axes and loops so far.
+  std::array<Amount, 2> range_of(const Index& index) const { return affine_range(kernel_, index); }
 
   /// The kernel, without what no store and no guard needs.
   Kernel finish() &&;
@@ -60,7 +64,7 @@ class KernelBuilder {
 
   ValueId add_value(Value value, std::size_t depth);
   std::optional<ValueId> fold(Operation operation, std::span<const ValueId> operands);
-  std::optional<ValueId> fold_identity(Operation operation, ValueId other, Bits constant,
+  std::optional<ValueId> fold_constant(Operation operation, ValueId other, Bits constant,
                                        bool constant_is_first);
   void normalize(Index& index) const;
 

@@ -16,9 +16,10 @@
 namespace codegraph::detail {
 
 enum class Storage : std::uint8_t {
-  argument,  ///< The caller's.
-  table,     ///< Indices or constants, the same in every call.
-  temporary  ///< Written by some stages of a call, and read by later ones.
+  argument,   ///< The caller's.
+  table,      ///< Indices or constants, the same in every call.
+  temporary,  ///< Written by some stages of a call, and read by later ones.
+  integers  ///< No memory: each element is its own index. It makes a value of a counter or a size.
 };
 
 /// An array. Its role says whether it is read or written, and whether instances share it.
@@ -38,6 +39,17 @@ struct Buffer : Argument {
   /// Of a table.
   std::shared_ptr<const std::vector<std::byte>> contents;
 
+  /// If this is open, `size` is only its typical value.
+  Amount open_size;
+
+  Amount length() const {
+    return open_size.is_fixed() ? Amount(static_cast<std::int64_t>(size)) : open_size;
+  }
+  void set_length(const Amount& elements) {
+    size = static_cast<std::size_t>(elements.typical());
+    open_size = elements;
+  }
+
   std::size_t element_bytes() const { return narrow_bytes != 0 ? narrow_bytes : size_of(type); }
 
   /// The bytes that it takes in a call of `count` instances.
@@ -48,7 +60,7 @@ struct Buffer : Argument {
   /// Whether kernels may store to it.
   bool is_writable() const { return is_written() || storage == Storage::temporary; }
 
-  /// Of a table.
+  /// Of a table, or of the integers.
   Bits entry(std::int64_t at) const;
 };
 
@@ -83,7 +95,10 @@ struct ProgramData {
 
   std::vector<GuardSite> sites;
 
-  /// Of the graph that it was lowered from.
+  /// How many sizes its amounts may depend on. A program with any is *open*, and is a family's.
+  std::size_t open_sizes = 0;
+
+  /// Of the graph that it was lowered from, or that a trace at its sizes would be.
   std::size_t operations = 0;
 
   /// If the graph was cut into stages but is small: the same, uncut. A large batch has parallelism
@@ -97,20 +112,27 @@ struct ProgramData {
   }
 };
 
-BufferId add_temporary(ProgramData& program, std::string name, Type type, std::size_t size,
+BufferId add_temporary(ProgramData& program, std::string name, Type type, const Amount& length,
                        bool per_instance = true);
 
-/// Gives the program these stages and their order, less the kernels and stages that do nothing.
+/// Gives the program these stages and steps, less the kernels and stages that do nothing.
+void set_stages(ProgramData& program, IdVector<StageId, Stage> stages, const Steps& steps);
+
+/// The same, from a list of runs, in which it finds the repeats.
 void set_stages(ProgramData& program, IdVector<StageId, Stage> stages,
                 std::span<const StageId> order);
 
 /// Puts in place of every run of each stage a run of each stage that `replace` makes of it.
 void replace_stages(ProgramData& program, const std::function<std::vector<Stage>(Stage)>& replace);
 
+/// Puts in place of each kernel those that `replace(stage, kernel)` makes of it, to run in order.
+void replace_kernels(ProgramData& program,
+                     const std::function<std::vector<Kernel>(const Stage&, Kernel)>& replace);
+
 /// The stage that is all of an instance, if one run of one stage is.
 Stage* sole_stage(ProgramData& program);
 
-/// The threads of one instance that a kernel has in one turn.
+/// The threads of one instance that a kernel has in one turn. Where it has conditions, an estimate.
 std::int64_t threads_in_turn(const ProgramData& program, const Kernel& kernel, std::int64_t turn);
 
 bool has_guards(const ProgramData& program);
@@ -127,6 +149,9 @@ void verify_structure(const ProgramData& program);
 /// The same, and unless every index, tables included, lies inside its buffer.
 void verify(const ProgramData& program);
 
-std::string to_string(const ProgramData& program);
+std::string to_string(const ProgramData& program, const Kernel& kernel);
+
+/// `sizes` has the names of an open program's.
+std::string to_string(const ProgramData& program, std::span<const std::string> sizes = {});
 
 }  // namespace codegraph::detail

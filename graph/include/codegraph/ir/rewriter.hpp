@@ -20,6 +20,10 @@ class Rewriter {
   void copy_kernel();
 
   void copy_axes();
+
+  /// Follows the binding of every axis.
+  void copy_conditions();
+
   void copy(std::span<const Statement> block);
 
   /// The values with which a loop begins.
@@ -41,17 +45,19 @@ class Rewriter {
   virtual ValueId load(const Load& original, Access from);
   virtual void store(Access to, ValueId value);
   virtual void guard(ValueId condition, ValueId site);
+  virtual void copy_loop(const Loop& loop);
 
   /// Whether to replace a loop of so many trips with a copy of its body for each.
   virtual bool unrolls(const Loop& loop, std::int64_t trips);
+
+  /// What to write for an extent, a stride or an offset.
+  virtual Amount restate(const Amount& amount) { return amount; }
 
   Type type_of(const Load& load) const { return source_.values[load.result].type; }
   const Kernel& source() const { return source_; }
   KernelBuilder& builder() { return builder_; }
 
  private:
-  void copy(const Loop& loop);
-
   const Kernel& source_;
   KernelBuilder& builder_;
   IdVector<ValueId, ValueId> values_;

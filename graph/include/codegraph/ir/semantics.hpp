@@ -73,6 +73,16 @@ inline Bits bits_of(Type type, double number) {
   return convert(to_bits(number), Type::float64, type);
 }
 
+/// Whether it may be computed beforehand. An approximate function is left to the back end, so that
+/// its result does not depend on whether an operand happened to be known.
+constexpr bool can_fold(Operation operation) {
+  return info(operation.op()).ulp == 0 && info(operation.op()).is_pure;
+}
+
+/// Whether an operation of two operands, with this for one, gives the other whatever that is. Not
+/// so `x + 0`, which turns -0 to 0.
+bool is_identity(Operation operation, Bits constant, bool constant_is_first);
+
 /// Its low bits are as good as its high ones, though round numbers differ only in their high bits.
 constexpr std::uint32_t hash_of(Bits value) {
   return static_cast<std::uint32_t>((value ^ value >> 32U) * 0x9E3779B97F4A7C15U >> 32U);

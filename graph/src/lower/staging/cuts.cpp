@@ -14,6 +14,15 @@ constexpr std::size_t digits_of_a_near_span = 6;
 
 }  // namespace
 
+Bits surroundings_of(const GraphData& graph, std::uint32_t node) {
+  Bits around = graph.operations[node].code();
+  for (const Ref ref : graph.operands[node]) {
+    around = around << 16U | (ref.is_node() ? graph.operations[ref.index()].code()
+                                            : 0xFFF0U + static_cast<unsigned>(ref.kind()));
+  }
+  return around;
+}
+
 Cutter::Cutter(const GraphData& graph, const Fates& fates, const LargeArray<Marks>& marks)
     : graph_(graph),
       fates_(fates),
@@ -22,12 +31,8 @@ Cutter::Cutter(const GraphData& graph, const Fates& fates, const LargeArray<Mark
       spans_by_kind_(std::size_t{3} * kinds_of_node) {
   for (std::uint32_t node = 0; node < graph.size(); ++node) {
     if (fates[node] != Fate::kept) continue;
-    Bits around = graph.operations[node].code();
-    for (const Ref ref : graph.operands[node]) {
-      around = around << 16U | (ref.is_node() ? graph.operations[ref.index()].code()
-                                              : 0xFFF0U + static_cast<unsigned>(ref.kind()));
-    }
-    kinds_[node] = static_cast<std::uint16_t>(hash_of(around) % kinds_of_node * 3);
+    kinds_[node] =
+        static_cast<std::uint16_t>(hash_of(surroundings_of(graph, node)) % kinds_of_node * 3);
     for_each_kept_operand(graph, fates, node, [&](std::uint32_t source, std::size_t position) {
       if (!marks[node].is_total(position))
         ++spans_by_kind_[kinds_[node] + position][std::bit_width(node - source)];
@@ -69,30 +74,16 @@ std::vector<bool> Cutter::find_far_kinds(std::uint32_t longest_near) const {
 
 Levels Cutter::apply(Cut cut) const {
   const std::vector<bool> is_far_kind = find_far_kinds(cut.longest_near);
-  Levels levels{LargeArray<std::uint32_t>(graph_.size(), 0), LargeArray<Edges>(graph_.size(), {})};
-  for (std::uint32_t node = 0; node < graph_.size(); ++node) {
-    if (fates_[node] != Fate::kept) continue;
+  const auto judge = [&](std::uint32_t source, std::uint32_t node, std::size_t position) {
     const Marks marks = marks_[node];
-    std::uint32_t level = 0;
-    unsigned far_edges = 0;
-    unsigned cut_edges = 0;
-    for_each_kept_operand(graph_, fates_, node, [&](std::uint32_t source, std::size_t position) {
-      const bool is_total =
-          marks.is_total(position) && (marks.gathers || node - source <= cut.longest_near);
-      const bool is_far =
-          node - source > cut.longest_near || (!is_total && is_far_kind[kinds_[node] + position]);
-      const bool joins_threads =
-          marks_[source].is_shared && (cut.at_shared_values || marks.gathers);
-      const bool is_cut = !is_total && (is_far || joins_threads || marks.sheds_term);
-      far_edges |= (is_far ? 1U : 0U) << position;
-      cut_edges |= (is_cut ? 1U : 0U) << position;
-      level = std::max(level, levels.of_node[source] + (is_cut ? 1 : 0));
-    });
-    levels.of_node[node] = level;
-    levels.edges[node].is_far = far_edges & 7U;
-    levels.edges[node].is_cut = cut_edges & 7U;
-    levels.count = std::max(levels.count, level + 1);
-  }
+    const bool is_total =
+        marks.is_total(position) && (marks.gathers || node - source <= cut.longest_near);
+    const bool is_far =
+        node - source > cut.longest_near || (!is_total && is_far_kind[kinds_[node] + position]);
+    const bool joins_threads = marks_[source].is_shared && (cut.at_shared_values || marks.gathers);
+    return Edge{is_far, !is_total && (is_far || joins_threads || marks.sheds_term)};
+  };
+  Levels levels = find_levels(graph_, fates_, judge);
   sink(levels);
   return levels;
 }

@@ -1,6 +1,7 @@
 // Ways to cut a graph into levels, such that no value goes from a level to an earlier one.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "lower/staging/chains.hpp"
@@ -27,6 +28,37 @@ struct Levels {
   LargeArray<Edges> edges;
   std::uint32_t count = 0;
 };
+
+struct Edge {
+  bool is_far;
+  bool is_cut;
+};
+
+/// Each node goes as early as the cut allows. `judge(source, node, position)` gives each `Edge`.
+template <class Judge>
+Levels find_levels(const GraphData& graph, const Fates& fates, Judge judge) {
+  Levels levels{LargeArray<std::uint32_t>(graph.size(), 0), LargeArray<Edges>(graph.size(), {})};
+  for (std::uint32_t node = 0; node < graph.size(); ++node) {
+    if (fates[node] != Fate::kept) continue;
+    std::uint32_t level = 0;
+    unsigned far_edges = 0;
+    unsigned cut_edges = 0;
+    for_each_kept_operand(graph, fates, node, [&](std::uint32_t source, std::size_t position) {
+      const Edge edge = judge(source, node, position);
+      far_edges |= (edge.is_far ? 1U : 0U) << position;
+      cut_edges |= (edge.is_cut ? 1U : 0U) << position;
+      level = std::max(level, levels.of_node[source] + (edge.is_cut ? 1 : 0));
+    });
+    levels.of_node[node] = level;
+    levels.edges[node].is_far = far_edges & 7U;
+    levels.edges[node].is_cut = cut_edges & 7U;
+    levels.count = std::max(levels.count, level + 1);
+  }
+  return levels;
+}
+
+/// A node's operation and those of its operands, which mostly tell one line of a body from another.
+Bits surroundings_of(const GraphData& graph, std::uint32_t node);
 
 class Cutter {
  public:

@@ -1,9 +1,7 @@
-#include "lower/build_kernel.hpp"
+#include "lower/translate_pattern.hpp"
 
 #include <map>
 #include <utility>
-
-#include "lower/slot_reader.hpp"
 
 namespace codegraph::detail {
 namespace {
@@ -20,15 +18,14 @@ bool is_affordable(const GraphData& hoisted, Ref ref, int& budget) {
 
 class Translator {
  public:
-  Translator(const Analysis& analysis, const ThreadSpace& space, const Arenas& arenas,
-             Tables& tables, KernelBuilder& builder)
+  Translator(const Analysis& analysis, const Pattern& pattern, Slots& slots, Tables& tables,
+             KernelBuilder& builder)
       : analysis_(analysis),
-        pattern_(space.pattern()),
+        pattern_(pattern),
         listing_(pattern_.rolled.listing()),
-        arenas_(arenas),
         tables_(tables),
         builder_(builder),
-        slots_(analysis, space, tables, builder),
+        slots_(slots),
         values_(listing_.size()) {}
 
   void translate(std::uint32_t begin, std::uint32_t end, const std::vector<RolledLoop>& loops) {
@@ -51,7 +48,7 @@ class Translator {
     const Item& item = listing_.items[at];
     if (item.is_store) {
       const ValueId value = read({at, 0});
-      builder_.store(element(pattern_.slot_number({at, 1})), value);
+      builder_.store(slots_.element(pattern_.slot_number({at, 1})), value);
       return;
     }
     if (item.operation.is_mark()) {
@@ -111,7 +108,7 @@ class Translator {
     ValueId indirect = builder_.apply(Op::confine, {index, read({at, 2})});
     Access from;
     if (operation.op() == Op::gather) {
-      from = element(pattern_.slot_number({at, 0}));
+      from = slots_.element(pattern_.slot_number({at, 0}));
     } else {
       const auto [table, is_new] = constants_.try_emplace(type);
       if (is_new) table->second = tables_.add(type, analysis_.graph.tables.of(type));
@@ -141,7 +138,7 @@ class Translator {
       for (std::size_t at = 0; at < carried.size(); ++at)
         source(loop.carries[at], loop.end()) = carried[at];
     };
-    const std::optional<SlotReader::Nest> nest = slots_.plan(loop);
+    const std::optional<Slots::Nest> nest = slots_.plan(loop);
     if (!nest) {
       hand_on();
       return;
@@ -169,13 +166,6 @@ class Translator {
     hand_on();
   }
 
-  Access element(std::size_t number) {
-    const Slot& slot = pattern_.slots[number];
-    return {slot.operand.is_temporary() ? arenas_[static_cast<std::size_t>(slot.type)]
-                                        : slot.operand.buffer(),
-            slots_.index(number)};
-  }
-
   ValueId read(Use use) {
     const Operand operand = listing_.operand(use);
     if (operand.is_value()) return values_[operand.item()];
@@ -183,7 +173,7 @@ class Translator {
     if (operand.is_constant()) return slots_.constant(slot);
 
     const Type type = pattern_.slots[slot].type;
-    Access from = element(slot);
+    Access from = slots_.element(slot);
     const std::optional<Ref> cheap = operand.is_element() ? as_cheap_hoisted(from) : std::nullopt;
     return cheap ? repeat_hoisted(*cheap, type) : builder_.load(type, std::move(from));
   }
@@ -195,7 +185,7 @@ class Translator {
     }
     const GraphData& hoisted = analysis_.hoisted.graph;
     const Ref value =
-        hoisted.outputs[index_of(from.buffer)][static_cast<std::size_t>(from.index.offset)];
+        hoisted.outputs[index_of(from.buffer)][static_cast<std::size_t>(from.index.offset.fixed())];
     int budget = cheap_to_repeat;
     return is_affordable(hoisted, value, budget) ? std::optional(value) : std::nullopt;
   }
@@ -220,10 +210,9 @@ class Translator {
   const Analysis& analysis_;
   const Pattern& pattern_;
   const Listing& listing_;
-  const Arenas& arenas_;
   Tables& tables_;
   KernelBuilder& builder_;
-  SlotReader slots_;
+  Slots& slots_;
   LargeArray<ValueId> values_;  ///< Of each item that the place being translated can see.
   Region upcoming_;
   std::vector<Region> regions_;
@@ -232,14 +221,11 @@ class Translator {
 
 }  // namespace
 
-Kernel build_kernel(const Analysis& analysis, const Turns& turns, const Arenas& arenas,
-                    Tables& tables) {
-  KernelBuilder builder;
-  const ThreadSpace space(turns, tables, builder);
-  const Rolled& rolled = turns.pattern->rolled;
-  Translator(analysis, space, arenas, tables, builder)
+void translate_pattern(const Analysis& analysis, const Pattern& pattern, Slots& slots,
+                       Tables& tables, KernelBuilder& builder) {
+  const Rolled& rolled = pattern.rolled;
+  Translator(analysis, pattern, slots, tables, builder)
       .translate(0, rolled.listing().size(), rolled.loops);
-  return std::move(builder).finish();
 }
 
 }  // namespace codegraph::detail

@@ -1,0 +1,87 @@
+// The integers of a program: extents, strides, offsets, lengths and repeat counts.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+namespace codegraph::detail {
+
+/// An integer that is *fixed*, or that is *open*: a formula in the sizes of a family. A formula is
+/// a polynomial in the sizes and in quotients and maxima of other amounts, kept in one form, so two
+/// amounts are equal only if they are at every size.
+///
+/// Arithmetic that leaves 64 bits throws `std::overflow_error`.
+class Amount {
+ public:
+  Amount() = default;
+  Amount(std::int64_t number) : typical_(number) {}  // NOLINT(google-explicit-constructor)
+
+  /// One of the sizes.
+  static Amount size(std::size_t which, std::int64_t typical);
+
+  bool is_fixed() const { return formula_ == nullptr; }
+
+  /// Its value at the typical sizes. That may guide a choice, but never justify one.
+  std::int64_t typical() const { return typical_; }
+
+  /// Throws `InternalError` if it is open.
+  std::int64_t fixed() const {
+    if (!is_fixed()) refuse_open();
+    return typical_;
+  }
+
+  /// With other amounts for its sizes.
+  Amount at(std::span<const Amount> sizes) const;
+
+  /// Whether it is one at every size.
+  bool is_multiple_of(std::int64_t factor) const;
+
+  /// An expression in C, with `names` for the sizes. It is in brackets unless it is a product.
+  /// `widening` goes before each size inside a quotient or a maximum.
+  std::string text(std::span<const std::string> names = {}, std::string_view widening = "") const;
+
+  friend Amount operator+(const Amount& a, const Amount& b);
+  friend Amount operator*(const Amount& a, const Amount& b);
+  friend Amount operator-(const Amount& a) { return a * -1; }
+  friend Amount operator-(const Amount& a, const Amount& b) { return a + -b; }
+  Amount& operator+=(const Amount& other) { return *this = *this + other; }
+  Amount& operator-=(const Amount& other) { return *this = *this - other; }
+  Amount& operator*=(const Amount& other) { return *this = *this * other; }
+
+  /// The divisor is positive, and divides the dividend if that is negative.
+  friend Amount quotient(const Amount& dividend, std::int64_t divisor);
+  friend Amount larger(const Amount& a, const Amount& b);
+
+  friend bool operator==(const Amount& a, const Amount& b) { return order(a, b) == 0; }
+
+  /// An order for sorting, which among open amounts says nothing of their values.
+  friend std::strong_ordering order(const Amount& a, const Amount& b);
+
+ private:
+  struct Factor;
+  struct Formula;
+
+  static Amount of(Formula formula);
+  static Amount of(Factor factor);
+  Formula formula() const;
+  [[noreturn]] void refuse_open() const;
+
+  std::int64_t typical_ = 0;
+  std::shared_ptr<const Formula> formula_;
+};
+
+/// Whether that is plain to see at every size.
+inline bool is_at_most(const Amount& a, const Amount& b) { return larger(a, b) == b; }
+
+/// How many pieces of some length cover it.
+inline Amount pieces_in(const Amount& whole, std::int64_t piece) {
+  return quotient(whole + (piece - 1), piece);
+}
+
+/// What generated code calls a size.
+std::string size_name(std::size_t which);
+
+}  // namespace codegraph::detail

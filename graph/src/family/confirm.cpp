@@ -1,0 +1,208 @@
+#include "family/confirm.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include <codegraph/error.hpp>
+
+#include "family/fingerprint.hpp"
+#include "family/instantiate.hpp"
+#include "family/probes.hpp"
+
+namespace codegraph::detail {
+namespace {
+
+/// Below this, a body's loops may be too short for the pieces that it has at other sizes.
+constexpr std::int64_t least_ordinary_size = 8;
+
+/// Just past the largest block that code is likely to work in.
+constexpr std::int64_t largest_of_one_size = 8'400;
+constexpr std::int64_t largest_among_several = 1'100;
+
+class Confirmer {
+ public:
+  Confirmer(FamilyData& family, const ErasedTracer& tracer, const FamilyOptions& options)
+      : family_(family),
+        tracer_(tracer),
+        options_(options),
+        first_(family.fitted.front()),
+        budget_(static_cast<double>(options.confirming_operations)) {}
+
+  std::optional<std::string> run() && {
+    try_nearby();
+    try_large();
+    for (std::size_t size = 0; first_.size() > 1 && size < first_.size(); ++size) try_alone(size);
+    try_small();
+    std::erase_if(family_.confirmed, [&](const Sizes& sizes) { return !is_allowed(sizes); });
+    std::ranges::sort(family_.confirmed);
+    return difference_;
+  }
+
+ private:
+  using Path = std::function<Sizes(std::int64_t)>;
+
+  /// The fit has moved one size at a time, and by little.
+  void try_nearby() {
+    for (const std::int64_t distance : {3, 8}) {
+      Sizes sizes = first_;
+      for (std::size_t at = 0; at < sizes.size(); ++at)
+        sizes[at] +=
+            (distance + static_cast<std::int64_t>(at * at)) * family_.rules[at].multiple_of;
+      check(sizes);
+    }
+    for (std::size_t at = 0; at < first_.size(); ++at) {
+      for (const int probe : options_.sizes[at].probes) check(with(first_, at, probe));
+    }
+  }
+
+  void try_large() {
+    const auto all_at = [&](std::int64_t size) { return Sizes(first_.size(), size); };
+    const std::int64_t largest = largest_on(all_at, budget_);
+    check(all_at(static_cast<std::int64_t>(std::bit_floor(static_cast<Bits>(largest * 2 / 3)))));
+    Sizes sizes = all_at(largest - 1 + largest % 2);
+    for (std::size_t at = 1; at < sizes.size(); ++at) sizes[at] = sizes[at - 1] - 3;
+    // The family may rightly refuse the largest, since the body would leave an array there.
+    while (!check(sizes) && sizes.front() > first_.front()) {
+      for (std::int64_t& size : sizes) size = size * 3 / 4;
+    }
+  }
+
+  void try_alone(std::size_t size) {
+    const auto alone_at = [&](std::int64_t value) { return with(small(), size, value); };
+    const std::int64_t largest = largest_on(alone_at, budget_ / 8);
+    if (check(alone_at(largest))) {
+      check(alone_at(largest / 2 + 1));
+    } else {
+      const auto among_probes = [&](std::int64_t value) { return with(first_, size, value); };
+      check(among_probes(largest_on(among_probes, budget_ / 8)));
+    }
+  }
+
+  void try_small() {
+    for (std::size_t size = 0; size < first_.size(); ++size) {
+      constexpr std::int64_t most_tried = 48;
+      const SizeRule& rule = family_.rules[size];
+      const std::int64_t top = std::min(first_[size], rule.least + most_tried * rule.multiple_of);
+      for (std::int64_t value = rule.round_down(top); value >= rule.least;
+           value -= rule.multiple_of) {
+        if (!check(with(small(), size, value))) check(with(first_, size, value));
+      }
+    }
+    // The corners, where every size is at or beside its least.
+    for (unsigned corner = 1U << first_.size(); corner-- > 0;) {
+      Sizes sizes;
+      for (const SizeRule& rule : family_.rules)
+        sizes.push_back(rule.round_up(rule.least) +
+                        (corner >> sizes.size() & 1U) * rule.multiple_of);
+      check(sizes);
+    }
+  }
+
+  /// Sizes whose trace is short, but ordinary.
+  Sizes small() const {
+    Sizes sizes(first_.size());
+    for (std::size_t at = 0; at < sizes.size(); ++at) {
+      const SizeRule& rule = family_.rules[at];
+      const auto wanted = least_ordinary_size + static_cast<std::int64_t>(sizes.size() - at - 1);
+      sizes[at] = std::min(first_[at], rule.round_up(std::max(wanted, rule.least)));
+    }
+    return sizes;
+  }
+
+  static Sizes with(Sizes sizes, std::size_t which, std::int64_t value) {
+    sizes[which] = value;
+    return sizes;
+  }
+
+  /// The furthest along a path at which a trace is within a budget.
+  std::int64_t largest_on(const Path& path, double budget) const {
+    std::int64_t low = 1;
+    std::int64_t high = first_.size() == 1 ? largest_of_one_size : largest_among_several;
+    while (low < high) {
+      const std::int64_t middle = (low + high + 1) / 2;
+      const TraceLength length = estimate_trace(family_.program, nearest_to(path(middle)));
+      if (length.operations + length.elements <= budget) {
+        low = middle;
+      } else {
+        high = middle - 1;
+      }
+    }
+    return low;
+  }
+
+  /// That may be traced.
+  Sizes nearest_to(Sizes sizes) const {
+    for (std::size_t at = 0; at < sizes.size(); ++at) {
+      const SizeRule& rule = family_.rules[at];
+      const std::int64_t most = options_.sizes[at].most_traced;
+      sizes[at] = std::max(rule.round_down(most == 0 ? sizes[at] : std::min(sizes[at], most)),
+                           rule.round_up(rule.least));
+    }
+    return sizes;
+  }
+
+  bool is_allowed(const Sizes& sizes) const { return nearest_to(sizes) == sizes; }
+
+  /// Returns false if the family refuses the sizes.
+  bool check(const Sizes& wanted) {
+    const Sizes sizes = nearest_to(wanted);
+    if (difference_ || std::ranges::count(family_.fitted, sizes) > 0 ||
+        std::ranges::count(family_.confirmed, sizes) > 0)
+      return true;
+    std::optional<ProgramData> program;
+    try {
+      program = instantiate(family_, sizes);
+    } catch (const InternalError&) {
+      throw;
+    } catch (const Error&) {
+      return false;
+    }
+    const std::optional<std::string> difference = compare(sizes, *program);
+    if (!difference) {
+      family_.confirmed.push_back(sizes);
+    } else if (!rule_out(sizes)) {
+      difference_ = fmt::format("the traces near {} fit formulas, but at {}, {}",
+                                family_.describe(first_), family_.describe(sizes), *difference);
+    }
+    return true;
+  }
+
+  /// A body may refuse the very smallest sizes itself.
+  std::optional<std::string> compare(const Sizes& sizes, const ProgramData& program) const {
+    try {
+      return find_difference(trace_safeguarded(tracer_, sizes).data(), program);
+    } catch (const std::exception& error) {
+      if (std::ranges::min(sizes) >= least_ordinary_size) throw;
+      return fmt::format("the tracer throws: {}", error.what());
+    }
+  }
+
+  /// Raises the least of each size that is very small here. Returns whether there was any.
+  bool rule_out(const Sizes& sizes) {
+    bool is_ruled_out = false;
+    for (std::size_t at = 0; at < sizes.size(); ++at) {
+      if (sizes[at] >= std::min(least_ordinary_size, first_[at])) continue;
+      family_.rules[at].least = sizes[at] + 1;
+      is_ruled_out = true;
+    }
+    return is_ruled_out;
+  }
+
+  FamilyData& family_;
+  const ErasedTracer& tracer_;
+  const FamilyOptions& options_;
+  Sizes first_;
+  double budget_;
+  std::optional<std::string> difference_;
+};
+
+}  // namespace
+
+std::optional<std::string> confirm(FamilyData& family, const ErasedTracer& tracer,
+                                   const FamilyOptions& options) {
+  return Confirmer(family, tracer, options).run();
+}
+
+}  // namespace codegraph::detail

@@ -1,0 +1,166 @@
+// The steps from a tracer to a family, in order.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include <codegraph/ir/parallelism.hpp>
+
+#include "family/assemble.hpp"
+#include "family/confirm.hpp"
+#include "family/fit.hpp"
+#include "family/instantiate.hpp"
+
+namespace codegraph::detail {
+namespace {
+
+SizeRule rule_from(const SizeOptions& options, std::size_t which) {
+  const SizeRule rule{options.name.empty() ? size_name(which) : options.name, options.multiple_of,
+                      options.remainder, options.least};
+  const auto require = [&](bool holds, std::string_view fault) {
+    if (!holds) throw Error(fmt::format("the options for {} {}", rule.name, fault));
+  };
+  require(rule.multiple_of >= 1, "have a `multiple_of` below 1");
+  require(rule.remainder >= 0 && rule.remainder < rule.multiple_of,
+          "have a `remainder` that is negative, or not below `multiple_of`");
+  require(rule.least >= 1, "have a `least` below 1");
+  require(options.most_traced == 0 ||
+              options.most_traced >= rule.round_up(rule.least) + rule.multiple_of,
+          "have a `most_traced` that leaves fewer than two sizes to trace");
+  require(options.probes.size() != 1, "have only one probe");
+  for (const int probe : options.probes) {
+    require(probe >= rule.least && rule.round_down(probe) == probe &&
+                (options.most_traced == 0 || probe <= options.most_traced),
+            fmt::format("have the probe {}, which breaks their own constraints", probe));
+    require(std::ranges::count(options.probes, probe) == 1,
+            fmt::format("have the probe {} twice", probe));
+  }
+  return rule;
+}
+
+/// Sizes at which the arguments would keep a large GPU busy. They are odd and unequal, as most are.
+std::vector<Amount> typical_sizes(const ProgramData& program, const FamilyData& family) {
+  Sizes sizes = family.fitted.front();
+  for (std::int64_t scale = 64; scale <= 1 << 20; scale *= 4) {
+    Sizes larger;
+    for (const SizeRule& rule : family.rules)
+      larger.push_back(rule.round_up(std::max(
+          scale + 2 * std::ssize(sizes) + 1 - 2 * std::ssize(larger), sizes[larger.size()])));
+    const TraceLength length = estimate_trace(program, larger);
+    if (length.elements > 1e8 || length.operations > 1e12) break;
+    sizes = std::move(larger);
+  }
+  std::vector<Amount> amounts;
+  for (const std::int64_t size : sizes) amounts.push_back(Amount::size(amounts.size(), size));
+  return amounts;
+}
+
+/// A family's program by one method.
+struct Attempt {
+  ProgramData program;
+  std::vector<Sizes> fitted;
+  Parallelism parallelism;
+
+  double time() const {
+    constexpr double cost_of_a_launch = 1000;
+    constexpr double lanes = 16'384;
+    return cost_of_a_launch * static_cast<double>(parallelism.stages) + parallelism.critical_path +
+           parallelism.work / lanes;
+  }
+};
+
+class Generalizer {
+ public:
+  Generalizer(Probes& probes, FamilyData& family)
+      : probes_(probes),
+        family_(family),
+        edges_(probes.analysis(probes.smaller()), probes.analysis(probes.larger())) {}
+
+  /// Cuts more only while the program has little parallelism, or none fits.
+  void run() {
+    constexpr double ample = 1000;
+    for (const FamilyCut cut : {FamilyCut::none, FamilyCut::between_loops, FamilyCut::before_sums,
+                                FamilyCut::shared_values}) {
+      if (cut > FamilyCut::between_loops && best_ && best_->parallelism.ratio() >= ample) break;
+      if (is_new(cut)) try_cut(cut);
+    }
+    if (!best_) throw Error(fmt::format("the traces are no family: {}", misfit_.value().what()));
+    family_.program = std::move(best_->program);
+    family_.fitted = std::move(best_->fitted);
+  }
+
+ private:
+  bool is_new(FamilyCut cut) {
+    const Staging staging = edges_.cut(probes_.analysis(probes_.larger()), cut);
+    return stagings_.emplace(staging.stage_of.begin(), staging.stage_of.end()).second;
+  }
+
+  /// Where threads' loops differ in length they must share a pattern. Elsewhere that would only
+  /// roll up the short sums of a stencil, whose terms have no stride.
+  void try_cut(FamilyCut cut) {
+    const std::int64_t shortest = std::ranges::min(probes_.values(), {}, [](const Sizes& one) {
+                                    return one.front();
+                                  }).front();
+    const auto trips = static_cast<std::uint32_t>(std::clamp<std::int64_t>(shortest - 4, 3, 8));
+    const Loops long_ones{trips, trips};
+    const Loops long_and_regular{Loops::worthwhile().sure_trips, trips};
+    for (const Rolling& rolling :
+         {Rolling{std::nullopt, long_and_regular}, Rolling{long_ones, long_ones}}) {
+      try {
+        keep(fit(probes_, edges_, {cut, rolling}, family_));
+        return;
+      } catch (const Misfit& misfit) {
+        // Nearly any body fails uncut, so that says least.
+        const bool wins_ties = cut == FamilyCut::between_loops && !rolling.of_models;
+        if (!misfit_ || misfit.step > misfit_->step || (wins_ties && misfit.step == misfit_->step))
+          misfit_ = misfit;
+      }
+    }
+  }
+
+  void keep(Fitted fitted) {
+    const ProgramData small = assemble(fitted.sketch, family_.rules.size());
+    if (typical_.empty()) {
+      family_.fitted = fitted.sizes;
+      typical_ = typical_sizes(small, family_);
+    }
+    Attempt attempt{substitute(small, typical_), std::move(fitted.sizes)};
+    attempt.parallelism = measure_parallelism(attempt.program, true);
+    if (!best_ || attempt.time() < best_->time()) best_ = std::move(attempt);
+  }
+
+  Probes& probes_;
+  FamilyData& family_;
+  GrowingEdges edges_;
+  std::set<std::vector<std::uint32_t>> stagings_;
+  std::vector<Amount> typical_;
+  std::optional<Attempt> best_;
+  std::optional<Misfit> misfit_;
+};
+
+}  // namespace
+
+Family generalize(const ErasedTracer& tracer, std::size_t sizes, const FamilyOptions& options) {
+  if (options.sizes.size() > sizes) {
+    throw Error(fmt::format("there are options for {} sizes, but the tracer takes {}",
+                            options.sizes.size(), sizes));
+  }
+  const BlockRecycler recycler;
+  FamilyOptions complete = options;
+  complete.sizes.resize(sizes);
+  FamilyData family;
+  for (const SizeOptions& size : complete.sizes)
+    family.rules.push_back(rule_from(size, family.rules.size()));
+  {
+    Probes probes(tracer, complete.sizes, family);
+    Generalizer(probes, family).run();
+  }
+  if (const std::optional<std::string> difference = confirm(family, tracer, complete)) {
+    throw Error(
+        fmt::format("the traces are no family: {}. If the body works in blocks, or treats "
+                    "small sizes apart, set `multiple_of` or `least`",
+                    *difference));
+  }
+  return Family(std::move(family));
+}
+
+}  // namespace codegraph::detail

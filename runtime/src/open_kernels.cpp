@@ -1,0 +1,40 @@
+#include "open_kernels.hpp"
+
+#include <algorithm>
+
+#include <codegraph/family_function.hpp>
+#include <codegraph/ir/family_data.hpp>
+
+#include "device/device.hpp"
+
+namespace codegraph {
+namespace detail {
+
+OpenKernels::OpenKernels(Family of_family, Options with_options)
+    : family(std::move(of_family)),
+      options(std::move(with_options)),
+      program_(family.data().program) {}
+
+std::unique_ptr<Executable> OpenKernels::at(const Sizes& sizes, Backend& backend,
+                                            const CallShape& shape) const {
+  if (backend.as_device() != nullptr && backend.as_device()->is_borrowed())
+    return backend.build(program_, options, shape)->at(sizes);
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::ranges::find_if(
+      built_, [&](const Built& one) { return one.backend == backend.name && one.shape == shape; });
+  if (found != built_.end()) return found->executable->at(sizes);
+  built_.push_back({backend.name, shape, backend.build(program_, options, shape)});
+  return built_.back().executable->at(sizes);
+}
+
+}  // namespace detail
+
+FamilyFunction compile(const Family& family, const Options& options) {
+  if (options.inputs == Inputs::packed)
+    throw Error("packed inputs need the sizes baked in: compile family.at(sizes)");
+  const FamilyFunction function(std::make_shared<detail::OpenKernels>(family, options));
+  function.at(family.fitted_on().front());  // So that the compiler runs, or fails, now.
+  return function;
+}
+
+}  // namespace codegraph

@@ -1,0 +1,157 @@
+// Families at sizes that were not traced, baked in and as arguments, and their tiles.
+#include <algorithm>
+#include <set>
+
+#include "support/scalable.hpp"
+#include "support/support.hpp"
+
+namespace {
+
+cg::Options tiled(cg::Tiles tiles = {}, cg::Math math = cg::Math::exact) {
+  tiles.tiling = cg::Tiling::always;
+  return {.backend = test::backend(), .math = math, .tiles = tiles};
+}
+
+bool is_tiled(const cg::Function& f) { return test::contains(f.source(), "in tiles of"); }
+
+bool has_kernels() { return test::backend() != "interpreter"; }
+
+bool is_on_a_cpu() { return test::backend() == "serial" || test::backend() == "openmp"; }
+
+/// PoCL and NVRTC take a second or more for each, so they have the few that differ most for them.
+std::vector<const test::Scalable*> chosen_from(const std::vector<test::Scalable>& all) {
+  const std::set<std::string> few{"gemm", "gravity",       "lower_gram",   "two_sums",
+                                  "blur", "periodic_wave", "substitution", "weighted_by_index"};
+  const bool has_gpu = std::ranges::any_of(cg::backends(), &cg::BackendStatus::is_gpu);
+  const bool is_slow = !has_gpu && (test::backend() == "opencl" || test::compiles_cuda());
+  std::vector<const test::Scalable*> chosen;
+  for (const test::Scalable& one : all) {
+    if (!is_slow || few.contains(one.name)) chosen.push_back(&one);
+  }
+  return chosen;
+}
+
+}  // namespace
+
+TEST_CASE("tiles keep each thread's order, whatever the body") {
+  for (const test::Scalable* one : chosen_from(test::products())) {
+    const cg::Function f = test::compile(one->family().at(one->sizes), tiled());
+    one->check(f, one->sizes);
+    const bool has_one_axis = one->name == "gravity";
+    const bool shares_a_launch = one->name == "covariance" && test::backend() == "opencl";
+    if (has_kernels() && !shares_a_launch)
+      CHECK_MESSAGE(is_tiled(f) == !(has_one_axis && is_on_a_cpu()), one->name);
+  }
+}
+
+TEST_CASE("stencils, triangles, recurrences and reductions hold at other sizes") {
+  for (const auto* group : {&test::stencils(), &test::other_scalables()}) {
+    for (const test::Scalable* one : chosen_from(*group))
+      one->check(test::compile(one->family().at(one->sizes), tiled()), one->sizes);
+  }
+}
+
+TEST_CASE("one compiled kernel serves every size, at the edges of its tiles too") {
+  const test::Scalable& gemm = test::scalable_named("gemm");
+  const cg::FamilyFunction any = test::compile(gemm.family(), tiled());
+  const std::string source = any.at(4, 4, 4).source();
+  CHECK(is_tiled(any.at(4, 4, 4)) == has_kernels());
+
+  for (const cg::Sizes& sizes : std::vector<cg::Sizes>{
+           {4, 4, 4}, {127, 129, 15}, {128, 128, 16}, {5, 257, 33}, {130, 4, 17}, {13, 17, 300}}) {
+    const cg::Function f = any.at(sizes);
+    gemm.check(f, sizes);
+    CHECK(f.source() == source);
+  }
+  test::check_error([&] { any.at(3, 4, 4); }, {"size0 must be at least 4"});
+}
+
+TEST_CASE("repeats, triangles, constants and split sums take their sizes as arguments") {
+  for (const char* name : {"periodic_wave", "lower_gram", "standardize_rows", "normalize"}) {
+    const test::Scalable& one = test::scalable_named(name);
+    const bool splits = one.name == "normalize";
+    const cg::FamilyFunction any =
+        test::compile(one.family(), tiled({}, splits ? cg::Math::fast : cg::Math::exact));
+    cg::Sizes small(one.sizes.size(), 5);
+    for (const cg::Sizes& sizes : {one.sizes, small})
+      one.check(any.at(sizes), sizes, splits ? 1e-3 : 0);
+  }
+}
+
+TEST_CASE("a tuner may choose any tiles, and a batch has a grid for each instance") {
+  const test::Scalable& product = test::scalable_named("matmul");
+  const cg::Tiles odd{
+      .rows = 6, .columns = 48, .depth = 5, .register_rows = 3, .register_columns = 16};
+  const cg::Function f = test::compile(product.family().at(53), tiled(odd));
+  product.check(f, {53}, 0, 3);
+  CHECK(test::contains(f.source(), "in tiles of 6 x 48, 5 trips at a time, 3 x 16 in registers") ==
+        has_kernels());
+
+  const test::Scalable& blur = test::scalable_named("blur");
+  const cg::Function rows = test::compile(blur.family().at(blur.sizes), tiled({.stencil_rows = 5}));
+  blur.check(rows, blur.sizes);
+  CHECK(test::contains(rows.source(), "11 x 168 threads and 2 x 168 threads") == has_kernels());
+
+  test::check_error([&] { cg::compile(product.family().at(53), tiled({.depth = -1})); },
+                    {"tiles.depth is -1", "from 0 to 4096"});
+  if (has_kernels() && !is_on_a_cpu()) {
+    test::check_error(
+        [&] { cg::compile(product.family().at(53), tiled({.rows = 10, .register_rows = 4})); },
+        {"do not suit this kernel", "do not divide"});
+  }
+}
+
+TEST_CASE("a large product is tiled unasked, in float64 and integers too") {
+  constexpr int n = 192;
+  const auto body = [](auto a, auto counts, auto c, int m) {
+    for (int at = 0; at < m * m; ++at) {
+      for (int k = 0; k < m; ++k) c[at] += a[at / m * m + k] * (counts[k * m + at % m] % 5);
+    }
+  };
+  const cg::Family family = cg::generalize(
+      [&](int m) {
+        const std::vector<double> square(static_cast<std::size_t>(m) * m);
+        return cg::trace([&](auto... arrays) { body(arrays..., m); }, cg::in("a", square),
+                         cg::in("counts", std::vector<int>(square.size())), cg::inout("c", square));
+      },
+      {.confirming_operations = 100'000});
+  const cg::Function f = test::compile(family.at(n), {.backend = test::backend()});
+  const std::vector<double> a = test::random_values(std::size_t{n} * n);
+  const cg::Comparison found = cg::check(
+      f, [&](auto... arrays) { body(arrays..., n); }, cg::in("a", a),
+      cg::in("counts", test::random_values<int>(a.size(), -99, 99)), cg::inout("c", a));
+  CHECK_MESSAGE(static_cast<bool>(found), found);
+  CHECK(is_tiled(f) == has_kernels());
+}
+
+TEST_CASE("a family keeps its guards, gathers and loops that the data ends") {
+  const auto body = [](auto x, auto places, auto y) {
+    for (std::size_t at = 0; at < x.size(); ++at) {
+      const auto root =
+          cg::while_loop([&](auto guess) { return guess * guess > x[at] * 1.001; },
+                         [&](auto guess) { return (guess + x[at] / guess) / 2; }, x[at]);
+      if (x[at] > 0.5) y[at] = root + cg::gather(x, places[at]);
+    }
+  };
+  const cg::Family family = cg::generalize(
+      [&](int n) {
+        const std::vector<double> ones(n, 1);
+        return cg::trace(body, cg::in("x", ones), cg::in("places", std::vector<int>(n)),
+                         cg::out("y", ones));
+      },
+      {.confirming_operations = 20'000});
+  constexpr int n = 10'007;
+  const cg::Function f = test::compile(family, {.backend = test::backend()}).at(n);
+  std::vector<double> x = test::random_values(n, 1, 50);
+  std::vector<int> places = test::random_values<int>(n, 0, n);
+  std::vector<double> y(n, -1);
+  CHECK(static_cast<bool>(
+      cg::check(f, body, cg::in("x", x), cg::in("places", places), cg::out("y", y))));
+
+  places.back() = n;
+  CHECK(test::failed_instances([&] { f(x, places, y); }) == std::vector<std::size_t>{0});
+  places.back() = n - 1;
+  x.back() = 0.25;
+  CHECK(test::failed_instances([&] { f(x, places, y); }) == std::vector<std::size_t>{0});
+  CHECK(y == std::vector<double>(n, -1));
+}
