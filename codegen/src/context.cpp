@@ -112,8 +112,10 @@ std::string Context::sum(const Index& index, std::string_view indirect) {
 std::string Context::integer(const Access& access) const {
   const Type type = program.buffers[access.buffer].type;
   std::vector<std::string> wide;
+  wide.reserve(program.open_sizes);
   for (std::size_t at = 0; at < program.open_sizes; ++at) wide.push_back("(i64)" + size_name(at));
   std::vector<std::string> parts;
+  parts.reserve(access.index.terms.size() + 1);
   for (const Term& term : access.index.terms)
     parts.push_back(fmt::format("{} * (i64){}", term.stride.text(wide), counter(term.counter)));
   if (access.index.offset != 0 || parts.empty()) parts.push_back(access.index.offset.text(wide));

@@ -125,7 +125,7 @@ OPAQUE void run_tiles(const Kernel& kernel, int rank, int helpers, void* scratch
 
 Schedule schedule_for(const Context& context, const Kernel& kernel, const Reuse& reuse) {
   Schedule schedule{.axes = reuse.layers};
-  for (const CounterId axis : {reuse.rows.axis.value(), reuse.columns.axis.value()})
+  for (const CounterId axis : {reuse.rows.counter(), reuse.columns.counter()})
     schedule.axes.push_back({axis, kernel.extents[axis]});
   find_varying(context, kernel, schedule);
   return schedule;
@@ -233,8 +233,8 @@ class CpuTileFrame : public CpuFrame {
                 fmt::format("i64 {}, i64 rows, i64 {}, i64 columns", row_.name(), column_.name()),
                 false);
     for (const Index& condition : kernel().conditions) {
-      const Amount down = larger(condition.stride(row_.counter.value()), 0);
-      const Amount across = larger(condition.stride(column_.counter.value()), 0);
+      const Amount down = larger(condition.stride(reuse_.rows.counter()), 0);
+      const Amount across = larger(condition.stride(reuse_.columns.counter()), 0);
       out().line("if ({} + {} * (rows - 1) + {} * (columns - 1) < 0) return true;",
                  Context::sum(condition), Context::number(down), Context::number(across));
     }

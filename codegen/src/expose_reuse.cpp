@@ -133,6 +133,7 @@ class Exposer {
     while (count_loops(kernel) > 1 && is_first_loop_tiled(kernel)) {
       std::vector<BufferId> results;
       const Loop& loop = first_loop(kernel);
+      results.reserve(loop.carried.size());
       for (const Carried& carried : loop.carried) {
         results.push_back(add_temporary(program_, "totals", kernel.values[carried.variable].type,
                                         kernel.points(), kernel.per_instance));

@@ -61,7 +61,7 @@ class TileFrame : public GpuFrame {
       for (const ValueId operand : border->side->operands) {
         out().line("{} {} {}[2][{}]{};", words().shared, type_of(operand), staged(operand),
                    shape_.depth,
-                   border->side->axis ? fmt::format("[{}]", pitch_of(border->length)) : "");
+                   border->side->axis ? fmt::format("[{}]", staged_pitch(border->length)) : "");
       }
     }
   }
@@ -115,7 +115,7 @@ class TileFrame : public GpuFrame {
       const bool is_whole =
           run % width == 0 && (border.runs_along_trips || extent_of(border).is_multiple_of(width));
       const CounterId along =
-          border.runs_along_trips ? reuse_.loop->counter : border.side->axis.value();
+          border.runs_along_trips ? reuse_.loop->counter : border.side->counter();
       const auto fits = [&](const Load& load) { return starts_a_piece(load.from, along, width); };
       if (is_whole && border.length * shape_.depth >= width * shape_.block() &&
           std::ranges::all_of(border.fetched, fits))
@@ -251,9 +251,9 @@ class TileFrame : public GpuFrame {
     const bool are_groups_whole =
         group > 1 && kernel().is_box() && extent_of(columns_).is_multiple_of(group);
     for (const Statement& statement : statements) {
-      const Store* store = statement.as<Store>();
+      const auto* store = statement.as<Store>();
       if (store != nullptr && are_groups_whole &&
-          starts_a_piece(store->to, columns_.side->axis.value(), group))
+          starts_a_piece(store->to, columns_.side->counter(), group))
         gathered_.push_back(*store);
     }
 
@@ -282,7 +282,7 @@ class TileFrame : public GpuFrame {
   void enter_if_inside(const Border& border) {
     declare_axis(border, place_of(border));
     if (!is_ragged(border)) return;
-    out().line("if ({} >= {}) continue;", Context::counter(border.side->axis.value()),
+    out().line("if ({} >= {}) continue;", Context::counter(border.side->counter()),
                Context::number(extent_of(border)));
   }
 
@@ -334,7 +334,7 @@ class TileFrame : public GpuFrame {
     const double trip =
         cost_of(kernel(), reuse_.core) * shape_.register_rows * shape_.register_columns;
     const auto unrolled = std::bit_floor(static_cast<unsigned>(
-        std::max(context().target.most_unrolled / (trip < 128 ? 8 : 1) / trip, 1.0)));
+        std::max(context().target.most_unrolled / (trip < 128 ? 8.0 : 1.0) / trip, 1.0)));
     out().line("#pragma unroll {}", std::min(static_cast<int>(unrolled), shape_.depth));
     run_trips(fmt::to_string(shape_.depth));
     out().close();

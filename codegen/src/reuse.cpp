@@ -158,7 +158,7 @@ bool is_practical(const Kernel& kernel, const Reuse& reuse) {
 bool is_large_enough(const Context& context, const Kernel& kernel, const Reuse& reuse) {
   if (context.settings.tiles.tiling == Tiling::always) return true;
   const std::int64_t trips = kernel.extent(reuse.loop->counter);
-  const std::int64_t columns = kernel.extent(reuse.columns.axis.value());
+  const std::int64_t columns = kernel.extent(reuse.columns.counter());
   if (!reuse.rows.axis) return trips >= 256 && columns >= 2048;
   const std::int64_t rows = kernel.extent(*reuse.rows.axis);
   const std::int64_t fewest_threads = context.target.language == Language::cpp ? 2048 : 32'768;
@@ -174,7 +174,7 @@ double merit_of(const Kernel& kernel, const Reuse& reuse) {
     return std::min(static_cast<double>(axis ? kernel.extent(*axis) : 1), length);
   };
   const bool is_adjacent = contains<Store>(kernel, kernel.body, [&](const Store& store) {
-    return store.to.index.stride(reuse.columns.axis.value()) == 1;
+    return store.to.index.stride(reuse.columns.counter()) == 1;
   });
   return fill(reuse.rows.axis, 16) * fill(reuse.columns.axis, 64) * (is_adjacent ? 1.5 : 1);
 }
@@ -183,6 +183,7 @@ double merit_of(const Kernel& kernel, const Reuse& reuse) {
 
 std::vector<ValueId> Reuse::state() const {
   std::vector<ValueId> values;
+  values.reserve(loop->carried.size() + held.size());
   for (const Carried& carried : loop->carried) values.push_back(carried.variable);
   values.insert(values.end(), held.begin(), held.end());
   return values;

@@ -12,6 +12,9 @@ struct Reuse {
   struct Side {
     std::optional<CounterId> axis;
     std::vector<ValueId> operands;
+
+    /// Of a side that has an axis.
+    CounterId counter() const { return axis.value_or(CounterId()); }
   };
 
   Side rows;     ///< It has no axis if the grid is one row.

@@ -63,7 +63,8 @@ std::int64_t rows_together(const Context& context, const Kernel& kernel) {
   const std::int64_t for_threads =
       given.tiling == Tiling::always ? 8 : kernel.threads() / (is_cpu ? 1 << 16 : 1 << 18);
   const auto for_code = static_cast<std::int64_t>(2 * most_cost / cost_of_thread(kernel));
-  return std::min<std::int64_t>({for_threads, for_code, is_cpu ? 2 : 8});
+  const std::int64_t most = is_cpu ? 2 : 8;
+  return std::ranges::min({for_threads, for_code, most});
 }
 
 bool has_only_short_loops(const Kernel& kernel) {

@@ -101,7 +101,7 @@ class GpuShaper {
     // Fewer lanes than this leave it waiting. The more that each does, the fewer are needed.
     const double enough_lanes = threads >= 16 ? 256 : 2048;
     const bool spills = threads * bytes_of(kernel_, reuse_.state()) > (is_whole(shape) ? 512 : 256);
-    const bool is_long = threads * (core + cost_outside()) > target_.most_unrolled / 2;
+    const bool is_long = threads * (core + cost_outside()) > target_.most_unrolled / 2.0;
     return trip * std::max(lanes, std::sqrt(lanes * enough_lanes)) * (spills || is_long ? 16 : 1);
   }
 
@@ -129,8 +129,8 @@ class GpuShaper {
 
 std::int64_t shared_bytes_of(const Kernel& kernel, const Reuse& reuse, const TileShape& shape) {
   return std::int64_t{2} * shape.depth *
-         (pitch_of(shape.rows) * bytes_of(kernel, reuse.rows.operands) +
-          pitch_of(shape.columns) * bytes_of(kernel, reuse.columns.operands) +
+         (staged_pitch(shape.rows) * bytes_of(kernel, reuse.rows.operands) +
+          staged_pitch(shape.columns) * bytes_of(kernel, reuse.columns.operands) +
           bytes_of(kernel, reuse.common.operands));
 }
 

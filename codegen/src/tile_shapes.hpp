@@ -21,7 +21,7 @@ struct TileShape {
 
 /// The elements from one trip's operands to the next in shared memory. Lanes that store down a
 /// column then meet different banks.
-inline int pitch_of(int length) { return length == 1 ? 1 : (length + 3) / 4 * 4 + 4; }
+inline int staged_pitch(int length) { return length == 1 ? 1 : (length + 3) / 4 * 4 + 4; }
 
 std::int64_t shared_bytes_of(const Kernel& kernel, const Reuse& reuse, const TileShape& shape);
 

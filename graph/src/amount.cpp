@@ -139,7 +139,9 @@ std::string Amount::text(std::span<const std::string> names, std::string_view wi
   if (is_fixed()) return fmt::to_string(typical_);
   std::vector<std::pair<Formula::Product, std::int64_t>> terms(formula_->coefficients.begin(),
                                                                formula_->coefficients.end());
-  std::ranges::stable_sort(terms, std::greater(), [](const auto& one) { return one.first.size(); });
+  std::ranges::sort(terms, [](const auto& a, const auto& b) {
+    return a.first.size() != b.first.size() ? a.first.size() > b.first.size() : a.first < b.first;
+  });
   std::string sum;
   for (const auto& [product, coefficient] : terms) {
     std::vector<std::string> factors;

@@ -185,16 +185,16 @@ cg::Family measure_first_result(Results& results, const std::function<cg::Family
                                 const cg::Sizes& sizes, const std::string& backend,
                                 const std::function<void(const cg::Function&)>& call) {
   const PeakMemory memory;
-  std::optional<cg::Family> family;
-  const double to_fit = seconds([&] { family = generalize(); });
+  std::vector<cg::Family> made;
+  const double to_fit = seconds([&] { made.push_back(generalize()); });
   const double to_run = seconds([&] {
-    call(cg::compile(family.value().at(sizes), {.backend = backend, .math = cg::Math::fast}));
+    call(cg::compile(made.front().at(sizes), {.backend = backend, .math = cg::Math::fast}));
   });
   results.add_time("generalize", to_fit);
   results.add_time("generalize to first result, cold", to_fit + to_run, {.at_most = 3});
   results.add(memory.describe("memory, beside the arguments"), 1e-6 * memory.bytes(), "MB",
               {.at_most = 1000});
-  return family.value();
+  return made.front();
 }
 
 #define INSTANTIATE(T)                               \

@@ -72,7 +72,7 @@ TEST_CASE("repeats, triangles, constants and split sums take their sizes as argu
     const bool splits = one.name == "normalize";
     const cg::FamilyFunction any =
         test::compile(one.family(), tiled({}, splits ? cg::Math::fast : cg::Math::exact));
-    cg::Sizes small(one.sizes.size(), 5);
+    const cg::Sizes small(one.sizes.size(), 5);
     for (const cg::Sizes& sizes : {one.sizes, small})
       one.check(any.at(sizes), sizes, splits ? 1e-3 : 0);
   }

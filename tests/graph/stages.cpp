@@ -26,8 +26,8 @@ bool has_gathers(const Kernel& kernel) {
   bool found = false;
   for_each<Load>(kernel, [&](const Load& load, std::int64_t) {
     const Index& index = load.from.index;
-    differs_by_thread[load.result] =
-        std::ranges::any_of(index.terms, [&](Term term) { return term.counter != kernel.turn; });
+    differs_by_thread[load.result] = std::ranges::any_of(
+        index.terms, [&](const Term& term) { return term.counter != kernel.turn; });
     found = found || (index.indirect && differs_by_thread[*index.indirect]);
   });
   return found;

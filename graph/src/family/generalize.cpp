@@ -83,7 +83,8 @@ class Generalizer {
       if (cut > FamilyCut::between_loops && best_ && best_->parallelism.ratio() >= ample) break;
       if (is_new(cut)) try_cut(cut);
     }
-    if (!best_) throw Error(fmt::format("the traces are no family: {}", misfit_.value().what()));
+    if (!best_)
+      throw Error(fmt::format("the traces are no family: {}", misfit_ ? misfit_->what() : ""));
     family_.program = std::move(best_->program);
     family_.fitted = std::move(best_->fitted);
   }

@@ -52,7 +52,7 @@ class Lattice {
   std::optional<Point> counters_at(std::span<const std::int64_t> point) const {
     if (normals_.size() < nest_.steps.size()) return std::nullopt;
     Point rest(width_);
-    std::transform(point.begin(), point.end(), nest_.start.begin(), rest.begin(), std::minus());
+    std::ranges::transform(point, nest_.start, rest.begin(), std::minus());
     Point counters;
     for (std::size_t level = normals_.size(); level-- > 0;) {
       const std::vector<double>& normal = normals_[level];

@@ -25,6 +25,7 @@ Sketch sketch(const Analysis& analysis, const GrowingEdges& edges, const Method&
 
   constexpr std::size_t most_items = 8'000;
   std::vector<const Group*> groups;
+  groups.reserve(grouping.groups.size());
   for (const Group& group : grouping.groups) groups.push_back(&group);
   Patterns patterns(method.rolling);
   if (!patterns.add(groups, most_items))
