@@ -14,7 +14,7 @@ enum class Staging : std::uint8_t {
   shared      ///< The block moves its chunks together, through shared memory.
 };
 
-struct Tiling {
+struct ChunkPlan {
   Staging staging;
   int block = 1;
   int points = 1;  ///< The program's threads for each GPU thread.
@@ -39,8 +39,8 @@ bool starts_on_a_piece(const Context& context, const Kernel& kernel, const Chunk
 
 /// Straight-line code whose every access is to a short chunk, or the same for all threads, or
 /// to an array that instances share.
-std::optional<Tiling> tile_in_registers(const Context& context, const Kernel& kernel, int block,
-                                        Schedule& schedule) {
+std::optional<ChunkPlan> tile_in_registers(const Context& context, const Kernel& kernel, int block,
+                                           Schedule& schedule) {
   const bool is_few = !context.spans_batch(kernel) && kernel.threads() < 65536;
   if (is_few || kernel.skips_failed || contains<Loop>(kernel) || count_statements(kernel) > 200)
     return {};
@@ -56,12 +56,12 @@ std::optional<Tiling> tile_in_registers(const Context& context, const Kernel& ke
     suits = suits && starts_on_a_piece(context, kernel, chunk);
     points = std::max(points, piece_length(chunk.type));
   }
-  return suits ? std::optional(Tiling{Staging::registers, block, points}) : std::nullopt;
+  return suits ? std::optional(ChunkPlan{Staging::registers, block, points}) : std::nullopt;
 }
 
-std::optional<Tiling> tile_in_shared_memory(const Context& context, const Kernel& kernel, int block,
-                                            int smallest_block, std::int64_t room,
-                                            Schedule& schedule) {
+std::optional<ChunkPlan> tile_in_shared_memory(const Context& context, const Kernel& kernel,
+                                               int block, int smallest_block, std::int64_t room,
+                                               Schedule& schedule) {
   // A thread that has failed must not be written for.
   find_chunks(context, kernel,
               {.longest = 256,
@@ -80,34 +80,34 @@ std::optional<Tiling> tile_in_shared_memory(const Context& context, const Kernel
   int points = 1;
   while (is_light && points < 4 && 2 * points * bytes <= 100 && 2 * points * bytes * block <= room)
     points *= 2;
-  return Tiling{Staging::shared, block, points};
+  return ChunkPlan{Staging::shared, block, points};
 }
 
 class ChunkedFrame : public GpuFrame {
  public:
   ChunkedFrame(const Context& context, const Launch& launch, const Kernel& kernel,
-               Schedule schedule, Tiling tiling, GpuPlace place, Writer& out)
+               Schedule schedule, ChunkPlan plan, GpuPlace place, Writer& out)
       : GpuFrame(context, launch, kernel, std::move(schedule), std::move(place), out),
-        tiling_(tiling) {}
+        plan_(plan) {}
 
-  int tile() const override { return tiling_.tile(); }
+  int tile() const override { return plan_.tile(); }
 
   std::string remark() const override {
-    return tiling_.staging == Staging::shared ? "staged through shared memory"
-                                              : "moved in 16-byte pieces";
+    return plan_.staging == Staging::shared ? "staged through shared memory"
+                                            : "moved in 16-byte pieces";
   }
 
   void declare_shared_arrays() override {
-    for (std::size_t at = 0; tiling_.staging == Staging::shared && at < schedule().chunks.size();
+    for (std::size_t at = 0; plan_.staging == Staging::shared && at < schedule().chunks.size();
          ++at) {
       const Chunk& chunk = schedule().chunks[at];
       out().line("{} {} {}[{}];", words().shared, value_type(chunk.type), chunk_name(at),
-                 tiling_.tile() * pitch_of(chunk));
+                 plan_.tile() * pitch_of(chunk));
     }
   }
 
   void print_threads() override {
-    if (tiling_.staging == Staging::shared) {
+    if (plan_.staging == Staging::shared) {
       print_through_shared_memory();
     } else {
       print_through_registers();
@@ -116,8 +116,8 @@ class ChunkedFrame : public GpuFrame {
 
  private:
   void print_through_registers() {
-    const int points = tiling_.points;
-    out().line("const {} first = ({} + {}) * {};", position_type(), first_of_block(tiling_.block),
+    const int points = plan_.points;
+    out().line("const {} first = ({} + {}) * {};", position_type(), first_of_block(plan_.block),
                words().lane_number, points);
     out().line("if (first >= {}) return;", total_threads());
     declare_present(points);
@@ -139,7 +139,7 @@ class ChunkedFrame : public GpuFrame {
   }
 
   bool notes_failures() const {
-    return tiling_.staging == Staging::registers && is_guarded(kernel());
+    return plan_.staging == Staging::registers && is_guarded(kernel());
   }
 
   void give_up() override {
@@ -153,14 +153,14 @@ class ChunkedFrame : public GpuFrame {
 
   void print_through_shared_memory() {
     out().line("const int lane = {};", words().lane_number);
-    out().line("const {} first = {};", position_type(), first_of_block(tiling_.tile()));
-    declare_present(tiling_.tile());
+    out().line("const {} first = {};", position_type(), first_of_block(plan_.tile()));
+    declare_present(plan_.tile());
     if (move_chunks(false)) out().line("{}", words().barrier);
-    if (tiling_.points == 1) {
+    if (plan_.points == 1) {
       out().open("if (lane < present)");
       out().line("const int point = lane;");
     } else {
-      out().open("for (int point = lane; point < present; point += {})", tiling_.block);
+      out().open("for (int point = lane; point < present; point += {})", plan_.block);
     }
     print_thread("first + point");
     out().close();
@@ -182,8 +182,8 @@ class ChunkedFrame : public GpuFrame {
     }
     if (moved.empty()) return false;
 
-    const bool is_shared = tiling_.staging == Staging::shared;
-    out().open("if (present == {}{})", is_shared ? tiling_.tile() : tiling_.points,
+    const bool is_shared = plan_.staging == Staging::shared;
+    out().open("if (present == {}{})", is_shared ? plan_.tile() : plan_.points,
                outwards && notes_failures() ? " && !failed" : "");
     declare_axes(schedule().axes, "first");
     for (const std::size_t chunk : moved) {
@@ -199,7 +199,7 @@ class ChunkedFrame : public GpuFrame {
   /// Where the element `at` of the span in memory waits.
   std::string staged(std::size_t chunk, std::string_view at) const {
     const std::int64_t length = schedule().chunks[chunk].length;
-    const bool is_padded = tiling_.staging == Staging::shared && length % 2 == 0;
+    const bool is_padded = plan_.staging == Staging::shared && length % 2 == 0;
     if (!is_padded) return fmt::format("{}[{}]", chunk_name(chunk), at);
     return fmt::format("{0}[{1} + ({1}) / {2}U]", chunk_name(chunk), at, length);
   }
@@ -211,10 +211,10 @@ class ChunkedFrame : public GpuFrame {
 
   void move_whole(std::size_t which, bool in_pieces) {
     const Chunk& chunk = schedule().chunks[which];
-    const bool is_shared = tiling_.staging == Staging::shared;
+    const bool is_shared = plan_.staging == Staging::shared;
     const int length = in_pieces ? piece_length(chunk.type) : 1;
-    const std::int64_t total = chunk.length * (is_shared ? tiling_.tile() : tiling_.points);
-    const int step = is_shared ? length * tiling_.block : length;
+    const std::int64_t total = chunk.length * (is_shared ? plan_.tile() : plan_.points);
+    const int step = is_shared ? length * plan_.block : length;
 
     out().line("#pragma unroll");
     out().open("for (int start = 0; start < {}; start += {})", total, step);
@@ -240,12 +240,12 @@ class ChunkedFrame : public GpuFrame {
   void move_present(std::size_t which) {
     const Chunk& chunk = schedule().chunks[which];
     const std::string in_memory = fmt::format("(&{})[at]", element(chunk.first));
-    if (tiling_.staging == Staging::shared) {
-      out().open("for (int at = lane; at < {} * present; at += {})", chunk.length, tiling_.block);
+    if (plan_.staging == Staging::shared) {
+      out().open("for (int at = lane; at < {} * present; at += {})", chunk.length, plan_.block);
     } else {
       // Registers need constant indices, and the body runs on all of them.
       out().line("#pragma unroll");
-      out().open("for (int at = 0; at < {}; ++at)", chunk.length * tiling_.points);
+      out().open("for (int at = 0; at < {}; ++at)", chunk.length * plan_.points);
       if (!chunk.is_written) out().line("{} = 0;", staged(which, "at"));
       out().line("if (at >= {} * present) continue;", chunk.length);
       if (chunk.is_written && notes_failures())
@@ -259,13 +259,13 @@ class ChunkedFrame : public GpuFrame {
     const ChunkPlace* place = schedule().place_of(access);
     if (place == nullptr) return element(access);
     const Chunk& chunk = schedule().chunks[place->chunk];
-    const std::int64_t pitch = tiling_.staging == Staging::shared ? pitch_of(chunk) : chunk.length;
+    const std::int64_t pitch = plan_.staging == Staging::shared ? pitch_of(chunk) : chunk.length;
     if (pitch == 1) return chunk_name(place->chunk) + "[point]";
     return fmt::format("{}[{} * point + {}]", chunk_name(place->chunk), pitch,
                        Context::sum(place->element));
   }
 
-  Tiling tiling_;
+  ChunkPlan plan_;
 };
 
 }  // namespace
@@ -274,23 +274,23 @@ int block_for_chunks(const Context& context, const Kernel& kernel, int block) {
   constexpr int smallest_block = 64;
   Schedule schedule = order_axes(context, kernel, 1);
   if (block <= smallest_block || tile_in_registers(context, kernel, block, schedule)) return block;
-  const std::optional<Tiling> tiling = tile_in_shared_memory(context, kernel, block, smallest_block,
-                                                             context.target.shared_bytes, schedule);
-  return tiling ? tiling->block : block;
+  const std::optional<ChunkPlan> plan = tile_in_shared_memory(
+      context, kernel, block, smallest_block, context.target.shared_bytes, schedule);
+  return plan ? plan->block : block;
 }
 
 std::unique_ptr<GpuFrame> make_chunked_frame(const Context& context, const Launch& launch,
                                              const Kernel& kernel, const GpuPlace& place,
                                              Writer& out) {
   Schedule schedule = order_axes(context, kernel, 1);
-  std::optional<Tiling> tiling = tile_in_registers(context, kernel, place.block, schedule);
-  if (!tiling && place.block >= warp) {
-    tiling = tile_in_shared_memory(context, kernel, place.block, place.block, place.shared_bytes,
-                                   schedule);
+  std::optional<ChunkPlan> plan = tile_in_registers(context, kernel, place.block, schedule);
+  if (!plan && place.block >= warp) {
+    plan = tile_in_shared_memory(context, kernel, place.block, place.block, place.shared_bytes,
+                                 schedule);
   }
-  if (!tiling) return nullptr;
-  return std::make_unique<ChunkedFrame>(context, launch, kernel, std::move(schedule), *tiling,
-                                        place, out);
+  if (!plan) return nullptr;
+  return std::make_unique<ChunkedFrame>(context, launch, kernel, std::move(schedule), *plan, place,
+                                        out);
 }
 
 }  // namespace codegraph::detail

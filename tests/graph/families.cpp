@@ -187,7 +187,7 @@ TEST_CASE("a constant is a size, an index or a reciprocal, or is refused by its 
       [](auto x, auto y, int n) {
         for (int at = 0; at < n; ++at) y[at] = x[at] * std::sqrt(static_cast<float>(at));
       },
-      {"at size0 = 38", "the constant 6.0827627"});
+      {"at size0 = 37", "30 distinct constants such as 1.4142135", "as a param"});
 
   const auto mean = [](auto x, auto y, int n) { y[0] = x[0] / static_cast<float>(n); };
   const auto share = [](auto x, auto y, int n) { y[0] = x[0] * (1.0F / static_cast<float>(n)); };

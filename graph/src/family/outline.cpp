@@ -72,10 +72,15 @@ class Outliner {
     for (const auto& [type, bits] : constants)
       say("it has the constant {}", format_value(type, bits));
     say("it has no more such constants");
+    constexpr std::size_t many = 16;
+    if (constants.size() < many) return;
+    const auto [type, bits] = *constants.begin();
+    hint_ = fmt::format(", with {} distinct constants such as {}", constants.size(),
+                        format_value(type, bits));
   }
 
   void add(SketchedStage& stage, std::size_t number) {
-    say("the number of kernels in stage {} is {}", number, stage.size());
+    say("the number of kernels in stage {} is {}{}", number, stage.size(), hint_);
     for (std::size_t at = 0; at < stage.size(); ++at) {
       Piece& piece = stage[at];
       const Code& code = sketch_.codes[piece.code];
@@ -141,6 +146,7 @@ class Outliner {
 
   Sketch& sketch_;
   SketchOutline outline_;
+  std::string hint_;  ///< Why there may be many kernels.
 };
 
 }  // namespace
