@@ -170,13 +170,13 @@ bool is_large_enough(const Context& context, const Kernel& kernel, const Reuse& 
 
 /// More is better: a full tile, and then lanes that store adjacent elements.
 double merit_of(const Kernel& kernel, const Reuse& reuse) {
-  const auto fill = [&](std::optional<CounterId> axis, double length) {
-    return std::min(static_cast<double>(axis ? kernel.extent(*axis) : 1), length);
+  const auto fill = [&](const Reuse::Side& side, double length) {
+    return std::min(static_cast<double>(extent_of(kernel, side)), length);
   };
   const bool is_adjacent = contains<Store>(kernel, kernel.body, [&](const Store& store) {
     return store.to.index.stride(reuse.columns.counter()) == 1;
   });
-  return fill(reuse.rows.axis, 16) * fill(reuse.columns.axis, 64) * (is_adjacent ? 1.5 : 1);
+  return fill(reuse.rows, 16) * fill(reuse.columns, 64) * (is_adjacent ? 1.5 : 1);
 }
 
 }  // namespace
@@ -263,6 +263,10 @@ bool runs_along_trips(const Context& context, const Kernel& kernel, const Reuse&
         if (by_trip != 0 && by_axis != 0) lead += by_trip < by_axis ? 1 : -1;
       });
   return lead > 0;
+}
+
+std::int64_t extent_of(const Kernel& kernel, const Reuse::Side& side) {
+  return side.axis ? kernel.extent(*side.axis) : 1;
 }
 
 int bytes_of(const Kernel& kernel, std::span<const ValueId> values) {

@@ -61,4 +61,7 @@ bool runs_along_trips(const Context& context, const Kernel& kernel, const Reuse&
 /// Of one of each.
 int bytes_of(const Kernel& kernel, std::span<const ValueId> values);
 
+/// The threads along a side: one, if it has no axis.
+std::int64_t extent_of(const Kernel& kernel, const Reuse::Side& side);
+
 }  // namespace codegraph::detail

@@ -37,10 +37,6 @@ int round_up(std::int64_t number, int step) {
   return static_cast<int>(pieces_of(number, step) * step);
 }
 
-std::int64_t extent_of(const Kernel& kernel, const Reuse::Side& side) {
-  return side.axis ? kernel.extent(*side.axis) : 1;
-}
-
 class GpuShaper {
  public:
   GpuShaper(const Context& context, const Kernel& kernel, const Reuse& reuse, std::int64_t room)
