@@ -2,6 +2,7 @@ codegraph_add_module(codegen
   src/context.cpp
   src/cpu_frame.cpp
   src/cpu_lanes.cpp
+  src/cpu_prefetch.cpp
   src/cpu_prelude.cpp
   src/cpu_stage.cpp
   src/cpu_steps.cpp

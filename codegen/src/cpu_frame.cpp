@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "cpu_prefetch.hpp"
+
 namespace codegraph::detail {
 namespace {
 
@@ -91,6 +93,11 @@ void CpuFrame::print_threads() {
   check_conditions();
   if (kernel().skips_failed) {
     out().line("if (!all({} == 0U)) return false;", read_failures());
+  }
+  if (is_vectorised()) {
+    for (const Access& next : wanted_by_next_row(context(), kernel(), schedule()))
+      out().line("prefetch_lanes<N>({}, {});", context().name(next.buffer),
+                 context().position(next));
   }
   move_chunks(false);
   print_body();

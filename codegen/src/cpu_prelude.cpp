@@ -394,6 +394,15 @@ INLINE void prefetch(const T* array, i64 offset, const Entry* table, i64 at, i64
 }
 )";
 
+constexpr std::string_view prefetching_lanes = R"(
+// Into the second level of cache. Past the last row the address is wrong, which does no harm.
+template <int N, class T>
+INLINE void prefetch_lanes(const T* array, i64 at) {
+  for (u64 byte = 0; byte < N * sizeof(T); byte += 64)
+    __builtin_prefetch((const void*)(u64(array) + at * sizeof(T) + byte), 0, 2);
+}
+)";
+
 constexpr std::string_view scheduling = R"(
 #if __GNUC__ >= 12 && !defined(__clang__)
 // Otherwise g++ leaves a loop's vectors in flight in the order written, and spills them.
@@ -495,6 +504,7 @@ std::string cpu_prelude(const Context& context, const Module& module, std::strin
   for (const auto& [op, type] : functions) print_function(context, info(op), type, has_packs, out);
 
   add_if(uses(" prefetch("), prefetching);
+  add_if(uses("prefetch_lanes<"), prefetching_lanes);
   add_if(uses("are_equal<"), equal_lengths);
   print_cpu_teams(context, module, uses("stream_chunks("), out);
   return std::move(out).take();

@@ -1,5 +1,6 @@
 // A stage as one CPU function, with a type for each of its kernels.
 #include <algorithm>
+#include <codegraph/ir/rounding.hpp>
 
 #include "cpu_frame.hpp"
 #include "frames.hpp"
@@ -65,7 +66,7 @@ void print_cpu_stage(const Context& context, const Stage& stage, Launch& launch,
   for (const Kernel& kernel : stage.kernels) {
     const CpuFrame& frame = *frames.emplace_back(
         make_frame(context, launch, kernel, is_slight(context, kernel, stage), out));
-    launch.scratch_bytes = std::max(launch.scratch_bytes, (frame.scratch_bytes() + 63) / 64 * 64);
+    launch.scratch_bytes = std::max(launch.scratch_bytes, round_up(frame.scratch_bytes(), 64));
   }
   const std::string remark = frames[launch.heaviest_part()]->remark();
   if (!remark.empty()) launch.summary += "; " + remark;

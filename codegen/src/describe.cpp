@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <codegraph/ir/rounding.hpp>
 #include <set>
 
 namespace codegraph::detail {
@@ -141,7 +142,7 @@ std::int64_t Module::blocks(const Launch& launch, std::size_t count, std::int64_
     std::int64_t threads =
         part.width ? from_bits<std::int32_t>(entry_in_turn(*part.width, turn)) : part.units.fixed();
     if (launch.per_instance) threads *= static_cast<std::int64_t>(count);
-    total += (threads + part.tile - 1) / part.tile;
+    total += pieces_in(threads, part.tile);
   }
   return total;
 }

@@ -2,6 +2,7 @@
 // memory while it fetches the next, and each lane keeps a few rows and columns in registers.
 #include <algorithm>
 #include <bit>
+#include <codegraph/ir/rounding.hpp>
 #include <map>
 #include <numeric>
 
@@ -354,7 +355,7 @@ class TileFrame : public GpuFrame {
   }
 
   int pieces_of(const Border& border, int width) const {
-    return (border.length * shape_.depth / width + shape_.block() - 1) / shape_.block();
+    return pieces_in(border.length * shape_.depth / width, shape_.block());
   }
 
   /// Opens a loop over the lane's pieces of a border, and declares `step` and `place`, where each

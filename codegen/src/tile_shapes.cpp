@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include <codegraph/error.hpp>
+#include <codegraph/ir/rounding.hpp>
 
 namespace codegraph::detail {
 namespace {
@@ -28,14 +29,6 @@ constexpr std::array<TileShape, 14> gpu_shapes{{{128, 128, 16, 16, 8},
                                                 {1, 128, 256, 1, 1}}};
 
 int or_default(int given, int otherwise) { return given != 0 ? given : otherwise; }
-
-std::int64_t pieces_of(std::int64_t whole, std::int64_t piece) {
-  return (whole + piece - 1) / piece;
-}
-
-int round_up(std::int64_t number, int step) {
-  return static_cast<int>(pieces_of(number, step) * step);
-}
 
 class GpuShaper {
  public:
@@ -90,10 +83,10 @@ class GpuShaper {
     const double core = std::max(cost_of(kernel_, reuse_.core) - 1, 1.0);
     const double trip = threads * core + operand_bytes / 4 + 2 * staged_bytes / shape.block();
 
-    const std::int64_t blocks = layers_ * pieces_of(extent_of(kernel_, reuse_.rows), shape.rows) *
-                                pieces_of(extent_of(kernel_, reuse_.columns), shape.columns);
+    const std::int64_t blocks = layers_ * pieces_in(extent_of(kernel_, reuse_.rows), shape.rows) *
+                                pieces_in(extent_of(kernel_, reuse_.columns), shape.columns);
     const auto lanes =
-        static_cast<double>(pieces_of(blocks, target_.multiprocessors) * shape.block());
+        static_cast<double>(pieces_in(blocks, target_.multiprocessors) * shape.block());
     // Fewer lanes than this leave it waiting. The more that each does, the fewer are needed.
     const double enough_lanes = threads >= 16 ? 256 : 2048;
     const bool spills = threads * bytes_of(kernel_, reuse_.state()) > (is_whole(shape) ? 512 : 256);
@@ -173,7 +166,7 @@ TileShape shape_for_cpu(const Context& context, const Kernel& kernel, const Reus
   const int most_rows = std::clamp(
       std::min(spare / registers_for(reuse.state(), shape.register_columns), for_code), 1, 12);
   shape.register_rows = or_default(given.register_rows,
-                                   static_cast<int>(pieces_of(rows, pieces_of(rows, most_rows))));
+                                   static_cast<int>(pieces_in(rows, pieces_in(rows, most_rows))));
 
   // The columns' operands are read again for every few rows, so they stay in half of the cache.
   const std::int64_t side =
@@ -187,7 +180,7 @@ TileShape shape_for_cpu(const Context& context, const Kernel& kernel, const Reus
   const std::int64_t depth = std::clamp<std::int64_t>(target.cache_bytes / 2 / of_a_trip, 32, 256);
   const std::int64_t trips = kernel.extent(reuse.loop->counter);
   shape.depth =
-      or_default(given.depth, static_cast<int>(pieces_of(trips, pieces_of(trips, depth))));
+      or_default(given.depth, static_cast<int>(pieces_in(trips, pieces_in(trips, depth))));
   return shape;
 }
 

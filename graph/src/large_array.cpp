@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <array>
+#include <codegraph/ir/rounding.hpp>
 #include <cstdlib>
 #include <cstring>
 #include <new>
@@ -15,9 +16,7 @@ constexpr std::size_t huge_page = std::size_t{2} << 20U;
 bool is_mapped(std::size_t bytes) { return bytes >= huge_page; }
 
 /// Linux aligns a mapping to huge pages, and so can move them whole, if its length is a multiple.
-std::size_t mapped_length(std::size_t bytes) {
-  return (bytes + huge_page - 1) / huge_page * huge_page;
-}
+std::size_t mapped_length(std::size_t bytes) { return round_up(bytes, huge_page); }
 
 struct Mapping {
   void* start = nullptr;

@@ -1,8 +1,10 @@
 """Times JAX and torch.compile on `pairwise_distance`, and prints the seconds as JSON."""
 
 import json
+import os
 import statistics
 import time
+from collections.abc import Callable
 from functools import partial
 
 import jax
@@ -19,7 +21,7 @@ def distances(p: torch.Tensor, q: torch.Tensor) -> torch.Tensor:
 
 
 def distances_in_bands(p: jax.Array, q: jax.Array, rows: int) -> jax.Array:
-    """XLA takes many minutes to compile the formula for all rows at once."""
+    """The same, a band of rows at a time."""
     bands = jax.lax.map(lambda band: distances(band, q), p.reshape(-1, rows, SHAPE[1]))
     return bands.reshape(SHAPE[0], SHAPE[0])
 
@@ -42,11 +44,16 @@ def torch_seconds(mode: str) -> float:
 
 def main() -> None:
     modes = ("default", "max-autotune-no-cudagraphs")
+    # With its autotuner on, XLA takes many minutes to compile this formula.
+    os.environ.setdefault("XLA_FLAGS", "--xla_gpu_autotune_level=0")
     points = random_arrays(2, SHAPE, "float32")
-    bands = (partial(distances_in_bands, rows=rows) for rows in (128, 512))
+    ways: list[Callable[..., object]] = [
+        distances,
+        *(partial(distances_in_bands, rows=rows) for rows in (128, 512)),
+    ]
     results = {
         "pairwise_distance by torch.compile": min(torch_seconds(mode) for mode in modes),
-        "pairwise_distance by JAX": min(seconds(one, *points) for one in bands),
+        "pairwise_distance by JAX": min(seconds(way, *points) for way in ways),
     }
     print(json.dumps(results))
 

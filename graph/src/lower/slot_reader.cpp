@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include <codegraph/ir/rewriter.hpp>
+#include <codegraph/ir/rounding.hpp>
 
 namespace codegraph::detail {
 namespace {
@@ -53,7 +54,7 @@ SlotReader::RaggedLayout SlotReader::lay_out(std::size_t loop) {
   }
   const std::span<const std::uint32_t> trips = layout.trips;
   const std::size_t total = std::accumulate(trips.begin(), trips.end(), std::size_t{0});
-  const std::size_t mean = (total + trips.size() - 1) / trips.size();
+  const std::size_t mean = pieces_in(total, trips.size());
 
   for (std::size_t at = 0; at < trips.size(); at += slice) {
     const auto lanes = trips.subspan(at, std::min(slice, trips.size() - at));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <codegraph/ir/rounding.hpp>
 #include <string_view>
 #include <utility>
 
@@ -82,8 +83,7 @@ Access Tables::add(Pool& pool, std::span<const std::byte> table) {
 
   // A table that fills a cache line starts on one.
   constexpr std::size_t line = 128;
-  const std::size_t start =
-      table.size() < line ? bytes.size() : (bytes.size() + line - 1) / line * line;
+  const std::size_t start = table.size() < line ? bytes.size() : round_up(bytes.size(), line);
   bytes.resize(start);
   bytes.insert(bytes.end(), table.begin(), table.end());
   program_.buffers[pool.buffer].size = bytes.size() / entry_bytes;

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include <codegraph/ir/rewriter.hpp>
+#include <codegraph/ir/rounding.hpp>
 #include <codegraph/ir/transforms.hpp>
 
 namespace codegraph::detail {
@@ -65,7 +66,7 @@ Places place_inputs(ProgramData& program, const Kernel& kernel) {
   for (const auto& [type, layout] : layouts) {
     constexpr std::size_t sector_bytes = 32;
     const auto alignment = static_cast<std::int64_t>(sector_bytes / size_of(type));
-    std::int64_t stride = (layout.length(kernel.body) + alignment - 1) / alignment * alignment;
+    std::int64_t stride = round_up(layout.length(kernel.body), alignment);
     Index first;
     for (auto axis = kernel.axes.rbegin(); axis != kernel.axes.rend(); ++axis) {
       first.terms.push_back({*axis, stride});

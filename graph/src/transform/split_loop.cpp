@@ -3,6 +3,7 @@
 
 #include <codegraph/ir/accumulation.hpp>
 #include <codegraph/ir/rewriter.hpp>
+#include <codegraph/ir/rounding.hpp>
 
 #include "lower/tables.hpp"
 
@@ -162,7 +163,7 @@ class VaryingLoopSplitter {
     for (std::uint32_t thread = 0; thread < kernel.threads(); ++thread) {
       const auto trips =
           static_cast<std::uint32_t>(program.buffers[table].entry(index.offset.fixed() + thread));
-      const auto shares = static_cast<std::uint32_t>((trips + longest - 1) / longest);
+      const auto shares = static_cast<std::uint32_t>(pieces_in<std::int64_t>(trips, longest));
       first_shares_.push_back(static_cast<std::uint32_t>(threads_.size()));
       shares_.push_back(shares);
       for (std::uint64_t share = 0; share < shares; ++share) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <codegraph/ir/large_array.hpp>
+#include <codegraph/ir/rounding.hpp>
 
 namespace codegraph::detail {
 
@@ -27,7 +28,7 @@ class ScratchPool {
   };
 
   /// To whole cache lines.
-  static std::size_t padded(std::size_t bytes) { return (bytes + line - 1) / line * line; }
+  static std::size_t padded(std::size_t bytes) { return round_up(bytes, line); }
 
  private:
   static constexpr std::size_t line = 128;

@@ -10,8 +10,12 @@ namespace {
 
 void* open_openblas() {
 #ifdef __x86_64__
-  // It takes a processor that is newer than itself for one with narrower vectors.
-  if (__builtin_cpu_supports("avx512dq")) setenv("OPENBLAS_CORETYPE", "SkylakeX", 0);
+  // It takes a processor that is newer than itself for one with narrower vectors, and some
+  // environments tell it to. Its results are checked like any other's.
+  if (__builtin_cpu_supports("avx512dq")) {
+    setenv("OPENBLAS_CORETYPE", "SkylakeX", 1);
+    unsetenv("OPENBLAS_L2_SIZE");
+  }
 #endif
   return dlopen("libopenblas.so.0", RTLD_NOW | RTLD_LOCAL);
 }

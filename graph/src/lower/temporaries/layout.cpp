@@ -1,6 +1,7 @@
 #include "lower/temporaries/layout.hpp"
 
 #include <algorithm>
+#include <codegraph/ir/rounding.hpp>
 #include <map>
 #include <numeric>
 
@@ -24,7 +25,7 @@ std::vector<std::size_t> temporary_slots(const Part& part, bool stores) {
 std::size_t pitch_for(std::size_t threads) {
   constexpr std::size_t line = 32;
   if (threads < 8 * line) return threads;
-  return ((threads + line - 1) / line | 1U) * line;
+  return (pieces_in(threads, line) | 1U) * line;
 }
 
 class Placer {

@@ -1,6 +1,7 @@
 #include "lower/temporaries/packing.hpp"
 
 #include <algorithm>
+#include <codegraph/ir/rounding.hpp>
 #include <map>
 
 namespace codegraph::detail {
@@ -12,7 +13,7 @@ class Arena {
   std::size_t allocate(const Region& region) {
     constexpr std::size_t line = 32;
     const std::size_t used = region.high - region.low + 1;
-    const std::size_t size = used < line ? used : (used + line - 1) / line * line;
+    const std::size_t size = used < line ? used : round_up(used, line);
     for (; !ends_.empty() && ends_.begin()->first < region.first_stage;
          ends_.erase(ends_.begin())) {
       live_.erase(ends_.begin()->second);
@@ -24,7 +25,7 @@ class Arena {
     std::size_t at = next == live_.begin() ? 0 : next->first;
     for (; next != live_.end() && at + size > next->first; ++next) {
       at = next->first + next->second;
-      if (size >= line) at = (at + line - 1) / line * line;
+      if (size >= line) at = round_up(at, line);
     }
     live_.emplace(at, size);
     ends_.emplace(region.last_stage, at);
