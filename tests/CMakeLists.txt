@@ -4,7 +4,8 @@ add_library(test_support STATIC support/main.cpp support/backend.cpp support/ran
             support/simulations.cpp support/grid_simulations.cpp support/algebra_simulations.cpp
             support/mesh_simulations.cpp support/random_simulation.cpp
             support/branching_program.cpp support/ulp.cpp support/scalable.cpp
-            support/scalable_products.cpp support/scalable_stencils.cpp support/scalable_others.cpp)
+            support/scalable_products.cpp support/scalable_stencils.cpp support/scalable_others.cpp
+            support/random_scalable.cpp)
 codegraph_configure(test_support)
 codegraph_join_sources(test_support)
 target_link_libraries(test_support PUBLIC codegraph::codegraph doctest::doctest fmt::fmt)
@@ -56,7 +57,7 @@ add_suite(conformance conformance/operations.cpp conformance/results.cpp conform
 target_compile_definitions(test_conformance
   PRIVATE NUMERICS_PAGE="${PROJECT_SOURCE_DIR}/docs/numerics.md")
 add_suite(properties properties/random_programs.cpp properties/random_simulations.cpp
-          properties/random_branches.cpp)
+          properties/random_branches.cpp properties/random_families.cpp)
 
 # The opt-in headers change what templates mean, so their tests are a program of their own.
 find_package(Eigen3 CONFIG REQUIRED)

@@ -42,9 +42,11 @@ void add_term(std::string& text, Amount factor, std::string_view variable) {
   }
 }
 
-bool has_numbers_over(const ProgramData& program, std::int64_t most) {
-  const auto is_long = [&](const Buffer& buffer) { return std::cmp_greater(buffer.size, most); };
-  const auto is_large = [&](const Amount& amount) { return amount.typical() > most; };
+bool needs_wide_counters(const ProgramData& program, const CallShape& shape) {
+  if (program.open_sizes > 0) return shape.is_wide;
+  constexpr std::int64_t most = std::numeric_limits<std::int32_t>::max() / 2;
+  const auto is_long = [](const Buffer& buffer) { return std::cmp_greater(buffer.size, most); };
+  const auto is_large = [](const Amount& amount) { return amount.fixed() > most; };
   const auto is_wide = [&](const Kernel& kernel) {
     return is_large(kernel.points()) || std::ranges::any_of(kernel.extents, is_large);
   };
@@ -52,18 +54,7 @@ bool has_numbers_over(const ProgramData& program, std::int64_t most) {
          std::ranges::any_of(program.kernels(), is_wide);
 }
 
-bool needs_wide_counters(const ProgramData& program, const CallShape& shape) {
-  return program.open_sizes > 0
-             ? shape.is_wide
-             : has_numbers_over(program, std::numeric_limits<std::int32_t>::max() / 2);
-}
-
 }  // namespace
-
-bool needs_wide_sizes(const ProgramData& program) {
-  // A formula's terms may be a few times its value.
-  return has_numbers_over(program, std::numeric_limits<std::int32_t>::max() / 8);
-}
 
 Context::Context(const ProgramData& for_program, const Target& for_target,
                  const Settings& with_settings, const CallShape& for_shape)

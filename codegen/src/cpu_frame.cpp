@@ -106,8 +106,9 @@ void CpuFrame::print_threads() {
   out().close();
 }
 
-void CpuFrame::print_vector_types() {
-  const std::set<Type> types = vector_types(kernel(), schedule());
+void CpuFrame::print_vector_types(std::span<const ValueId> broadcast) {
+  std::set<Type> types = vector_types(kernel(), schedule());
+  for (const ValueId value : broadcast) types.insert(kernel().values[value].type);
   const int mask_bytes = bytes_of_a_truth(kernel(), schedule(), types);
   for (const Type type : types) {
     if (type == Type::boolean) {

@@ -30,7 +30,7 @@ class CpuFrame : public Emitter {
   void print_product(std::string_view name, std::span<const Axis> axes);
 
   // These are for a function that has `N` lanes, and returns whether it has run them.
-  void print_vector_types();
+  void print_vector_types(std::span<const ValueId> broadcast = {});
   void check_conditions();
 
  private:

@@ -146,10 +146,7 @@ class CpuTileFrame : public CpuFrame {
     of_rows_.insert(of_rows_.end(), reuse.common.operands.begin(), reuse.common.operands.end());
   }
 
-  std::string remark() const override {
-    return fmt::format("in tiles of {} x {}, {} trips at a time, {} x {} in registers", shape_.rows,
-                       shape_.columns, shape_.depth, shape_.register_rows, shape_.register_columns);
-  }
+  std::string remark() const override { return shape_.text(); }
 
   std::size_t scratch_bytes() const override {
     const auto padded = [&](std::span<const ValueId> values, std::size_t count) {
@@ -223,7 +220,7 @@ class CpuTileFrame : public CpuFrame {
     out().blank();
     if (has_lanes) out().line("template <int N>");
     out().open("{}([[maybe_unused]] i64 layer, {}) const", heading, parameters);
-    if (has_lanes) print_vector_types();
+    if (has_lanes) print_vector_types(reuse_.held);
     declare_axes(reuse_.layers, "layer");
   }
 
@@ -282,7 +279,7 @@ class CpuTileFrame : public CpuFrame {
     open_member("OPAQUE void advance",
                 "State* states, const OfRows* rows, const OfColumns* columns, i64 steps", false);
     out().line("constexpr int N = panel_columns;");
-    print_vector_types();
+    print_vector_types(reuse_.held);
     print(statements_for(kernel(), reuse_, reuse_.uniform));
     const std::vector<ValueId> state = reuse_.state();
     for (const ValueId value : state)

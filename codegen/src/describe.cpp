@@ -93,6 +93,28 @@ Launch describe(const Context& context, const Stage& stage, std::int64_t runs) {
   return launch;
 }
 
+std::vector<Amount> list_open_amounts(const ProgramData& program) {
+  std::vector<Amount> amounts;
+  const auto add = [&](const Amount& amount) {
+    if (!amount.is_fixed() && std::ranges::count(amounts, amount) == 0) amounts.push_back(amount);
+  };
+  for (std::size_t size = 0; size < program.open_sizes; ++size) add(Amount::size(size, 1));
+  for (const Buffer& buffer : program.buffers) add(buffer.length());
+  for (const Kernel& kernel : program.kernels()) {
+    const auto add_index = [&](const Index& index) {
+      add(index.offset);
+      for (const Term& term : index.terms) add(term.stride * kernel.extents[term.counter]);
+    };
+    add(kernel.points());
+    std::ranges::for_each(kernel.extents, add);
+    std::ranges::for_each(kernel.conditions, add_index);
+    for_each_access(kernel, [&](const Access& access, bool /*is_store*/, std::int64_t) {
+      if (program.buffers[access.buffer].storage != Storage::integers) add_index(access.index);
+    });
+  }
+  return amounts;
+}
+
 }  // namespace
 
 std::size_t Launch::heaviest_part() const {
@@ -113,6 +135,13 @@ double Launch::total_cost(std::size_t count) const {
   for (const LaunchPart& part : parts)
     cost += part.cost * static_cast<double>(part.threads.typical());
   return per_instance ? cost * static_cast<double>(count) : cost;
+}
+
+bool Module::serves(std::span<const std::int64_t> values) const {
+  constexpr double most = 1 << 28;  // An index is a sum of a few.
+  const std::vector<Amount> amounts(values.begin(), values.end());
+  return std::ranges::all_of(narrow_amounts,
+                             [&](const Amount& one) { return one.magnitude_at(amounts) <= most; });
 }
 
 Module Module::at(std::span<const std::int64_t> values) const {
@@ -154,6 +183,8 @@ Module describe(const Context& context) {
   Module module{.buffers = program.buffers,
                 .steps = program.steps,
                 .size_bytes = context.counter_type == "i64" ? 8U : 4U};
+  if (program.open_sizes > 0 && context.counter_type == "i32")
+    module.narrow_amounts = list_open_amounts(program);
   IdVector<BufferId, bool> is_used(program.buffers.size(), false);
   for (const StageId id : program.stages.ids()) {
     Launch launch = describe(context, program.stages[id], runs[id]);

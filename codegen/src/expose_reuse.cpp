@@ -85,15 +85,9 @@ class LoopDivider : public Rewriter {
   void copy_loop(const Loop& loop) override {
     if (&loop != &loop_ || runs_loop_) Rewriter::copy_loop(loop);
     if (&loop != &loop_) return;
-    Index thread;
-    Amount stride = 1;
-    for (const CounterId axis : source().axes | std::views::reverse) {
-      thread.add(along(axis), stride);
-      stride *= source().extents[axis];
-    }
     std::vector<ValueId> values;
     for (const Carried& carried : loop.carried) {
-      const Access place{results_[values.size()], translate(thread)};
+      const Access place{results_[values.size()], translate(source().thread_number())};
       if (runs_loop_) builder().store(place, translate(carried.variable));
       values.push_back(runs_loop_ ? translate(carried.variable)
                                   : builder().load(source().values[carried.variable].type, place));
@@ -118,7 +112,8 @@ class Exposer {
 
   /// Kernels that, run in order, do what this one does.
   std::vector<Kernel> reshape(Kernel kernel) {
-    if (is_guarded(kernel) || kernel.width || context_.settings.tiles.tiling == Tiling::never)
+    if (is_guarded(kernel) || kernel.width || count_loops(kernel) == 0 ||
+        context_.settings.tiles.tiling == Tiling::never)
       return {std::move(kernel)};
     const auto can_level = [&](const Loop& loop) {
       return find_affine_trips(program_, kernel, loop) != nullptr;

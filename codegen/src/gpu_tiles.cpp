@@ -46,10 +46,7 @@ class TileFrame : public GpuFrame {
     return tiles;
   }
 
-  std::string remark() const override {
-    return fmt::format("in tiles of {} x {}, {} trips at a time, {} x {} in registers", shape_.rows,
-                       shape_.columns, shape_.depth, shape_.register_rows, shape_.register_columns);
-  }
+  std::string remark() const override { return shape_.text(); }
 
   int blocks_at_once() const override {
     const int words =

@@ -45,7 +45,7 @@ struct Reuse {
 /// gain.
 std::optional<Reuse> find_reuse(const Context& context, const Kernel& kernel);
 
-/// Whether they would even if every counter took every value.
+/// Whether a kernel's loads would stay in their arrays even if every counter took every value.
 bool loads_stay_inside(const Context& context, const Kernel& kernel);
 
 /// The statements, from before the loop and in it, that give these values.

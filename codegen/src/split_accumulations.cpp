@@ -26,7 +26,7 @@ struct Candidate {
 /// A little fewer, if that leaves no trips over.
 LoopSplit evenly(LoopSplit split, std::int64_t trips) {
   for (std::int64_t pieces = split.pieces; 4 * pieces > 3 * split.pieces; --pieces) {
-    if (trips % (pieces * split.lanes) == 0) return {pieces, split.lanes};
+    if (trips % (pieces * split.lanes) == 0) return {pieces, split.lanes, split.keeps_length};
   }
   return split;
 }
@@ -35,7 +35,7 @@ std::optional<LoopSplit> plan_for_gpu(const Context& context, const Candidate& o
   constexpr std::int64_t wanted_threads = 262'144;
   if (one.accumulation.is_scan) {
     if (one.threads >= 4096 || one.trips < 8 * trips_of_a_scan_share) return std::nullopt;
-    return LoopSplit{one.trips / trips_of_a_scan_share};
+    return LoopSplit{.pieces = one.trips / trips_of_a_scan_share, .keeps_length = true};
   }
   const std::int64_t team =
       one.is_nest() || find_reuse(context, one.kernel) ? 1 : plan_team(context, one.kernel).size;
@@ -88,7 +88,7 @@ std::optional<LoopSplit> plan_for_cpu(const Context& context, const Candidate& o
   const bool is_narrow = one.threads < lanes / 2;
   if (one.accumulation.is_scan) {
     if (!is_narrow || one.trips < 8 * lanes * trips_of_a_scan_share / 4) return std::nullopt;
-    return LoopSplit{one.trips / trips_of_a_scan_share};
+    return LoopSplit{.pieces = one.trips / trips_of_a_scan_share, .keeps_length = true};
   }
   if (one.is_nest()) {
     return is_narrow ? std::optional(evenly({std::min(one.trips, wanted_tasks * lanes)}, one.trips))
@@ -97,7 +97,7 @@ std::optional<LoopSplit> plan_for_cpu(const Context& context, const Candidate& o
   // A band of a few rows at a time is as many streams as the processor can follow.
   constexpr std::int64_t rows_of_a_band = 16;
   if (!is_narrow && one.trips >= 16 * rows_of_a_band && walks_down_columns(context, one)) {
-    return evenly({one.trips / rows_of_a_band}, one.trips);
+    return evenly({.pieces = one.trips / rows_of_a_band, .keeps_length = true}, one.trips);
   }
   if (one.trips < 4 * lanes || (!is_narrow && !is_adjacent_only_along_loop(context, one)))
     return std::nullopt;

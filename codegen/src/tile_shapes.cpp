@@ -116,6 +116,11 @@ class GpuShaper {
 
 }  // namespace
 
+std::string TileShape::text() const {
+  return fmt::format("in tiles of {} x {}, {} trips at a time, {} x {} in registers", rows, columns,
+                     depth, register_rows, register_columns);
+}
+
 std::int64_t shared_bytes_of(const Kernel& kernel, const Reuse& reuse, const TileShape& shape) {
   return std::int64_t{2} * shape.depth *
          (staged_pitch(shape.rows) * bytes_of(kernel, reuse.rows.operands) +

@@ -13,6 +13,9 @@ struct TileShape {
   int register_rows;
   int register_columns;
 
+  /// For people.
+  std::string text() const;
+
   /// On a GPU.
   int lanes_down() const { return rows / register_rows; }
   int lanes_across() const { return columns / register_columns; }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <ranges>
@@ -129,6 +130,22 @@ Amount Amount::at(std::span<const Amount> sizes) const {
     sum += term;
   }
   return sum;
+}
+
+double Amount::magnitude_at(std::span<const Amount> sizes) const {
+  double sum = 0;
+  for (const Formula terms = formula(); const auto& [product, coefficient] : terms.coefficients) {
+    auto term = static_cast<double>(coefficient);
+    for (const Factor& factor : product) term *= static_cast<double>(factor.at(sizes).fixed());
+    sum += std::abs(term);
+  }
+  return sum;
+}
+
+bool Amount::is_size() const {
+  if (is_fixed() || formula_->coefficients.size() != 1) return false;
+  const auto& [product, coefficient] = *formula_->coefficients.begin();
+  return coefficient == 1 && product.size() == 1 && product.front().kind == Factor::Kind::size;
 }
 
 bool Amount::is_multiple_of(std::int64_t factor) const {

@@ -36,7 +36,8 @@ void GraphData::add_argument(Argument argument) {
 }
 
 GraphData GraphData::without_nodes() const {
-  GraphData copy{.constants = constants, .sites = sites, .tables = tables};
+  GraphData copy{
+      .constants = constants, .sites = sites, .tables = tables, .folded_wholes = folded_wholes};
   for (const Argument& argument : arguments) copy.add_argument(argument);
   return copy;
 }

@@ -1,6 +1,7 @@
 #include <codegraph/ir/kernel.hpp>
 
 #include <algorithm>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
@@ -41,6 +42,16 @@ Amount Kernel::points() const {
   Amount product = 1;
   for (const CounterId axis : axes) product *= extents[axis];
   return product;
+}
+
+Index Kernel::thread_number() const {
+  Index number;
+  Amount stride = 1;
+  for (const CounterId axis : axes | std::views::reverse) {
+    number.add({0, {{axis, 1}}}, stride);
+    stride *= extents[axis];
+  }
+  return number;
 }
 
 bool is_guarded(const Kernel& kernel) { return kernel.skips_failed || contains<Guard>(kernel); }

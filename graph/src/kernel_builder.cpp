@@ -168,8 +168,13 @@ void KernelBuilder::end_loop(std::span<ValueId> carried) {
 }
 
 Kernel KernelBuilder::finish() && {
+  Kernel kernel = std::move(*this).finish_unpruned();
+  remove_unused(kernel);
+  return kernel;
+}
+
+Kernel KernelBuilder::finish_unpruned() && {
   kernel_.body = std::move(scopes_.front().loop.body);
-  remove_unused(kernel_);
   return std::move(kernel_);
 }
 

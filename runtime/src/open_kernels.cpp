@@ -16,15 +16,22 @@ OpenKernels::OpenKernels(Family of_family, Options with_options)
       program_(family.data().program) {}
 
 std::unique_ptr<Executable> OpenKernels::at(const Sizes& sizes, Backend& backend,
-                                            const CallShape& shape) const {
+                                            CallShape shape) const {
+  const std::shared_ptr<const Executable> open = find_or_build(backend, shape);
+  shape.is_wide = !open->module.serves(sizes);
+  return (shape.is_wide ? find_or_build(backend, shape) : open)->at(sizes);
+}
+
+std::shared_ptr<const Executable> OpenKernels::find_or_build(Backend& backend,
+                                                             const CallShape& shape) const {
   if (backend.as_device() != nullptr && backend.as_device()->is_borrowed())
-    return backend.build(program_, options, shape)->at(sizes);
+    return backend.build(program_, options, shape);
   const std::scoped_lock lock(mutex_);
   const auto found = std::ranges::find_if(
       built_, [&](const Built& one) { return one.backend == backend.name && one.shape == shape; });
-  if (found != built_.end()) return found->executable->at(sizes);
+  if (found != built_.end()) return found->executable;
   built_.push_back({backend.name, shape, backend.build(program_, options, shape)});
-  return built_.back().executable->at(sizes);
+  return built_.back().executable;
 }
 
 }  // namespace detail

@@ -14,9 +14,7 @@ class OpenKernels {
  public:
   OpenKernels(Family of_family, Options with_options);
 
-  /// `shape` must say whether the sizes are wide.
-  std::unique_ptr<Executable> at(const Sizes& sizes, Backend& backend,
-                                 const CallShape& shape) const;
+  std::unique_ptr<Executable> at(const Sizes& sizes, Backend& backend, CallShape shape) const;
 
   const Family family;
   const Options options;
@@ -25,8 +23,10 @@ class OpenKernels {
   struct Built {
     std::string backend;
     CallShape shape;
-    std::unique_ptr<Executable> executable;
+    std::shared_ptr<const Executable> executable;
   };
+
+  std::shared_ptr<const Executable> find_or_build(Backend& backend, const CallShape& shape) const;
 
   Program program_;
   mutable std::mutex mutex_;

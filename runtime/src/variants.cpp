@@ -149,14 +149,9 @@ std::unique_ptr<Variant> Variants::build(const std::shared_ptr<Backend>& backend
         "statements long, past the {} that compile in a reasonable time",
         backend->name, length, backend->most_statements()));
   }
-  if (membership_) {
-    CallShape of_family = shape;
-    of_family.is_wide = backend->as_device() != nullptr && needs_wide_sizes(program_.data());
-    variant->executable =
-        membership_->kernels->at(membership_->sizes, *variant->backend, of_family);
-  } else {
-    variant->executable = variant->backend->build(program_, options_, shape);
-  }
+  variant->executable = membership_
+                            ? membership_->kernels->at(membership_->sizes, *variant->backend, shape)
+                            : variant->backend->build(program_, options_, shape);
   return variant;
 }
 

@@ -3,7 +3,9 @@
 #include <sstream>
 
 #include <codegraph/codegen/generate.hpp>
+#include <codegraph/ir/family_data.hpp>
 
+#include "support/scalable.hpp"
 #include "support/support.hpp"
 #include "workloads/dense.hpp"
 #include "workloads/instances.hpp"
@@ -99,4 +101,30 @@ TEST_CASE("a CPU calls the vector maths that it has, and OpenMP only if asked") 
   target.openmp = true;
   CHECK(
       test::contains(source_of(black_scholes(), target, {.batched = true}), "pragma omp parallel"));
+}
+
+TEST_CASE("a CPU asks ahead for a stencil's next row, unless its cache holds the grid") {
+  const cg::Family& heat = test::scalable_named("heat").family();
+  CHECK(test::contains(source_of(heat.at(2048, 10), {}), "prefetch_lanes<N>("));
+  CHECK_FALSE(test::contains(source_of(heat.at(128, 10), {}), "prefetch_lanes"));
+}
+
+TEST_CASE("with open sizes, a split sum takes no memory where its loop is short") {
+  const cg::detail::ProgramData& program =
+      test::scalable_named("normal_product").family().data().program;
+  for (const Language language : languages) {
+    const cg::detail::Module module =
+        generate(program, {.language = language}, {cg::Math::fast}, {});
+    const auto temporaries_at = [&](std::int64_t n) {
+      std::size_t elements = 0;
+      for (const cg::detail::Module sized = module.at(std::array{n});
+           const cg::detail::Buffer& buffer : sized.buffers)
+        elements += buffer.storage == cg::detail::Storage::temporary ? buffer.size : 0;
+      return elements;
+    };
+    CHECK(temporaries_at(4) == 4);
+    CHECK(temporaries_at(16'384) > 16'384);
+    CHECK(module.serves(std::array<std::int64_t, 1>{10'000}));
+    CHECK(module.serves(std::array<std::int64_t, 1>{50'000}) == (language == Language::cpp));
+  }
 }

@@ -78,6 +78,49 @@ TEST_CASE("repeats, triangles, constants and split sums take their sizes as argu
   }
 }
 
+TEST_CASE("a scan that was split for large sizes holds at any") {
+  const test::Scalable& scan = test::scalable_named("running_sum");
+  const cg::FamilyFunction any = test::compile(scan.family(), tiled({}, cg::Math::fast));
+  for (const std::int64_t n : {4, 33, 1025, 70'001}) scan.check(any.at(n), {n}, 1e-4);
+}
+
+TEST_CASE("a size that is only a constant may be past 32 bits") {
+  const auto trace = [](int n, int factor) {
+    const std::vector<double> row(n);
+    return cg::trace(
+        [&](auto y) {
+          for (auto& element : y) element *= factor;
+        },
+        cg::inout("y", row));
+  };
+  const cg::Family family = cg::generalize(trace, {.confirming_operations = 10'000});
+  std::vector<double> y(8, 1);
+  test::compile(family, {.backend = test::backend()}).at(8, 5'000'000'000)(y);
+  CHECK(y == std::vector<double>(8, 5e9));
+}
+
+TEST_CASE("a triangular loop may be inside a branch") {
+  const auto body = [](auto x, auto y) {
+    for (std::size_t i = 0; i < y.size(); ++i) {
+      const auto total = [&] {
+        auto sum = y[i];
+        for (std::size_t k = 0; k <= i; ++k) sum += x[k * y.size() + i];
+        return sum;
+      };
+      y[i] = cg::branch(y[i] > 0, total, [&] { return -y[i]; });
+    }
+  };
+  const auto trace = [&](int n) {
+    const std::vector<double> row(n, 1);
+    return cg::trace(body, cg::in("x", std::vector<double>(row.size() * n)), cg::inout("y", row));
+  };
+  const cg::Family family = cg::generalize(trace, {.confirming_operations = 10'000});
+  const cg::Comparison found =
+      cg::check(test::compile(family.at(70), {.backend = test::backend()}), body,
+                cg::in("x", test::random_values(4900)), cg::inout("y", test::random_values(70)));
+  CHECK_MESSAGE(static_cast<bool>(found), found);
+}
+
 TEST_CASE("a tuner may choose any tiles, and a batch has a grid for each instance") {
   const test::Scalable& product = test::scalable_named("matmul");
   const cg::Tiles odd{

@@ -201,6 +201,60 @@ TEST_CASE("a constant is a size, an index or a reciprocal, or is refused by its 
                     {"16777218", "whole numbers of float32"});
 }
 
+TEST_CASE("a count that the body keeps in float32 is refused where it would stick") {
+  const auto mean = [](auto x, auto y, int n) {
+    cg::Real<float> count = 0;
+    for (int at = 0; at < n; ++at, count += 1) y[0] += x[at];
+    y[0] /= count;
+  };
+  const cg::Family family = cg::generalize(over_rows(mean), quickly);
+  check_holds_at(family, mean, 12'345);
+  CHECK(family.at(1 << 24).arguments()[0].size == 1 << 24);
+  test::check_error([&] { family.at(1 << 25); }, {"33554432", "whole numbers of float32"});
+}
+
+TEST_CASE("a size that must stay well within another is confirmed far from its probes") {
+  const auto filter_within = [](int widest) {
+    const auto trace = [=](int n, int radius) {
+      const auto body = [&](auto x, auto y) {
+        const int reach = std::min(radius, widest);
+        for (int at = 0; at < n - 2 * radius; ++at) {
+          for (int k = -reach; k <= reach; ++k) y[at] += x[at + radius + k];
+        }
+      };
+      return cg::trace(body, cg::in("x", Numbers(n)), cg::inout("y", Numbers(n - 2 * radius)));
+    };
+    return cg::generalize(trace, {{{.probes = {60, 61, 62}}, {.probes = {9, 10, 11}}}, 100'000});
+  };
+  const cg::Family family = filter_within(1'000'000);
+  CHECK(family.at(2000, 40).arguments()[1].size == 1920);
+  CHECK(family.data().program.kernels().front().threads() > 100'000);
+  test::check_error([&] { filter_within(32); }, {"no family", "element 0 of 'y'"});
+}
+
+TEST_CASE("a load that has left its loop must be inside its array even if the loop is empty") {
+  const auto trace = [](int n, int rows) {
+    const auto body = [&](auto x, auto y) {
+      for (int j = 0; j < n; ++j) {
+        for (int k = 1; k < rows; ++k) y[j] += x[k * n + j] * x[n + j];
+        y[j] = -y[j];
+      }
+    };
+    const Numbers row(n);
+    return cg::trace(body, cg::in("x", Numbers(row.size() * rows)), cg::inout("y", row));
+  };
+  const cg::Family family = cg::generalize(trace, {{{}, {.least = 1}}, 100'000});
+  CHECK(family.at(100, 2).arguments()[0].size == 200);
+  test::check_error([&] { family.at(100, 1); }, {"leave 'x', which has 100 elements"});
+}
+
+TEST_CASE("the least size is one at which no count is negative") {
+  const cg::Family& family = test::scalable_named("elimination").family();
+  const std::int64_t least = family.data().rules.front().least;
+  CHECK(family.confirmed_on().front() == cg::Sizes{least});
+  test::check_error([&] { family.at(least - 1); }, {"size0 must be at least"});
+}
+
 TEST_CASE("an irregular index is refused by its array") {
   test::check_error(
       [] {

@@ -15,6 +15,21 @@ void lower_product(const T* x, T* y, int n) {
   }
 }
 
+/// Each row is a system, whose diagonal is `x` and whose other two bands are all ones.
+template <class T>
+void tridiagonal(const T* x, T* y, int systems, int n) {
+  std::vector<T> upper(n);
+  for (; systems > 0; --systems, x += n, y += n) {
+    upper[0] = 1 / (2 + x[0]);
+    y[0] *= upper[0];
+    for (int i = 1; i < n; ++i) {
+      upper[i] = 1 / (2 + x[i] - upper[i - 1]);
+      y[i] = (y[i] - y[i - 1]) * upper[i];
+    }
+    for (int i = n - 2; i >= 0; --i) y[i] -= upper[i] * y[i + 1];
+  }
+}
+
 template <class T>
 void substitution(const T* x, T* y, int n) {
   for (int i = 0; i < n; ++i) {
@@ -155,6 +170,18 @@ const std::vector<Scalable>& other_scalables() {
        rows,
        [](auto*, auto* y, Extents s) {
          for (int i = 1; i < s[0]; ++i) y[i] += y[i - 1];
+       }},
+      {"tridiagonal",
+       {37, 301},
+       [](Extents s) { return std::array{s[0] * s[1], s[0] * s[1]}; },
+       [](auto* x, auto* y, Extents s) { tridiagonal(x, y, s[0], s[1]); }},
+      // The first loop's values have one use each, but the second cannot take them in.
+      {"map_then_decay",
+       {5001},
+       rows,
+       [](auto* x, auto* y, Extents s) {
+         for (int i = 0; i < s[0]; ++i) y[i] = x[i] / (1 + y[i]);
+         for (int i = 1; i < s[0]; ++i) y[i] = y[i - 1] * 0.5F + y[i];
        }},
       // It overwrites what it reads only where the shift is the smaller.
       {"shift",

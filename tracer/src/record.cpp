@@ -1,6 +1,8 @@
 // What an operation on traced values does: compute, and record if any operand is in a trace.
 #include <codegraph/traced/record.hpp>
 
+#include <cmath>
+
 #include "recorder.hpp"
 
 namespace codegraph::detail {
@@ -27,12 +29,25 @@ Bits evaluate_binary(Operation operation, Bits a, Bits b) {
   return operation.operands() == Type::float32 ? in(float()) : evaluate(operation, a, b);
 }
 
+void note_folded(Operation operation, Traced a, Traced b) {
+  const Op op = operation.op();
+  if (op != Op::add && op != Op::sub && op != Op::mul) return;
+  Recorder* recorder = Run::recorder();
+  if (recorder == nullptr) return;
+  std::set<float>& wholes = recorder->graph().folded_wholes;
+  for (const float number : {from_bits<float>(a.bits), from_bits<float>(b.bits)}) {
+    if (wholes.size() < GraphData::most_folded_wholes && number == std::trunc(number))
+      wholes.insert(number);
+  }
+}
+
 /// Any operation on any operands, of which those past its arity are the constant 0.
 [[gnu::noinline]] Traced apply_in_general(Operation operation, Traced a, Traced b = {},
                                           Traced c = {}) {
   const Bits result = evaluate(operation, a.bits, b.bits, c.bits);
   if ((a.trace() | b.trace() | c.trace()) == no_trace) {
     if (operation.op() == Op::select) return {result, a.place | (a.bits != 0 ? b : c).place};
+    if (operation.result() == Type::float32) note_folded(operation, a, b);
     const bool divides_by_zero = b.bits == 0 && operation.divides_integers();
     return {result, (divides_by_zero ? divided_by_zero : 0) | a.place | b.place | c.place};
   }

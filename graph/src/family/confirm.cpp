@@ -21,6 +21,20 @@ constexpr std::int64_t least_ordinary_size = 8;
 constexpr std::int64_t largest_of_one_size = 8'400;
 constexpr std::int64_t largest_among_several = 1'100;
 
+/// By bisection, for a test that passes at `low` and, once it has failed, passes no more.
+std::int64_t last_that(const std::function<bool(std::int64_t)>& passes, std::int64_t low,
+                       std::int64_t high) {
+  while (low < high) {
+    const std::int64_t middle = (low + high + 1) / 2;
+    if (passes(middle)) {
+      low = middle;
+    } else {
+      high = middle - 1;
+    }
+  }
+  return low;
+}
+
 class Confirmer {
  public:
   Confirmer(FamilyData& family, const ErasedTracer& tracer, const FamilyOptions& options)
@@ -59,25 +73,42 @@ class Confirmer {
 
   void try_large() {
     const auto all_at = [&](std::int64_t size) { return Sizes(first_.size(), size); };
-    const std::int64_t largest = largest_on(all_at, budget_);
+    const auto odd_and_apart = [&](std::int64_t size) {
+      Sizes sizes = all_at(size - 1 + size % 2);
+      for (std::size_t at = 1; at < sizes.size(); ++at) sizes[at] = sizes[at - 1] - 3;
+      return sizes;
+    };
+    const std::int64_t largest = largest_on(all_at, 1, budget_);
     check(all_at(static_cast<std::int64_t>(std::bit_floor(static_cast<Bits>(largest * 2 / 3)))));
-    Sizes sizes = all_at(largest - 1 + largest % 2);
-    for (std::size_t at = 1; at < sizes.size(); ++at) sizes[at] = sizes[at - 1] - 3;
-    // The family may rightly refuse the largest, since the body would leave an array there.
-    while (!check(sizes) && sizes.front() > first_.front()) {
-      for (std::int64_t& size : sizes) size = size * 3 / 4;
-    }
+    if (check(odd_and_apart(largest))) return;
+
+    // The family rightly refuses sizes at which the body would leave an array.
+    const std::int64_t start = std::ranges::max(first_);
+    const auto in_proportion = [&](std::int64_t size) {
+      Sizes sizes = first_;
+      for (std::int64_t& one : sizes) one = one * size / start;
+      return sizes;
+    };
+    check_furthest(in_proportion, start, budget_);
   }
 
   void try_alone(std::size_t size) {
     const auto alone_at = [&](std::int64_t value) { return with(small(), size, value); };
-    const std::int64_t largest = largest_on(alone_at, budget_ / 8);
+    const std::int64_t largest = largest_on(alone_at, 1, budget_ / 8);
     if (check(alone_at(largest))) {
       check(alone_at(largest / 2 + 1));
     } else {
-      const auto among_probes = [&](std::int64_t value) { return with(first_, size, value); };
-      check(among_probes(largest_on(among_probes, budget_ / 8)));
+      check_furthest([&](std::int64_t value) { return with(first_, size, value); }, first_[size],
+                     budget_ / 8);
     }
+  }
+
+  /// Of the sizes along a path that the family accepts, as it does those at the start.
+  void check_furthest(const Path& path, std::int64_t start, double budget) {
+    const auto is_accepted = [&](std::int64_t at) {
+      return program_at(nearest_to(path(at))).has_value();
+    };
+    check(path(last_that(is_accepted, start, largest_on(path, start, budget))));
   }
 
   void try_small() {
@@ -117,19 +148,13 @@ class Confirmer {
   }
 
   /// The furthest along a path at which a trace is within a budget.
-  std::int64_t largest_on(const Path& path, double budget) const {
-    std::int64_t low = 1;
-    std::int64_t high = first_.size() == 1 ? largest_of_one_size : largest_among_several;
-    while (low < high) {
-      const std::int64_t middle = (low + high + 1) / 2;
-      const TraceLength length = estimate_trace(family_.program, nearest_to(path(middle)));
-      if (length.operations + length.elements <= budget) {
-        low = middle;
-      } else {
-        high = middle - 1;
-      }
-    }
-    return low;
+  std::int64_t largest_on(const Path& path, std::int64_t start, double budget) const {
+    const auto is_affordable = [&](std::int64_t at) {
+      const TraceLength length = estimate_trace(family_.program, nearest_to(path(at)));
+      return length.operations + length.elements <= budget;
+    };
+    return last_that(is_affordable, start,
+                     first_.size() == 1 ? largest_of_one_size : largest_among_several);
   }
 
   /// That may be traced.
@@ -145,20 +170,24 @@ class Confirmer {
 
   bool is_allowed(const Sizes& sizes) const { return nearest_to(sizes) == sizes; }
 
+  std::optional<ProgramData> program_at(const Sizes& sizes) const {
+    try {
+      return instantiate(family_, sizes);
+    } catch (const InternalError&) {
+      throw;
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+  }
+
   /// Returns false if the family refuses the sizes.
   bool check(const Sizes& wanted) {
     const Sizes sizes = nearest_to(wanted);
     if (difference_ || std::ranges::count(family_.fitted, sizes) > 0 ||
         std::ranges::count(family_.confirmed, sizes) > 0)
       return true;
-    std::optional<ProgramData> program;
-    try {
-      program = instantiate(family_, sizes);
-    } catch (const InternalError&) {
-      throw;
-    } catch (const Error&) {
-      return false;
-    }
+    const std::optional<ProgramData> program = program_at(sizes);
+    if (!program) return false;
     const std::optional<std::string> difference = compare(sizes, *program);
     if (!difference) {
       family_.confirmed.push_back(sizes);

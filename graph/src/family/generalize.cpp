@@ -37,21 +37,57 @@ SizeRule rule_from(const SizeOptions& options, std::size_t which) {
   return rule;
 }
 
-/// Sizes at which the arguments would keep a large GPU busy. They are odd and unequal, as most are.
+/// The lengths of its repeats, axes and loops.
+std::vector<Amount> counts_of(const ProgramData& program) {
+  std::vector<Amount> counts;
+  for (const Kernel& kernel : program.kernels())
+    counts.insert(counts.end(), kernel.extents.begin(), kernel.extents.end());
+  return counts;
+}
+
+/// Sizes at which the arguments would keep a large GPU busy. They are odd, as most are, and keep
+/// the proportions of the first probe, so that a window stays well within what it slides over.
 std::vector<Amount> typical_sizes(const ProgramData& program, const FamilyData& family) {
-  Sizes sizes = family.fitted.front();
+  const Sizes& first = family.fitted.front();
+  Sizes sizes = first;
   for (std::int64_t scale = 64; scale <= 1 << 20; scale *= 4) {
     Sizes larger;
-    for (const SizeRule& rule : family.rules)
-      larger.push_back(rule.round_up(std::max(
-          scale + 2 * std::ssize(sizes) + 1 - 2 * std::ssize(larger), sizes[larger.size()])));
+    for (const SizeRule& rule : family.rules) {
+      const std::int64_t size = first[larger.size()];
+      larger.push_back(
+          rule.round_up(std::max(size, size * (scale + 2) / std::ranges::max(first) | 1)));
+    }
+    const auto shrinks = [&](const Amount& count) {
+      return count.at(amounts_of(larger)).fixed() < count.typical();
+    };
     const TraceLength length = estimate_trace(program, larger);
-    if (length.elements > 1e8 || length.operations > 1e12) break;
+    if (length.elements > 1e8 || length.operations > 1e12 ||
+        std::ranges::any_of(counts_of(program), shrinks))
+      break;
     sizes = std::move(larger);
   }
   std::vector<Amount> amounts;
   for (const std::int64_t size : sizes) amounts.push_back(Amount::size(amounts.size(), size));
   return amounts;
+}
+
+/// Leaves out the values of a size that make a count negative whatever the other sizes are.
+void raise_least(FamilyData& family, std::size_t which) {
+  std::vector<Amount> sizes;
+  while (sizes.size() < family.rules.size()) sizes.push_back(Amount::size(sizes.size(), 1));
+  SizeRule& rule = family.rules[which];
+  const auto is_negative = [&](const Kernel& kernel) {
+    const auto is_below_zero = [&](const Amount& count) {
+      return count.at(sizes).is_fixed() && count.at(sizes).fixed() < 0;
+    };
+    return kernel.turn ? is_below_zero(kernel.extents[*kernel.turn])
+                       : std::ranges::any_of(kernel.extents, is_below_zero);
+  };
+  for (std::int64_t value = rule.round_up(rule.least); value < family.fitted.front()[which];
+       value += rule.multiple_of) {
+    sizes[which] = value;
+    if (std::ranges::any_of(family.program.kernels(), is_negative)) rule.least = value + 1;
+  }
 }
 
 /// A family's program by one method.
@@ -78,15 +114,21 @@ class Generalizer {
   /// Cuts more only while the program has little parallelism, or none fits.
   void run() {
     constexpr double ample = 1000;
-    for (const FamilyCut cut : {FamilyCut::none, FamilyCut::between_loops, FamilyCut::before_sums,
-                                FamilyCut::shared_values}) {
-      if (cut > FamilyCut::between_loops && best_ && best_->parallelism.ratio() >= ample) break;
-      if (is_new(cut)) try_cut(cut);
+    using enum FamilyCut::Reach;
+    for (const bool parts_single_uses : {false, true}) {
+      for (const FamilyCut::Reach reach : {none, between_loops, before_sums, shared_values}) {
+        if (reach > between_loops && best_ && best_->parallelism.ratio() >= ample) break;
+        if (is_new({reach, parts_single_uses})) try_cut({reach, parts_single_uses});
+      }
+      if (best_) break;  // More arrays would only cost memory.
     }
     if (!best_)
       throw Error(fmt::format("the traces are no family: {}", misfit_ ? misfit_->what() : ""));
     family_.program = std::move(best_->program);
     family_.fitted = std::move(best_->fitted);
+    const std::set<float>& folded = probes_.analysis(probes_.larger()).graph.folded_wholes;
+    family_.counts_in_float32 = folded.size() == GraphData::most_folded_wholes ||
+                                folded != probes_.analysis(probes_.smaller()).graph.folded_wholes;
   }
 
  private:
@@ -111,7 +153,8 @@ class Generalizer {
         return;
       } catch (const Misfit& misfit) {
         // Nearly any body fails uncut, so that says least.
-        const bool wins_ties = cut == FamilyCut::between_loops && !rolling.of_models;
+        const bool wins_ties = cut.reach == FamilyCut::Reach::between_loops &&
+                               !cut.parts_single_uses && !rolling.of_models;
         if (!misfit_ || misfit.step > misfit_->step || (wins_ties && misfit.step == misfit_->step))
           misfit_ = misfit;
       }
@@ -155,6 +198,7 @@ Family generalize(const ErasedTracer& tracer, std::size_t sizes, const FamilyOpt
     Probes probes(tracer, complete.sizes, family);
     Generalizer(probes, family).run();
   }
+  for (std::size_t which = 0; which < sizes; ++which) raise_least(family, which);
   if (const std::optional<std::string> difference = confirm(family, tracer, complete)) {
     throw Error(
         fmt::format("the traces are no family: {}. If the body works in blocks, or treats "

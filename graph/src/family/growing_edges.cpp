@@ -100,7 +100,8 @@ GrowingEdges::GrowingEdges(const Analysis& smaller, const Analysis& larger) {
 }
 
 Staging GrowingEdges::cut(const Analysis& analysis, FamilyCut cut) const {
-  if (cut == FamilyCut::none) return {};
+  using enum FamilyCut::Reach;
+  if (cut.reach == none) return {};
   const GraphData& graph = analysis.graph;
   const auto judge = [&](std::uint32_t source, std::uint32_t node, std::size_t position) -> Edge {
     const auto growth = growing_.find({surroundings_of(graph, node), position});
@@ -108,16 +109,17 @@ Staging GrowingEdges::cut(const Analysis& analysis, FamilyCut cut) const {
     const bool grows = growth != growing_.end() && !is_subexpression &&
                        !growth->second.fixed_spans.contains(node - source);
     const Marks marks = analysis.marks[node];
-    if (marks.is_total(position)) return {grows, false};
+    if (marks.is_total(position)) return {grows, grows && cut.parts_single_uses && !marks.gathers};
     if (grows) {
       // A value with one use joins its user, unless that is the term of a sum over all of them.
       const bool starts_a_chain =
           marks.total == 0 && position == 0 && graph.operations[node].op() != Op::mul;
-      const bool is_cut = !growth->second.is_private || (marks.gathers && !starts_a_chain);
+      const bool is_cut =
+          cut.parts_single_uses || !growth->second.is_private || (marks.gathers && !starts_a_chain);
       return {is_cut, is_cut};
     }
     const bool is_wanted =
-        cut == FamilyCut::shared_values || (cut == FamilyCut::before_sums && marks.gathers);
+        cut.reach == shared_values || (cut.reach == before_sums && marks.gathers);
     return {false, is_wanted && analysis.marks[source].is_shared};
   };
   Levels levels = find_levels(graph, analysis.fates, judge);

@@ -9,12 +9,21 @@
 
 namespace codegraph::detail {
 
-/// Which edges to cut. Each cuts those of the one before, and more.
-enum class FamilyCut : std::uint8_t {
-  none,
-  between_loops,  ///< Those whose span grows with the sizes, unless they join no threads.
-  before_sums,    ///< Those from a shared value to a chain that gathers.
-  shared_values   ///< Those from any shared value.
+/// Which edges to cut.
+struct FamilyCut {
+  /// Each cuts those of the one before, and more.
+  enum class Reach : std::uint8_t {
+    none,
+    between_loops,  ///< Those whose span grows with the sizes.
+    before_sums,    ///< Those from a shared value to a chain that gathers.
+    shared_values   ///< Those from any shared value.
+  };
+
+  Reach reach;
+
+  /// Whether a value with one use goes through an array to a later loop, rather than joining its
+  /// user's thread. That thread is no loop if it takes in many such values.
+  bool parts_single_uses = false;
 };
 
 /// Within a trip, a value is used a fixed number of operations after it is made. From one loop to

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <map>
 
 #include <codegraph/error.hpp>
 #include <codegraph/ir/rewriter.hpp>
+#include <codegraph/ir/transforms.hpp>
 
 #include "index_bounds.hpp"
 
@@ -61,6 +63,7 @@ class SizeChecker {
     for (const Kernel& kernel : program.kernels()) {
       if (kernel.turn && kernel.extents[*kernel.turn].at(amounts_) == 0) continue;
       for (const Amount& extent : kernel.extents) check_count(extent, "a loop");
+      check_strides(kernel);
       check_constants(kernel);
     }
   }
@@ -86,8 +89,21 @@ class SizeChecker {
     return value;
   }
 
+  void check_strides(const Kernel& kernel) const {
+    for_each_access(kernel, [&](const Access& access, bool /*is_store*/, std::int64_t /*runs*/) {
+      for (const Term& term : access.index.terms) {
+        const std::int64_t stride = term.stride.at(amounts_).fixed();
+        if (stride != 0 && (stride < 0) != (term.stride.typical() < 0)) {
+          refuse(fmt::format("a stride of {} would be {}, and so run the other way",
+                             term.stride.text(names_), stride));
+        }
+      }
+    });
+  }
+
   /// Where a type cannot hold a whole number, `T(n - 1)` and `T(n) - 1` differ, and no small trace
-  /// says which the body has. A size or a counter by itself can only have been converted.
+  /// says which the body has. A size or a counter by itself is taken to be converted, unless the
+  /// body was seen to count.
   void check_constants(const Kernel& kernel) const {
     std::map<ValueId, const Index*> integers;
     for_each<Load>(kernel, [&](const Load& load, std::int64_t) {
@@ -99,6 +115,8 @@ class SizeChecker {
       const Type type = compute.operation.result();
       const auto integer = integers.find(compute.slots[0]);
       if (compute.operation.op() == Op::convert && integer != integers.end()) {
+        if (type == Type::float32 && family_.counts_in_float32)
+          check_counted(kernel, *integer->second);
         if (const std::optional<std::int64_t> number =
                 find_unheld(kernel, *integer->second, type)) {
           if (!is_real(type) || !is_bare(*integer->second)) refuse_constant(*number, type);
@@ -110,6 +128,13 @@ class SizeChecker {
       if (inverts && rounded.contains(compute.slots[1]))
         refuse_constant(rounded[compute.slots[1]], type);
     });
+  }
+
+  void check_counted(const Kernel& kernel, const Index& index) const {
+    for (const Amount& end : affine_range(kernel, index)) {
+      const double magnitude = std::min(end.magnitude_at(amounts_), 0x1p62);
+      if (magnitude > 0x1p24) refuse_constant(static_cast<std::int64_t>(magnitude), Type::float32);
+    }
   }
 
   [[noreturn]] void refuse_constant(std::int64_t number, Type type) const {
@@ -132,8 +157,8 @@ class SizeChecker {
     return std::nullopt;
   }
 
-  bool is_bare(const Index& index) const {
-    if (index.is_constant()) return std::ranges::count(names_, index.offset.text(names_)) > 0;
+  static bool is_bare(const Index& index) {
+    if (index.is_constant()) return index.offset.is_size();
     return index.offset == 0 && index.terms.size() == 1 && index.terms.front().stride == 1;
   }
 
@@ -143,27 +168,29 @@ class SizeChecker {
   std::vector<std::string> names_;
 };
 
-std::optional<std::string> find_fault(const ProgramData& program) {
-  for (const Buffer& buffer : program.buffers) {
-    constexpr std::size_t most_elements = std::size_t{1} << 59U;
-    if (buffer.size > most_elements) throw std::overflow_error("too many bytes");
-  }
-  for (const Kernel& kernel : program.kernels()) {
-    Amount visits = kernel.points();
-    for_each<Loop>(kernel, [&](const Loop& loop, std::int64_t runs) {
-      visits = larger(visits, kernel.extents[loop.counter] * runs);
-    });
-    const std::optional<Overrun> overrun = find_overrun(program, kernel);
-    if (!overrun) continue;
-    if (!overrun->buffer) return "the length of a loop would be negative";
-    const Buffer& buffer = program.buffers[*overrun->buffer];
-    if (buffer.storage == Storage::integers) throw std::overflow_error("too long a loop");
-    return fmt::format("an index would leave {}, which has {} elements, for element {}",
-                       buffer.storage == Storage::argument ? fmt::format("'{}'", buffer.name)
-                                                           : "an intermediate array",
-                       buffer.size, overrun->element);
-  }
-  return std::nullopt;
+/// Throws `std::overflow_error` if the kernel's bytes, threads or trips could not be counted.
+void check_counts(const ProgramData& program, const Kernel& kernel) {
+  constexpr std::size_t most_elements = std::size_t{1} << 59U;
+  if (std::ranges::any_of(program.buffers,
+                          [](const Buffer& one) { return one.size > most_elements; }))
+    throw std::overflow_error("too many bytes");
+  static_cast<void>(kernel.points());
+  for_each<Loop>(kernel, [&](const Loop& loop, std::int64_t runs) {
+    static_cast<void>(kernel.extents[loop.counter] * runs);
+  });
+}
+
+std::optional<std::string> find_fault(const ProgramData& program, const Kernel& kernel) {
+  check_counts(program, kernel);
+  const std::optional<Overrun> overrun = find_overrun(program, kernel);
+  if (!overrun) return std::nullopt;
+  if (!overrun->buffer) return "the length of a loop would be negative";
+  const Buffer& buffer = program.buffers[*overrun->buffer];
+  if (buffer.storage == Storage::integers) throw std::overflow_error("too long a loop");
+  return fmt::format("an index would leave {}, which has {} elements, for element {}",
+                     buffer.storage == Storage::argument ? fmt::format("'{}'", buffer.name)
+                                                         : "an intermediate array",
+                     buffer.size, overrun->element);
 }
 
 double count_operations(const Kernel& kernel, const Block& block, std::span<const Amount> sizes) {
@@ -178,16 +205,18 @@ double count_operations(const Kernel& kernel, const Block& block, std::span<cons
   return count;
 }
 
-}  // namespace
-
-ProgramData substitute(const ProgramData& program, std::span<const Amount> sizes) {
+/// `inspect` sees each kernel while it still has all the loads of the open one, of which some may
+/// have been moved out of a loop that now has no trips.
+ProgramData substitute(const ProgramData& program, std::span<const Amount> sizes,
+                       const std::function<void(const ProgramData&, const Kernel&)>& inspect) {
   const StandardArithmetic arithmetic;
   ProgramData result{
       .arguments = program.arguments, .buffers = program.buffers, .sites = program.sites};
   if (!std::ranges::all_of(sizes, &Amount::is_fixed)) result.open_sizes = sizes.size();
   for (Buffer& buffer : result.buffers) {
     const Amount length = buffer.length().at(sizes);
-    buffer.set_length(length.typical() < 0 ? 0 : length);  // Then no stage that runs uses it.
+    // If it is negative, no stage that runs uses it.
+    buffer.set_length(length.is_fixed() ? larger(length, 0) : length);
   }
   for (std::size_t at = 0; at < result.arguments.size(); ++at)
     result.arguments[at].size = result.buffers[static_cast<BufferId>(at)].size;
@@ -201,12 +230,20 @@ ProgramData substitute(const ProgramData& program, std::span<const Amount> sizes
       KernelBuilder builder;
       if (kernel.turn) builder.add_turn(turns);
       Substitution(program, kernel, builder, sizes).copy_kernel();
-      restated.kernels.push_back(std::move(builder).finish());
+      Kernel& copy = restated.kernels.emplace_back(std::move(builder).finish_unpruned());
+      inspect(result, copy);
+      remove_unused(copy);
     }
     stages.add(std::move(restated));
   }
   set_stages(result, std::move(stages), steps_at(program.steps, sizes));
   return result;
+}
+
+}  // namespace
+
+ProgramData substitute(const ProgramData& program, std::span<const Amount> sizes) {
+  return substitute(program, sizes, [](const ProgramData&, const Kernel&) {});
 }
 
 ProgramData instantiate(const FamilyData& family, const Sizes& sizes) {
@@ -219,9 +256,12 @@ ProgramData instantiate(const FamilyData& family, const Sizes& sizes) {
   const SizeChecker checker(family, sizes);
   try {
     checker.check();
-    ProgramData program = substitute(family.program, amounts_of(sizes));
+    ProgramData program = substitute(
+        family.program, amounts_of(sizes), [&](const ProgramData& frame, const Kernel& kernel) {
+          if (const std::optional<std::string> fault = find_fault(frame, kernel))
+            checker.refuse(*fault);
+        });
     verify_structure(program);
-    if (const std::optional<std::string> fault = find_fault(program)) checker.refuse(*fault);
     program.operations = static_cast<std::size_t>(
         std::min(estimate_trace(family.program, sizes).operations, 0x1p63));
     return program;

@@ -66,13 +66,10 @@ Places place_inputs(ProgramData& program, const Kernel& kernel) {
   for (const auto& [type, layout] : layouts) {
     constexpr std::size_t sector_bytes = 32;
     const auto alignment = static_cast<std::int64_t>(sector_bytes / size_of(type));
-    std::int64_t stride = round_up(layout.length(kernel.body), alignment);
+    const std::int64_t stride = round_up(layout.length(kernel.body), alignment);
     Index first;
-    for (auto axis = kernel.axes.rbegin(); axis != kernel.axes.rend(); ++axis) {
-      first.terms.push_back({*axis, stride});
-      stride *= kernel.extents[*axis].fixed();
-    }
-    const BufferId chunks = add_temporary(program, "chunks", type, stride);
+    first.add(kernel.thread_number(), stride);
+    const BufferId chunks = add_temporary(program, "chunks", type, kernel.points() * stride);
     layout.place(kernel.body, {chunks, first}, places);
   }
   return places;

@@ -36,8 +36,13 @@ class LoopSplitter {
         loop_(*kernel.body[statement].as<Loop>()),
         accumulation_(accumulation),
         split_(split),
-        shares_(split.pieces * split.lanes),
-        share_trips_(quotient(kernel.extents[loop_.counter], shares_)) {
+        share_trips_(quotient(kernel.extents[loop_.counter], split.pieces * split.lanes)),
+        pieces_(split.pieces * smaller(share_trips_, 1)) {
+    if (split.keeps_length && !share_trips_.is_fixed()) {
+      share_trips_ = share_trips_.typical();
+      pieces_ = quotient(kernel.extents[loop_.counter], share_trips_.fixed() * split.lanes);
+    }
+    shares_ = pieces_ * split.lanes;
     const Amount size = kernel.points() * shares_;
     for (const Combiner& combiner : accumulation.combiners) {
       const auto add = [&](const char* name) {
@@ -54,14 +59,14 @@ class LoopSplitter {
     Slicer slicer(kernel_, builder);
     Index share;
     Index trip;
-    const auto add_axis = [&](std::int64_t extent, std::int64_t shares, const Amount& trips) {
+    const auto add_axis = [&](const Amount& extent, std::int64_t shares, const Amount& trips) {
       if (extent == 1) return;
       const CounterId axis = builder.add_axis(extent);
       share.terms.push_back({axis, shares});
       trip.terms.push_back({axis, trips});
     };
     if (is_thread_major()) slicer.copy_axes();
-    add_axis(split_.pieces, split_.lanes, share_trips_ * split_.lanes);
+    add_axis(pieces_, split_.lanes, share_trips_ * split_.lanes);
     add_axis(split_.lanes, 1, 1);
     if (!is_thread_major()) slicer.copy_axes();
     const Index place = place_of(share, slicer);
@@ -110,18 +115,10 @@ class LoopSplitter {
   /// Whether a thread's shares are neighbours, or the same share of neighbouring threads.
   bool is_thread_major() const { return split_.lanes > 1 || kernel_.threads() < 32; }
 
-  Index place_of(Index share, Rewriter& rewriter) const {
-    Index thread;
-    Amount stride = is_thread_major() ? shares_ : 1;
-    for (const CounterId axis : kernel_.axes | std::views::reverse) {
-      thread.terms.push_back({axis, stride});
-      stride *= kernel_.extents[axis];
-    }
-    Index place = rewriter.translate(thread);
-    for (Term& term : share.terms) {
-      if (!is_thread_major()) term.stride *= kernel_.points();
-      place.terms.push_back(term);
-    }
+  Index place_of(const Index& share, Rewriter& rewriter) const {
+    Index place;
+    place.add(rewriter.translate(kernel_.thread_number()), is_thread_major() ? shares_ : 1);
+    place.add(share, is_thread_major() ? 1 : kernel_.points());
     return place;
   }
 
@@ -140,8 +137,9 @@ class LoopSplitter {
   const Loop& loop_;
   const Accumulation& accumulation_;
   LoopSplit split_;
-  std::int64_t shares_;
   Amount share_trips_;
+  Amount pieces_;
+  Amount shares_;
   std::vector<BufferId> totals_;
   std::vector<BufferId> starts_;
 };
@@ -235,7 +233,7 @@ class VaryingLoopSplitter {
 
   VaryingTrips varying(KernelBuilder& builder, const Entries& trips, CounterId axis) {
     const std::int64_t total = std::accumulate(trips.begin(), trips.end(), std::int64_t{0});
-    return {look_up(builder, trips, axis), (total + std::ssize(trips) - 1) / std::ssize(trips)};
+    return {look_up(builder, trips, axis), pieces_in(total, std::ssize(trips))};
   }
 
   const Kernel& kernel_;
@@ -254,7 +252,7 @@ class VaryingLoopSplitter {
 /// A thread may update in place what it alone reads, but its pieces are no longer one thread. They
 /// are safe if every store to such an argument is apart from the loads that may follow it, or is in
 /// the same kernel and at the same index as all those that it meets.
-void mark_hazards(ProgramData& program, const std::vector<Kernel>& kernels) {
+void mark_shared_updates(ProgramData& program, const std::vector<Kernel>& kernels) {
   const auto mark = [&](const Kernel& writer, const Access& store, const Kernel& reader) {
     const auto [first, last] = affine_range(writer, store.index);
     for_each<Load>(reader, [&](const Load& load, std::int64_t) {
@@ -282,7 +280,7 @@ std::vector<Kernel> split_loop(ProgramData& program, const Kernel& kernel, std::
   const LoopSplitter splitter(program, kernel, statement, accumulation, split);
   std::vector kernels{splitter.run_shares(false), splitter.combine_shares()};
   if (accumulation.is_scan) kernels.push_back(splitter.run_shares(true));
-  mark_hazards(program, kernels);
+  mark_shared_updates(program, kernels);
   return kernels;
 }
 
@@ -291,7 +289,7 @@ std::vector<Kernel> split_varying_loop(ProgramData& program, const Kernel& kerne
                                        std::int64_t longest) {
   VaryingLoopSplitter splitter(program, kernel, statement, accumulation, longest);
   std::vector kernels{splitter.run_shares(), splitter.combine_shares()};
-  mark_hazards(program, kernels);
+  mark_shared_updates(program, kernels);
   return kernels;
 }
 

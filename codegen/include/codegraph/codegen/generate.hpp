@@ -153,6 +153,12 @@ struct Module {
   std::vector<std::int64_t> sizes;
   std::size_t size_bytes = 0;
 
+  /// The formulas that its source works out in 32 bits.
+  std::vector<Amount> narrow_amounts;
+
+  /// Whether those are safe at some sizes. If not, the sizes need `CallShape::is_wide`.
+  bool serves(std::span<const std::int64_t> values) const;
+
   /// Of one that was made from an open program: the same source, ready to run at some sizes.
   Module at(std::span<const std::int64_t> values) const;
 
@@ -162,9 +168,6 @@ struct Module {
   /// That a GPU launches.
   std::int64_t blocks(const Launch& launch, std::size_t count, std::int64_t turn) const;
 };
-
-/// Whether a program that is not open needs `CallShape::is_wide` of the open one that it came from.
-bool needs_wide_sizes(const ProgramData& program);
 
 /// The buffers, launches and steps of a program as it is, with no source.
 Module describe(const ProgramData& program);

@@ -47,6 +47,10 @@ std::optional<Accumulation> find_accumulation(const Kernel& kernel, const Loop& 
 struct LoopSplit {
   std::int64_t pieces = 1;
   std::int64_t lanes = 1;  ///< 1 for a scan.
+
+  /// Where the trips depend on the sizes, those numbers are for the typical ones. At others there
+  /// are as many pieces, or none if the trips are too few; or else the pieces are as long.
+  bool keeps_length = false;
 };
 
 /// Splits an accumulation of constant length, which is one of the kernel's own statements. Returns

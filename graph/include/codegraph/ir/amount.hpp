@@ -27,6 +27,9 @@ class Amount {
   /// Its value at the typical sizes. That may guide a choice, but never justify one.
   std::int64_t typical() const { return typical_; }
 
+  /// The same for a count. One that is open has something to count at some sizes.
+  std::int64_t typical_count() const { return is_fixed() || typical_ > 0 ? typical_ : 1; }
+
   /// Throws `InternalError` if it is open.
   std::int64_t fixed() const {
     if (!is_fixed()) refuse_open();
@@ -35,6 +38,12 @@ class Amount {
 
   /// With other amounts for its sizes.
   Amount at(std::span<const Amount> sizes) const;
+
+  /// The sum of its terms' magnitudes at some sizes, which no step of working it out exceeds.
+  double magnitude_at(std::span<const Amount> sizes) const;
+
+  /// Whether it is one of the sizes, and nothing more.
+  bool is_size() const;
 
   /// Whether it is one at every size.
   bool is_multiple_of(std::int64_t factor) const;
@@ -72,6 +81,8 @@ class Amount {
   std::int64_t typical_ = 0;
   std::shared_ptr<const Formula> formula_;
 };
+
+inline Amount smaller(const Amount& a, const Amount& b) { return -larger(-a, -b); }
 
 /// Whether that is plain to see at every size.
 inline bool is_at_most(const Amount& a, const Amount& b) { return larger(a, b) == b; }

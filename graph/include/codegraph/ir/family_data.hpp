@@ -28,6 +28,10 @@ struct FamilyData {
   std::vector<Sizes> fitted;
   std::vector<Sizes> confirmed;
 
+  /// Whether the body adds or multiplies float32 constants that depend on the sizes, as a running
+  /// count does. Past 2^24 those round, and no formula says how.
+  bool counts_in_float32 = false;
+
   std::vector<std::string> names() const;
 
   /// For people: "n = 12, sweeps = 5".

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <set>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -128,6 +129,11 @@ struct GraphData {
 
   /// Whether its guards already see to every fault, and to every loop that might not end.
   bool is_safeguarded = false;
+
+  /// The first few whole numbers that the body added or multiplied as float32 constants. They tell
+  /// a family whether its constants are only converted, and so are not saved.
+  std::set<float> folded_wholes;
+  static constexpr std::size_t most_folded_wholes = 256;
 
   std::size_t size() const { return operations.size(); }
 

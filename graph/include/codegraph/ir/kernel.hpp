@@ -152,15 +152,18 @@ struct Kernel {
   /// Of the box that the axes span.
   Amount points() const;
 
+  /// Of a point of that box, counting along the last axis first.
+  Index thread_number() const;
+
   /// Whether every point is a thread, in every turn.
   bool is_box() const { return !width && conditions.empty(); }
 
-  // The rest are at typical sizes.
+  // The rest are at typical sizes, and are at least 1 where they depend on those.
 
-  std::int64_t extent(CounterId counter) const { return extents[counter].typical(); }
+  std::int64_t extent(CounterId counter) const { return extents[counter].typical_count(); }
 
   /// The most that one instance has in a turn.
-  std::int64_t threads() const { return points().typical(); }
+  std::int64_t threads() const { return points().typical_count(); }
 
   /// In a thread of average length.
   std::int64_t mean_trips(const Loop& loop) const {
@@ -252,7 +255,7 @@ double cost_of(const Kernel& kernel, std::span<const Statement> block);
 inline double cost_of_thread(const Kernel& kernel) { return cost_of(kernel, kernel.body); }
 
 /// The least and the greatest value of an index's offset and terms, over the box of all counters.
-/// An open stride is taken to keep its sign.
+/// An open stride keeps its sign, since `instantiate` refuses sizes at which it would not.
 std::array<Amount, 2> affine_range(const Kernel& kernel, const Index& index);
 
 }  // namespace codegraph::detail

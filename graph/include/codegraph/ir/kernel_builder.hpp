@@ -54,6 +54,9 @@ class KernelBuilder {
   /// The kernel, without what no store and no guard needs.
   Kernel finish() &&;
 
+  /// With that left in.
+  Kernel finish_unpruned() &&;
+
  private:
   /// The kernel's body, or an open loop.
   struct Scope {

@@ -46,7 +46,7 @@ struct Buffer : Argument {
     return open_size.is_fixed() ? Amount(static_cast<std::int64_t>(size)) : open_size;
   }
   void set_length(const Amount& elements) {
-    size = static_cast<std::size_t>(elements.typical());
+    size = static_cast<std::size_t>(elements.typical_count());
     open_size = elements;
   }
 
