@@ -113,6 +113,25 @@ TEST_CASE(
     CHECK_MESSAGE(test::contains(text.str(), part), text.str());
 }
 
+TEST_CASE("work that no result needs counts towards the longest trace") {
+  std::size_t longest = 0;
+  const auto diagonal_of_a_square = [&](int n) {
+    const auto body = [n](auto a, auto diagonal) {
+      std::vector<cg::Real<float>> square(a.size());
+      workloads::matmul(a.data(), a.data(), square.data(), n);
+      for (int at = 0; at < n; ++at) diagonal[at] = square[at * n + at];
+    };
+    const Numbers row(n);
+    const cg::Graph graph =
+        cg::trace(body, cg::in("a", Numbers(row.size() * n)), cg::out("d", row));
+    longest = std::max(longest, graph.data().size());
+    return graph;
+  };
+  cg::generalize(diagonal_of_a_square, {.confirming_operations = 1'000'000});
+  CHECK(longest > 500'000);
+  CHECK(longest < 1'200'000);
+}
+
 TEST_CASE("a sum in blocks is refused, unless the size is a multiple of the block") {
   check_refused(blocked_sum<32>, {"no family", "at size0 = 36, ", "but at size0 = 37, "});
   check_refused(blocked_sum<4096>,

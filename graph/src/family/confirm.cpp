@@ -9,7 +9,6 @@
 
 #include "family/fingerprint.hpp"
 #include "family/instantiate.hpp"
-#include "family/probes.hpp"
 
 namespace codegraph::detail {
 namespace {
@@ -37,10 +36,12 @@ std::int64_t last_that(const std::function<bool(std::int64_t)>& passes, std::int
 
 class Confirmer {
  public:
-  Confirmer(FamilyData& family, const ErasedTracer& tracer, const FamilyOptions& options)
+  Confirmer(FamilyData& family, const ErasedTracer& tracer, const FamilyOptions& options,
+            const DeadWork& dead_work)
       : family_(family),
         tracer_(tracer),
         options_(options),
+        dead_work_(dead_work),
         first_(family.fitted.front()),
         budget_(static_cast<double>(options.confirming_operations)) {}
 
@@ -150,8 +151,9 @@ class Confirmer {
   /// The furthest along a path at which a trace is within a budget.
   std::int64_t largest_on(const Path& path, std::int64_t start, double budget) const {
     const auto is_affordable = [&](std::int64_t at) {
-      const TraceLength length = estimate_trace(family_.program, nearest_to(path(at)));
-      return length.operations + length.elements <= budget;
+      const Sizes sizes = nearest_to(path(at));
+      const TraceLength length = estimate_trace(family_.program, sizes);
+      return length.operations + length.elements + dead_work_.at(sizes) <= budget;
     };
     return last_that(is_affordable, start,
                      first_.size() == 1 ? largest_of_one_size : largest_among_several);
@@ -222,6 +224,7 @@ class Confirmer {
   FamilyData& family_;
   const ErasedTracer& tracer_;
   const FamilyOptions& options_;
+  const DeadWork& dead_work_;
   Sizes first_;
   double budget_;
   std::optional<std::string> difference_;
@@ -230,8 +233,8 @@ class Confirmer {
 }  // namespace
 
 std::optional<std::string> confirm(FamilyData& family, const ErasedTracer& tracer,
-                                   const FamilyOptions& options) {
-  return Confirmer(family, tracer, options).run();
+                                   const FamilyOptions& options, const DeadWork& dead_work) {
+  return Confirmer(family, tracer, options, dead_work).run();
 }
 
 }  // namespace codegraph::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <codegraph/ir/family_data.hpp>
+#include "family/probes.hpp"
 
 namespace codegraph::detail {
 
@@ -11,6 +11,6 @@ namespace codegraph::detail {
 /// Fills in `confirmed`, and raises a `least` where only the very smallest sizes differ. Returns
 /// the first other difference.
 std::optional<std::string> confirm(FamilyData& family, const ErasedTracer& tracer,
-                                   const FamilyOptions& options);
+                                   const FamilyOptions& options, const DeadWork& dead_work);
 
 }  // namespace codegraph::detail

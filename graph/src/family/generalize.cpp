@@ -194,12 +194,14 @@ Family generalize(const ErasedTracer& tracer, std::size_t sizes, const FamilyOpt
   FamilyData family;
   for (const SizeOptions& size : complete.sizes)
     family.rules.push_back(rule_from(size, family.rules.size()));
+  DeadWork dead_work;
   {
     Probes probes(tracer, complete.sizes, family);
     Generalizer(probes, family).run();
+    dead_work = probes.measure_dead_work();
   }
   for (std::size_t which = 0; which < sizes; ++which) raise_least(family, which);
-  if (const std::optional<std::string> difference = confirm(family, tracer, complete)) {
+  if (const std::optional<std::string> difference = confirm(family, tracer, complete, dead_work)) {
     throw Error(
         fmt::format("the traces are no family: {}. If the body works in blocks, or treats "
                     "small sizes apart, set `multiple_of` or `least`",

@@ -1,6 +1,7 @@
 #include "family/probes.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "safeguard.hpp"
 
@@ -11,7 +12,18 @@ namespace {
 constexpr std::array<std::int64_t, 7> scales{6, 8, 11, 14, 19, 26, 36};
 constexpr std::int64_t values_of_a_size = 6;
 
+double ratio_of(std::int64_t a, std::int64_t b) {
+  return static_cast<double>(a) / static_cast<double>(b);
+}
+
 }  // namespace
+
+double DeadWork::at(const Sizes& sizes) const {
+  double count = operations;
+  for (std::size_t size = 0; size < sizes.size(); ++size)
+    count *= std::pow(ratio_of(sizes[size], origin[size]), powers[size]);
+  return count;
+}
 
 Graph trace_safeguarded(const ErasedTracer& tracer, const Sizes& sizes) {
   const Graph graph = tracer(sizes);
@@ -96,6 +108,24 @@ const Analysis& Probes::analysis(const Sizes& sizes) {
   // Those two make data of what is irregular, and a family has no tables to keep it in.
   for (Marks& marks : analysis.marks) marks.has_sign = marks.sheds_term = false;
   return analysis;
+}
+
+DeadWork Probes::measure_dead_work() {
+  const auto count_at = [&](const Sizes& sizes) {
+    return 1 + std::ranges::count(analysis(sizes).fates, Fate::dead);
+  };
+  DeadWork dead;
+  for (const Sizes& values : values_) dead.origin.push_back(values.front());
+  const std::int64_t count = count_at(dead.origin);
+  dead.operations = static_cast<double>(count);
+  for (std::size_t size = 0; size < values_.size(); ++size) {
+    Sizes next = dead.origin;
+    next[size] = values_[size][1];
+    const double power = std::log(ratio_of(count_at(next), count)) /
+                         std::log(ratio_of(next[size], dead.origin[size]));
+    dead.powers.push_back(std::clamp(power, 0.0, 4.0));
+  }
+  return dead;
 }
 
 }  // namespace codegraph::detail

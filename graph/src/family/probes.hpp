@@ -8,6 +8,16 @@
 
 namespace codegraph::detail {
 
+/// The operations of a trace that no result needs. A program does not show them, and they may grow
+/// faster than the rest, so they are taken to follow a power of each size.
+struct DeadWork {
+  Sizes origin;
+  double operations = 0;
+  std::vector<double> powers;
+
+  double at(const Sizes& sizes) const;
+};
+
 /// Chooses the sizes to fit on, and keeps their traces.
 class Probes {
  public:
@@ -23,6 +33,8 @@ class Probes {
   const Sizes& larger() const { return larger_; }
 
   const Analysis& analysis(const Sizes& sizes);
+
+  DeadWork measure_dead_work();
 
  private:
   struct Probe {
