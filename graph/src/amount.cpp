@@ -142,10 +142,11 @@ double Amount::magnitude_at(std::span<const Amount> sizes) const {
   return sum;
 }
 
-bool Amount::is_size() const {
-  if (is_fixed() || formula_->coefficients.size() != 1) return false;
+std::size_t Amount::count_factors() const {
+  if (is_fixed() || formula_->coefficients.size() != 1) return 0;
   const auto& [product, coefficient] = *formula_->coefficients.begin();
-  return coefficient == 1 && product.size() == 1 && product.front().kind == Factor::Kind::size;
+  const auto is_size = [](const Factor& factor) { return factor.kind == Factor::Kind::size; };
+  return coefficient == 1 && std::ranges::all_of(product, is_size) ? product.size() : 0;
 }
 
 bool Amount::is_multiple_of(std::int64_t factor) const {

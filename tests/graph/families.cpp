@@ -220,6 +220,47 @@ TEST_CASE("a constant is a size, an index or a reciprocal, or is refused by its 
                     {"16777218", "whole numbers of float32"});
 }
 
+TEST_CASE("a constant may be the product of two sizes, however large") {
+  const auto trace = [](int n) {
+    return cg::trace([n](auto x, auto y) { y[0] = x[0] / static_cast<float>(n * n); },
+                     cg::in("x", Numbers(1)), cg::out("y", Numbers(1)));
+  };
+  Numbers y(1);
+  cg::compile(cg::generalize(trace).at(8193), {.backend = "interpreter"})(Numbers{3}, y);
+  CHECK(y[0] == 3 / static_cast<float>(8193 * 8193));
+}
+
+TEST_CASE("a refusal says what may be done") {
+  check_refused(
+      [](auto x, auto y, int n) {
+        for (int at = 0; at < n; ++at) y[at] = x[at] > 1.5F ? x[at] * x[at] : -x[at];
+      },
+      {"no family", "has guards", "`select`"});
+  check_refused(
+      [](auto x, auto y, int n) {
+        for (int at = 0; at < n; ++at) y[0] = at % 2 == 0 ? y[0] * x[at] : y[0] + x[at];
+      },
+      {"no family", "alternates, set `multiple_of`"});
+  test::check_error([] { cg::generalize(over_rows(doubled), {{{.probes = {10, 11}}}}); },
+                    {"10 at size0 = 10; 11 at size0 = 11", "more probes"});
+}
+
+TEST_CASE("a window is seen as far out as a size can go alone") {
+  const auto trace = [](int n, int width) {
+    const auto body = [&](auto x, auto y) {
+      for (int i = 0; i < n; ++i) {
+        for (int j = std::max(i - 255, 0); j <= i; ++j) {
+          for (int k = 0; k < width; ++k) y[i * width + k] += x[i * width + k] * x[j * width + k];
+        }
+      }
+    };
+    const Numbers rows(static_cast<std::size_t>(n) * width);
+    return cg::trace(body, cg::in("x", rows), cg::inout("y", rows));
+  };
+  test::check_error([&] { cg::generalize(trace, {.confirming_operations = 2'000'000}); },
+                    {"no family", "size1 = 4, element 1024 of 'y'"});
+}
+
 TEST_CASE("a count that the body keeps in float32 is refused where it would stick") {
   const auto mean = [](auto x, auto y, int n) {
     cg::Real<float> count = 0;

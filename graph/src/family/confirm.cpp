@@ -48,8 +48,8 @@ class Confirmer {
   std::optional<std::string> run() && {
     try_nearby();
     try_large();
-    for (std::size_t size = 0; first_.size() > 1 && size < first_.size(); ++size) try_alone(size);
     try_small();
+    for (std::size_t size = 0; first_.size() > 1 && size < first_.size(); ++size) try_alone(size);
     std::erase_if(family_.confirmed, [&](const Sizes& sizes) { return !is_allowed(sizes); });
     std::ranges::sort(family_.confirmed);
     return difference_;
@@ -60,12 +60,17 @@ class Confirmer {
 
   /// The fit has moved one size at a time, and by little.
   void try_nearby() {
-    for (const std::int64_t distance : {3, 8}) {
+    const auto moved = [&](std::int64_t distance, std::int64_t spread) {
       Sizes sizes = first_;
       for (std::size_t at = 0; at < sizes.size(); ++at)
-        sizes[at] +=
-            (distance + static_cast<std::int64_t>(at * at)) * family_.rules[at].multiple_of;
-      check(sizes);
+        sizes[at] += (distance + spread * static_cast<std::int64_t>(at * at)) *
+                     family_.rules[at].multiple_of;
+      return sizes;
+    };
+    for (const std::int64_t distance : {3, 8}) {
+      const bool is_short =
+          length_at(moved(distance, 1)) <= std::max(budget_ / 2, 4 * length_at(first_));
+      check(is_short ? moved(distance, 1) : moved(1 + distance / 4, 0));
     }
     for (std::size_t at = 0; at < first_.size(); ++at) {
       for (const int probe : options_.sizes[at].probes) check(with(first_, at, probe));
@@ -93,15 +98,16 @@ class Confirmer {
     check_furthest(in_proportion, start, budget_);
   }
 
+  /// With the others as small as may be it goes furthest, but their loops may hide something.
   void try_alone(std::size_t size) {
-    const auto alone_at = [&](std::int64_t value) { return with(small(), size, value); };
-    const std::int64_t largest = largest_on(alone_at, 1, budget_ / 8);
-    if (check(alone_at(largest))) {
-      check(alone_at(largest / 2 + 1));
-    } else {
-      check_furthest([&](std::int64_t value) { return with(first_, size, value); }, first_[size],
-                     budget_ / 8);
-    }
+    const auto among = [&](Sizes others) {
+      return [=](std::int64_t value) { return with(others, size, value); };
+    };
+    const Path among_least = among(Sizes(first_.size(), 0));
+    check(among_least(largest_on(among_least, 1, budget_ / 2)));
+    const Path among_small = among(small());
+    if (!check(among_small(largest_on(among_small, 1, budget_ / 8) * 3 / 4)))
+      check_furthest(among(first_), first_[size], budget_ / 8);
   }
 
   /// Of the sizes along a path that the family accepts, as it does those at the start.
@@ -148,13 +154,15 @@ class Confirmer {
     return sizes;
   }
 
+  double length_at(const Sizes& wanted) const {
+    const Sizes sizes = nearest_to(wanted);
+    const TraceLength length = estimate_trace(family_.program, sizes);
+    return length.operations + length.elements + dead_work_.at(sizes);
+  }
+
   /// The furthest along a path at which a trace is within a budget.
   std::int64_t largest_on(const Path& path, std::int64_t start, double budget) const {
-    const auto is_affordable = [&](std::int64_t at) {
-      const Sizes sizes = nearest_to(path(at));
-      const TraceLength length = estimate_trace(family_.program, sizes);
-      return length.operations + length.elements + dead_work_.at(sizes) <= budget;
-    };
+    const auto is_affordable = [&](std::int64_t at) { return length_at(path(at)) <= budget; };
     return last_that(is_affordable, start,
                      first_.size() == 1 ? largest_of_one_size : largest_among_several);
   }
@@ -210,8 +218,10 @@ class Confirmer {
     }
   }
 
-  /// Raises the least of each size that is very small here. Returns whether there was any.
+  /// Raises the least of each size that is very small here, unless another is large and so may be
+  /// the cause. Returns whether there was any.
   bool rule_out(const Sizes& sizes) {
+    if (!std::ranges::equal(sizes, first_, std::less_equal())) return false;
     bool is_ruled_out = false;
     for (std::size_t at = 0; at < sizes.size(); ++at) {
       if (sizes[at] >= std::min(least_ordinary_size, first_[at])) continue;

@@ -138,8 +138,12 @@ class Fitter {
     }
     throw Misfit(Misfit::Step::fitting,
                  fmt::format("{} is {}. No polynomial of a degree that so many can confirm gives "
-                             "that. If it is one for multiples of some number, set `multiple_of`",
-                             first_.numbers[number].meaning, fmt::join(values, "; ")));
+                             "that. {}",
+                             first_.numbers[number].meaning, fmt::join(values, "; "),
+                             values.size() <= highest_degree + 1
+                                 ? "Allow more probes, or, if it is one for multiples of some "
+                                   "number, set `multiple_of`"
+                                 : "If it is one for multiples of some number, set `multiple_of`"));
   }
 
   Probes& probes_;

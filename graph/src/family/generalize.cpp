@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 
 #include <codegraph/ir/parallelism.hpp>
 
@@ -12,6 +13,10 @@
 
 namespace codegraph::detail {
 namespace {
+
+[[noreturn]] void refuse_family(const std::string& reason) {
+  throw Error("the traces are no family: " + reason);
+}
 
 SizeRule rule_from(const SizeOptions& options, std::size_t which) {
   const SizeRule rule{options.name.empty() ? size_name(which) : options.name, options.multiple_of,
@@ -122,8 +127,7 @@ class Generalizer {
       }
       if (best_) break;  // More arrays would only cost memory.
     }
-    if (!best_)
-      throw Error(fmt::format("the traces are no family: {}", misfit_ ? misfit_->what() : ""));
+    if (!best_) refuse_family(misfit_ ? misfit_->what() + advice_on(*misfit_) : "");
     family_.program = std::move(best_->program);
     family_.fitted = std::move(best_->fitted);
     const std::set<float>& folded = probes_.analysis(probes_.larger()).graph.folded_wholes;
@@ -132,6 +136,18 @@ class Generalizer {
   }
 
  private:
+  /// A difference in structure is in terms of a program that the caller never sees.
+  std::string advice_on(const Misfit& misfit) {
+    if (misfit.step == Misfit::Step::fitting) return "";
+    if (!probes_.analysis(probes_.larger()).graph.sites.empty()) {
+      return ". The body has guards, so its traces follow the examples: write a choice that "
+             "depends on the data with `select` or `branch`";
+    }
+    if (misfit.step != Misfit::Step::comparing) return "";
+    return ". If the body works in blocks or alternates, set `multiple_of`. If a sweep reads what "
+           "it has just overwritten, have it read a copy";
+  }
+
   bool is_new(FamilyCut cut) {
     const Staging staging = edges_.cut(probes_.analysis(probes_.larger()), cut);
     return stagings_.emplace(staging.stage_of.begin(), staging.stage_of.end()).second;
@@ -140,9 +156,9 @@ class Generalizer {
   /// Where threads' loops differ in length they must share a pattern. Elsewhere that would only
   /// roll up the short sums of a stencil, whose terms have no stride.
   void try_cut(FamilyCut cut) {
-    const std::int64_t shortest = std::ranges::min(probes_.values(), {}, [](const Sizes& one) {
-                                    return one.front();
-                                  }).front();
+    std::int64_t shortest = std::numeric_limits<std::int64_t>::max();  // It may be over blocks.
+    for (std::size_t at = 0; at < family_.rules.size(); ++at)
+      shortest = std::min(shortest, probes_.values()[at].front() / family_.rules[at].multiple_of);
     const auto trips = static_cast<std::uint32_t>(std::clamp<std::int64_t>(shortest - 4, 3, 8));
     const Loops long_ones{trips, trips};
     const Loops long_and_regular{Loops::worthwhile().sure_trips, trips};
@@ -181,6 +197,24 @@ class Generalizer {
   std::optional<Misfit> misfit_;
 };
 
+/// Fills in a family's program and the sizes that it was fitted on.
+DeadWork find_program(FamilyData& family, const ErasedTracer& tracer,
+                      std::span<const SizeOptions> options) {
+  const auto fit_with = [&](Probes::Spacing spacing) {
+    Probes probes(tracer, options, family, spacing);
+    Generalizer(probes, family).run();
+    return probes.measure_dead_work();
+  };
+  if (options.size() <= 2) return fit_with(Probes::Spacing::distant);
+  try {
+    return fit_with(Probes::Spacing::close);
+  } catch (const InternalError&) {
+    throw;
+  } catch (const std::exception&) {
+    return fit_with(Probes::Spacing::distant);  // The tracer too may have refused those sizes.
+  }
+}
+
 }  // namespace
 
 Family generalize(const ErasedTracer& tracer, std::size_t sizes, const FamilyOptions& options) {
@@ -194,18 +228,12 @@ Family generalize(const ErasedTracer& tracer, std::size_t sizes, const FamilyOpt
   FamilyData family;
   for (const SizeOptions& size : complete.sizes)
     family.rules.push_back(rule_from(size, family.rules.size()));
-  DeadWork dead_work;
-  {
-    Probes probes(tracer, complete.sizes, family);
-    Generalizer(probes, family).run();
-    dead_work = probes.measure_dead_work();
-  }
+  const DeadWork dead_work = find_program(family, tracer, complete.sizes);
   for (std::size_t which = 0; which < sizes; ++which) raise_least(family, which);
   if (const std::optional<std::string> difference = confirm(family, tracer, complete, dead_work)) {
-    throw Error(
-        fmt::format("the traces are no family: {}. If the body works in blocks, or treats "
-                    "small sizes apart, set `multiple_of` or `least`",
-                    *difference));
+    refuse_family(
+        *difference +
+        ". If the body works in blocks, or treats small sizes apart, set `multiple_of` or `least`");
   }
   return Family(std::move(family));
 }

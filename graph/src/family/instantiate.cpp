@@ -150,15 +150,19 @@ class SizeChecker {
       const auto is_held = [&](std::int64_t one) {
         return convert(convert(to_bits(one), Type::int64, type), type, Type::int64) == to_bits(one);
       };
-      const bool is_alone = !is_real(type) || (index.is_constant() && is_bare(index));
+      const bool is_alone =
+          !is_real(type) || (index.is_constant() && index.offset.count_factors() > 0);
       if (!is_held(number) || (!is_alone && !is_held(number + (number < 0 ? 1 : -1))))
         return number;
     }
     return std::nullopt;
   }
 
-  static bool is_bare(const Index& index) {
-    if (index.is_constant()) return index.offset.is_size();
+  /// Whether it is rounded once, however the body wrote it.
+  bool is_bare(const Index& index) const {
+    const std::size_t factors = index.offset.count_factors();
+    if (index.is_constant())
+      return factors == 1 || (factors == 2 && std::ranges::max(sizes_) <= 1 << 24);
     return index.offset == 0 && index.terms.size() == 1 && index.terms.front().stride == 1;
   }
 

@@ -71,7 +71,7 @@ class Outliner {
     }
     for (const auto& [type, bits] : constants)
       say("it has the constant {}", format_value(type, bits));
-    say("it has no more such constants");
+    say("it has only {} constants that are no whole number or reciprocal", constants.size());
     constexpr std::size_t many = 16;
     if (constants.size() < many) return;
     const auto [type, bits] = *constants.begin();

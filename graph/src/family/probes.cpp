@@ -33,8 +33,8 @@ Graph trace_safeguarded(const ErasedTracer& tracer, const Sizes& sizes) {
 }
 
 Probes::Probes(const ErasedTracer& tracer, std::span<const SizeOptions> options,
-               const FamilyData& family)
-    : tracer_(tracer), options_(options), family_(family) {
+               const FamilyData& family, Spacing spacing)
+    : tracer_(tracer), options_(options), family_(family), spacing_(spacing) {
   const bool is_given = std::ranges::none_of(options, [](auto& one) { return one.probes.empty(); });
   const Sizes first = sizes_for(is_given ? 0 : choose_scale());
   for (std::size_t at = 0; at < options.size(); ++at) {
@@ -70,7 +70,8 @@ Sizes Probes::sizes_for(std::int64_t scale) const {
     std::int64_t size = std::max(wanted, scale / 4 * rule.multiple_of + 2 * rule.multiple_of);
     if (options.most_traced != 0) size = std::min(size, options.most_traced - 4 * rule.multiple_of);
     sizes[at] = rule.round_up(std::max(size, rule.least));
-    wanted += 5 + std::ssize(sizes) - static_cast<std::int64_t>(at);
+    wanted +=
+        spacing_ == Spacing::close ? 3 : 5 + std::ssize(sizes) - static_cast<std::int64_t>(at);
   }
   return sizes;
 }
@@ -87,7 +88,8 @@ std::int64_t Probes::choose_scale() {
     if (at > 0) growth = length / length_at(scales[at - 1]);
     // Below this, stages and loops may be too few to repeat.
     constexpr std::int64_t safe_scale = 11;
-    if (length * growth > (scales[at] < safe_scale ? 2e6 : 1.2e5)) return scales[at];
+    const double worth_of_safety = spacing_ == Spacing::close ? 4e5 : 2e6;
+    if (length * growth > (scales[at] < safe_scale ? worth_of_safety : 1.2e5)) return scales[at];
   }
   return scales.back();
 }

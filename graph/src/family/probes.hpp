@@ -21,9 +21,13 @@ struct DeadWork {
 /// Chooses the sizes to fit on, and keeps their traces.
 class Probes {
  public:
+  /// How far apart the sizes are. Close ones make shorter traces; distant ones leave room for one
+  /// size to be a window within another.
+  enum class Spacing : std::uint8_t { close, distant };
+
   /// `options` has one for each size, and `family` its rules.
-  Probes(const ErasedTracer& tracer, std::span<const SizeOptions> options,
-         const FamilyData& family);
+  Probes(const ErasedTracer& tracer, std::span<const SizeOptions> options, const FamilyData& family,
+         Spacing spacing);
 
   /// For each size, the values that a fit may use, in order.
   const std::vector<Sizes>& values() const { return values_; }
@@ -49,6 +53,7 @@ class Probes {
   const ErasedTracer& tracer_;
   std::span<const SizeOptions> options_;
   const FamilyData& family_;
+  Spacing spacing_;
   std::vector<Sizes> values_;
   Sizes smaller_;
   Sizes larger_;

@@ -42,8 +42,8 @@ class Amount {
   /// The sum of its terms' magnitudes at some sizes, which no step of working it out exceeds.
   double magnitude_at(std::span<const Amount> sizes) const;
 
-  /// Whether it is one of the sizes, and nothing more.
-  bool is_size() const;
+  /// How many sizes it is the product of, with nothing else; or 0.
+  std::size_t count_factors() const;
 
   /// Whether it is one at every size.
   bool is_multiple_of(std::int64_t factor) const;
