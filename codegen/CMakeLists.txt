@@ -6,6 +6,7 @@ codegraph_add_module(codegen
   src/cpu_prelude.cpp
   src/cpu_stage.cpp
   src/cpu_steps.cpp
+  src/cpu_strips.cpp
   src/cpu_tiles.cpp
   src/describe.cpp
   src/dialect.cpp

@@ -21,6 +21,10 @@ bool is_idempotent(const Context& context, const Kernel& kernel) {
          !has_varying_loops(kernel);
 }
 
+std::string strip_name(std::string_view role, std::span<const Access> all, const Access& access) {
+  return fmt::format("{}{}", role, std::ranges::find(all, access) - all.begin());
+}
+
 }  // namespace
 
 std::string arguments_type(const Launch& launch) {
@@ -218,6 +222,8 @@ std::string CpuFrame::load(const Load& load) {
     return element(load.from);
   }
   if (const ChunkPlace* place = schedule().place_of(load.from)) return chunk_element(*place);
+  if (std::ranges::count(strips_.loaded, load.from) > 0)
+    return strip_name("loaded", strips_.loaded, load.from) + "[step]";
   const auto [where, is_adjacent] = locate(load.from);
   return fmt::format("{}<{}>({})", is_adjacent ? "load" : "gather",
                      type_name(kernel().values[load.result].type, true), where);
@@ -228,6 +234,10 @@ void CpuFrame::store(const Store& store) {
   const ChunkPlace* place = schedule().place_of(store.to);
   if (place != nullptr || !is_vectorised()) {
     out().line("{} = {};", place ? chunk_element(*place) : element(store.to), value.text);
+    return;
+  }
+  if (std::ranges::count(strips_.stored, store.to) > 0) {
+    out().line("{}[step] = {};", strip_name("stored", strips_.stored, store.to), value.text);
     return;
   }
   const bool is_mask = kernel().values[store.value].type == Type::boolean;
@@ -241,7 +251,51 @@ void CpuFrame::guard(const Guard& guard) {
              failure_slot(), read(guard.site).text);
 }
 
+/// Single lanes, and the trips that are left over, go one trip at a time.
+void CpuFrame::print_in_strips(const Loop& loop, const Strips& strips) {
+  const std::string trip = Context::counter(loop.counter);
+  const auto print_trip = [&] {
+    print(loop.body);
+    advance(loop);
+    out().close();
+  };
+  const auto declare = [&](const std::string& name, const Access& access) {
+    out().line("{} {}[{}];", type_name(context().program.buffers[access.buffer].type, true), name,
+               trips_of_a_strip);
+  };
+  declare_variables(loop);
+  out().line("i64 {} = 0;", trip);
+  out().open("if constexpr (N > 1) for (; {0} + {1} <= {2}; {0} += {1})", trip, trips_of_a_strip,
+             trips_of(loop));
+  for (const Access& access : strips.loaded) {
+    declare(strip_name("loaded", strips.loaded, access), access);
+    out().line("load_strip({}, {});", locate(access).first,
+               strip_name("loaded", strips.loaded, access));
+  }
+  for (const Access& access : strips.stored)
+    declare(strip_name("stored", strips.stored, access), access);
+  out().line("const i64 first = {};", trip);
+  out().open("for (i64 step = 0, {0} = first; step < {1}; ++step, ++{0})", trip, trips_of_a_strip);
+  strips_ = strips;
+  print_trip();
+  strips_ = {};
+  for (const Access& access : strips.stored)
+    out().line("store_strip({}, {});", locate(access).first,
+               strip_name("stored", strips.stored, access));
+  out().close();
+
+  out().open("for (; {0} < {1}; ++{0})", trip, trips_of(loop));
+  print_trip();
+}
+
 void CpuFrame::print_loop(const Loop& loop) {
+  if (lanes_.wide > 1) {
+    const Strips strips(context(), kernel(), schedule(), loop);
+    if (strips.size() > 0) {
+      print_in_strips(loop, strips);
+      return;
+    }
+  }
   if (!loop.is_counted()) conditions_.push_back(loop.condition());
   Emitter::print_loop(loop);
   if (!loop.is_counted()) conditions_.pop_back();

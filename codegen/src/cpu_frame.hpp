@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cpu_lanes.hpp"
+#include "cpu_strips.hpp"
 #include "emitter.hpp"
 #include "reuse.hpp"
 
@@ -50,11 +51,13 @@ class CpuFrame : public Emitter {
   std::string mover_of(const Chunk& chunk) const;
   std::string chunk_element(const ChunkPlace& place) const;
   std::pair<std::string, bool> locate(const Access& access) const;
+  void print_in_strips(const Loop& loop, const Strips& strips);
   void prefetch_through(const Load& entry);
   bool can_run_on(const Loop& loop, ValueId variable) const;
 
   Lanes lanes_;
   std::vector<ValueId> conditions_;  ///< Of the loops and branches that are open.
+  Strips strips_;                    ///< While their trips are being printed.
 };
 
 std::unique_ptr<CpuFrame> make_tile_frame(const Context& context, const Launch& launch,

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cpu_strips.hpp"
+
 namespace codegraph::detail {
 namespace {
 
@@ -99,6 +101,8 @@ Lanes choose_lanes(const Context& context, const Kernel& kernel, Schedule& sched
   const int widest = std::ranges::any_of(vector_types(kernel, schedule), is_wide) ? 8 : 4;
   const int registers = one * widest / context.target.vector_bytes;
   int vectors = vectors_in_flight(context, kernel);
+  // Each lane is then a stream from memory, and a processor follows only so many.
+  if (is_bound_by_strips(context, kernel, schedule)) vectors = 1;
   // All lanes wait for the slowest, so there are no more than fill four registers of each value.
   if (has_open_ended_loops(kernel)) vectors = std::min(vectors, 4 / registers);
   const std::int64_t for_each_vector =

@@ -2,6 +2,7 @@
 // lanes, so each comes in two forms: for a `Pack` of lanes, and for a plain number.
 #include <set>
 
+#include "cpu_strips.hpp"
 #include "frames.hpp"
 
 namespace codegraph::detail {
@@ -224,8 +225,8 @@ template <class V, class T>
 INLINE void scatter(T* to, i64 stride, const V& x) { scatter(to, 0, stride, 0, 0, x); }
 )";
 
-constexpr std::string_view chunks = R"(
-// Lanes whose chunks of S elements lie one after another are transposed in registers. Shuffles are
+constexpr std::string_view transposing = R"(
+// Lanes whose elements lie one after another in memory are transposed in registers. Shuffles are
 // cheap within 16 bytes, so a register is taken as groups of that size, each with lanes of its own.
 template <class T, int Bytes>
 INLINE auto load_groups(const T* from, i64 stride) {
@@ -265,7 +266,10 @@ INLINE V transposed(const V (&rows)[S], std::integer_sequence<int, L...>) {
 }
 constexpr int from_memory(int s, int, int element, int lane) { return lane * s + element; }
 constexpr int from_lanes(int s, int q, int row, int at) { return (row * q + at) % s * q + (row * q + at) / s; }
+)";
 
+constexpr std::string_view chunks = R"(
+// Each lane has a chunk of S elements, straight after that of the lane before.
 template <class T, class V, int S, int... E>
 INLINE void load_chunks(const T* from, V (&chunk)[S], std::integer_sequence<int, E...>) {
   constexpr int q = 16 / sizeof(T);
@@ -491,7 +495,10 @@ std::string cpu_prelude(const Context& context, const Module& module, std::strin
   add_if(uses("count_from<"), counting);
   add_if(uses("load<") || uses("store("), adjacent);
   add_if(uses("gather<") || uses("scatter("), scattered);
-  add_if(has_packs && (uses("load_chunks<") || uses("_chunks(")), chunks);
+  const bool has_chunks = has_packs && (uses("load_chunks<") || uses("_chunks("));
+  add_if(has_chunks || uses("_strip("), transposing);
+  add_if(has_chunks, chunks);
+  add_if(uses("_strip("), cpu_strip_movers());
   add_if(uses("stream_chunks("), streams);
 
   std::set<std::pair<Op, Type>> functions;

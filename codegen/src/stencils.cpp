@@ -5,6 +5,7 @@
 #include <codegraph/ir/rewriter.hpp>
 #include <codegraph/ir/transforms.hpp>
 
+#include "cpu_strips.hpp"
 #include "reuse.hpp"
 
 namespace codegraph::detail {
@@ -13,23 +14,33 @@ namespace {
 /// Of one row's thread, with its loops unrolled.
 constexpr double most_cost = 400;
 
+/// The rows that one thread runs.
+struct Band {
+  std::int64_t rows = 1;
+  bool is_loop = false;
+};
+
 /// Copies some of a kernel's rows, with its loops unrolled so that equal loads are seen to be.
 class RowCopier : public Rewriter {
  public:
   using Rewriter::Rewriter;
 
-  /// Takes `groups` of `together` rows, from `first`. A group's rows are a new, last axis.
-  void copy_rows(CounterId rows, const Amount& first, const Amount& groups, std::int64_t together) {
+  /// Takes `groups` of rows, from `first`. A group's rows are a loop, or else a new,
+  /// last axis.
+  void copy_rows(CounterId rows, const Amount& first, const Amount& groups, Band band) {
     Index row{first};
     for (const CounterId axis : source().axes) {
       const Index counter =
           along(builder().add_axis(axis == rows ? groups : source().extents[axis]));
       bind(axis, counter);
-      if (axis == rows) row.add(counter, together);
+      if (axis == rows) row.add(counter, band.rows);
     }
-    if (together > 1) row.add(along(builder().add_axis(together)));
+    if (band.rows > 1)
+      row.add(along(band.is_loop ? builder().begin_loop(band.rows, {})
+                                 : builder().add_axis(band.rows)));
     bind(rows, row);
     copy(source().body);
+    if (band.is_loop) builder().end_loop({});
   }
 
  private:
@@ -37,11 +48,11 @@ class RowCopier : public Rewriter {
 };
 
 Kernel take_rows(const Kernel& kernel, CounterId rows, const Amount& first, const Amount& groups,
-                 std::int64_t together) {
+                 Band band) {
   KernelBuilder builder(kernel);
-  RowCopier(kernel, builder).copy_rows(rows, first, groups, together);
+  RowCopier(kernel, builder).copy_rows(rows, first, groups, band);
   Kernel taken = std::move(builder).finish();
-  return together > 1 ? jam_axis(taken, taken.axes.back()) : taken;
+  return band.rows > 1 && !band.is_loop ? jam_axis(taken, taken.axes.back()) : taken;
 }
 
 double count_loads(const Context& context, const Kernel& kernel, const Axis& lanes) {
@@ -74,6 +85,26 @@ bool has_only_short_loops(const Kernel& kernel) {
          });
 }
 
+/// Whether each lane has a cache line of its own, the rest of which is for the next rows.
+bool transposes(const Context& context, const Kernel& kernel, CounterId rows, const Axis& lanes) {
+  constexpr std::int64_t beyond_a_record = 64;
+  bool found = false;
+  for_each_access(kernel, [&](const Access& access, bool /*is_store*/, std::int64_t /*runs*/) {
+    found = found || (context.program.buffers[access.buffer].storage != Storage::integers &&
+                      stride_along(context, access, {rows}).is(1) &&
+                      stride_along(context, access, lanes).elements.typical() > beyond_a_record);
+  });
+  return found;
+}
+
+bool saves_loads(const Context& context, const Kernel& kernel, CounterId rows, const Axis& lanes,
+                 Band band) {
+  const Kernel shared = take_rows(kernel, rows, 0, quotient(kernel.extents[rows], band.rows), band);
+  const auto place = std::ranges::find(kernel.axes, lanes.counter) - kernel.axes.begin();
+  return count_loads(context, shared, {shared.axes[static_cast<std::size_t>(place)]}) <=
+         0.9 * static_cast<double>(band.rows) * count_loads(context, kernel, lanes);
+}
+
 /// Returns the kernel for the rows that are left over, if any are.
 std::optional<Kernel> share_neighbours(const Context& context, Kernel& kernel) {
   if (kernel.axes.size() < 2 || !kernel.is_box() || is_steered_by_data(kernel) ||
@@ -85,18 +116,20 @@ std::optional<Kernel> share_neighbours(const Context& context, Kernel& kernel) {
   if (together < 2 || !lanes.counter) return std::nullopt;
 
   for (const CounterId rows : kernel.axes | std::views::reverse) {
-    if (rows == lanes.counter || kernel.extent(rows) < together) continue;
-    const Amount groups = quotient(kernel.extents[rows], together);
-    Kernel shared = take_rows(kernel, rows, 0, groups, together);
-    const auto place = std::ranges::find(kernel.axes, lanes.counter) - kernel.axes.begin();
-    const double loads =
-        count_loads(context, shared, {shared.axes[static_cast<std::size_t>(place)]});
-    if (loads > 0.9 * static_cast<double>(together) * count_loads(context, kernel, lanes)) continue;
+    if (rows == lanes.counter) continue;
+    const bool shares_lines = transposes(context, kernel, rows, lanes);
+    const Band band = shares_lines && context.target.language == Language::cpp
+                          ? Band{trips_of_a_strip, true}
+                          : Band{together};
+    if (kernel.extent(rows) < band.rows ||
+        (!shares_lines && !saves_loads(context, kernel, rows, lanes, band)))
+      continue;
 
-    const Amount left = kernel.extents[rows] - groups * together;
+    const Amount groups = quotient(kernel.extents[rows], band.rows);
+    const Amount left = kernel.extents[rows] - groups * band.rows;
     std::optional<Kernel> rest;
-    if (left != 0) rest = take_rows(kernel, rows, groups * together, left, 1);
-    kernel = std::move(shared);
+    if (left != 0) rest = take_rows(kernel, rows, groups * band.rows, left, {});
+    kernel = take_rows(kernel, rows, 0, groups, band);
     return rest;
   }
   return std::nullopt;

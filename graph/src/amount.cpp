@@ -225,6 +225,12 @@ Amount larger(const Amount& a, const Amount& b) {
   return Amount::of({Amount::Factor::Kind::maximum, a, b});
 }
 
+Amount bound_of(const Amount& a, const Amount& b) {
+  Amount::Formula lead = (b - a).formula();
+  std::erase_if(lead.coefficients, [](const auto& term) { return term.second < 0; });
+  return a + Amount::of(std::move(lead));
+}
+
 std::strong_ordering order(const Amount& a, const Amount& b) {
   if (a.typical_ != b.typical_ || a.formula_ == b.formula_) return a.typical_ <=> b.typical_;
   if (a.is_fixed() || b.is_fixed()) return b.is_fixed() <=> a.is_fixed();

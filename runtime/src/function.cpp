@@ -75,6 +75,7 @@ class FunctionState {
     }
     for (const Buffer& buffer : module.buffers) {
       if (buffer.storage == Storage::table) report.table_bytes += buffer.bytes(1);
+      if (buffer.storage == Storage::temporary) report.temporary_bytes += buffer.bytes(1);
     }
     if (!program.pooled.empty()) {
       report.notes.emplace_back(

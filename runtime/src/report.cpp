@@ -59,6 +59,10 @@ std::ostream& operator<<(std::ostream& stream, const Report& report) {
   stream << fmt::format(
       "code:     {} of source{}, {} of tables\n", counted(report.source_bytes, "byte"),
       report.from_cache ? " (found in the cache)" : "", counted(report.table_bytes, "byte"));
+  if (report.temporary_bytes > 0) {
+    stream << fmt::format("memory:   {} of temporaries an instance\n",
+                          counted(report.temporary_bytes, "byte"));
+  }
   if (report.host_instances > 0) {
     stream << fmt::format(
         "on host:  {} of the last call failed a guard, and ran the body on the host\n",

@@ -78,6 +78,17 @@ TEST_CASE("repeats, triangles, constants and split sums take their sizes as argu
   }
 }
 
+TEST_CASE("lanes that walk along rows of their own move them in strips") {
+  for (const char* name : {"transpose", "tridiagonal"}) {
+    const test::Scalable& one = test::scalable_named(name);
+    const cg::FamilyFunction any = test::compile(one.family(), tiled());
+    for (const cg::Sizes& sizes : {one.sizes, {16, 32}, {33, 15}, {5, 49}})
+      one.check(any.at(sizes), sizes);
+    CHECK(test::contains(any.at(one.sizes).source(), "_strip(&") == is_on_a_cpu());
+    CHECK((any.at(one.sizes).report().temporary_bytes > 0) == (one.name == "tridiagonal"));
+  }
+}
+
 TEST_CASE("a scan that was split for large sizes holds at any") {
   const test::Scalable& scan = test::scalable_named("running_sum");
   const cg::FamilyFunction any = test::compile(scan.family(), tiled({}, cg::Math::fast));

@@ -143,6 +143,20 @@ TEST_CASE("a sum in blocks is refused, unless the size is a multiple of the bloc
                     {"no program for n = 100", "n must be a multiple of 32"});
 }
 
+TEST_CASE("a loop over a few blocks is rolled") {
+  const auto in_eights = [](auto x, auto y, int n) {
+    for (int first = 0; first < n; first += 8) {
+      for (int at = 0; at < n; ++at) {
+        cg::Real<float> part = 0;
+        for (int k = first; k < first + 8; ++k) part += x[k] * x[at];
+        y[at] += part;
+      }
+    }
+  };
+  const cg::FamilyOptions options{{{.multiple_of = 8, .probes = {32, 40, 48}}}, 100'000};
+  check_holds_at(cg::generalize(over_rows(in_eights), options), in_eights, 808);
+}
+
 TEST_CASE("half a size is refused with its values, unless its remainder is known") {
   const auto pairs = [](auto x, auto y, int n) {
     for (int at = 0; at < n / 2; ++at) y[at] = x[2 * at] * x[2 * at + 1];

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "support/scalable.hpp"
 #include "workloads/dense.hpp"
 
@@ -175,6 +177,35 @@ const std::vector<Scalable>& other_scalables() {
        {37, 301},
        [](Extents s) { return std::array{s[0] * s[1], s[0] * s[1]}; },
        [](auto* x, auto* y, Extents s) { tridiagonal(x, y, s[0], s[1]); }},
+      // It reads a row and a column that it is part of the way through updating.
+      {"shortest_paths",
+       {53},
+       [](Extents s) { return std::array{0, s[0] * s[0]}; },
+       [](auto*, auto* y, Extents s) {
+         using std::min;
+         const int n = s[0];
+         for (int k = 0; k < n; ++k) {
+           for (int at = 0; at < n * n; ++at)
+             y[at] = min(y[at], y[at / n * n + k] + y[k * n + at % n] * 0.125F);
+         }
+       }},
+      {"transpose",
+       {203, 117},
+       [](Extents s) { return std::array{s[0] * s[1], s[0] * s[1]}; },
+       [](auto* x, auto* y, Extents s) {
+         for (int at = 0; at < s[0] * s[1]; ++at) y[at] -= x[at % s[1] * s[0] + at / s[1]];
+       }},
+      // One triangle stands for both, so a thread's loop is in two parts.
+      {"symmetric_product",
+       {131},
+       [](Extents s) { return std::array{s[0] * s[0] + s[0], s[0]}; },
+       [](auto* x, auto* y, Extents s) {
+         const int n = s[0];
+         for (int i = 0; i < n; ++i) {
+           for (int k = 0; k < n; ++k)
+             y[i] += x[std::max(i, k) * n + std::min(i, k)] * x[n * n + k];
+         }
+       }},
       // The first loop's values have one use each, but the second cannot take them in.
       {"map_then_decay",
        {5001},

@@ -79,6 +79,45 @@ Points Arrays::number_threads(std::span<const Row> rows) const {
   return number_points(points);
 }
 
+/// Of one of each thread's loads, without the version. None unless they differ in every thread.
+std::optional<Points> Arrays::subscripts_of_load(std::size_t load,
+                                                 std::span<const Row> rows) const {
+  Points all;
+  std::set<Point> seen;
+  for (const Row& row : rows) {
+    const std::vector<Slot>& slots = row.member->pattern->slots;
+    auto loads = slots | std::views::filter([](const Slot& slot) { return !slot.is_store; });
+    const auto slot =
+        std::ranges::next(loads.begin(), static_cast<std::ptrdiff_t>(load), loads.end());
+    if (slot == loads.end() || slot->operand.is_constant() || !slot->nest->empty())
+      return std::nullopt;
+    const auto number = static_cast<std::size_t>(slot.base() - slots.begin());
+    Point point;
+    const Source source = read(*slot, row.slots[row.member->columns(number).front()], point);
+    if (source.kind == Source::Kind::array) {
+      point.erase(point.begin());
+    } else {
+      point.front() += analysis_.graph.first_element[source.which];
+    }
+    if ((all.count > 0 && point.size() != all.width) || !seen.insert(point).second)
+      return std::nullopt;
+    all.add(point);
+  }
+  return all;
+}
+
+/// The element that a statement updates is one that no two of its threads load, in any stage.
+std::optional<Points> Arrays::inherit_subscripts(Bits work, std::span<const Row> rows) {
+  std::optional<Points> inherited;
+  for (std::size_t load = 0; load < rows.front().member->pattern->slots.size(); ++load) {
+    if (other_loads_.contains({work, load})) continue;
+    std::optional<Points> found = subscripts_of_load(load, rows);
+    if (!found) other_loads_.emplace(work, load);
+    if (!inherited) inherited = std::move(found);
+  }
+  return inherited;
+}
+
 void Arrays::place(const Row& row, const Code& code, std::span<const std::int64_t> counters) {
   const Pattern& pattern = *row.member->pattern;
   for (const auto& [number, value] : code.stored) {
@@ -128,7 +167,9 @@ void Arrays::place(std::span<const Part> parts, Codes& codes) {
   for (const Bits work : stored_first) {
     std::vector<Row>& rows = statements[work];
     std::ranges::sort(rows, {}, &Row::number);
-    const Points counters = number_threads(rows);
+    const std::optional<Points> inherited =
+        inherits() ? inherit_subscripts(work, rows) : std::nullopt;
+    const Points counters = inherited ? *inherited : number_threads(rows);
     for (std::size_t thread = 0; thread < rows.size(); ++thread)
       place(rows[thread], codes.of(*rows[thread].member->pattern), counters[thread]);
   }

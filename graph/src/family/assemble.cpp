@@ -90,9 +90,11 @@ class Assembler {
     for (std::size_t at = array.extents.size(); at-- > first;) {
       if (at + 2 == array.extents.size()) length = pitch_for(length);
       array.strides[at] = length;
-      Amount extent = array.extents[at].front();
-      for (const Amount& other : std::span(array.extents[at]).subspan(1))
-        extent = larger(extent, other);
+      // The text of a maximum doubles with each more that it is of.
+      const std::vector<Amount>& needed = array.extents[at];
+      Amount extent = needed.front();
+      for (const Amount& other : needed)
+        extent = needed.size() > 2 ? bound_of(extent, other) : larger(extent, other);
       length *= extent;
     }
     for (std::int64_t age = 0; age <= array.oldest.value_or(0); ++age) {

@@ -95,6 +95,13 @@ void raise_least(FamilyData& family, std::size_t which) {
   }
 }
 
+bool is_mostly_temporaries(const ProgramData& program) {
+  double lead = 0;
+  for (const Buffer& buffer : program.buffers)
+    lead += static_cast<double>(buffer.size) * (buffer.storage == Storage::temporary ? 1 : -32);
+  return lead > 0;
+}
+
 /// A family's program by one method.
 struct Attempt {
   ProgramData program;
@@ -107,6 +114,13 @@ struct Attempt {
     return cost_of_a_launch * static_cast<double>(parallelism.stages) + parallelism.critical_path +
            parallelism.work / lanes;
   }
+
+  /// So many stages are mostly the first and last trips of a repeat, peeled off. They are slow to
+  /// compile, and rule out the sizes with fewer trips.
+  bool is_long() const { return program.stages.size() > 24; }
+
+  bool is_ample() const { return parallelism.ratio() >= 1000 && !is_long(); }
+  double cost() const { return time() * (is_long() ? 2 : 1); }
 };
 
 class Generalizer {
@@ -116,17 +130,11 @@ class Generalizer {
         family_(family),
         edges_(probes.analysis(probes.smaller()), probes.analysis(probes.larger())) {}
 
-  /// Cuts more only while the program has little parallelism, or none fits.
+  /// The later ways take more memory or more kernels, so they are for what fits no other.
   void run() {
-    constexpr double ample = 1000;
-    using enum FamilyCut::Reach;
-    for (const bool parts_single_uses : {false, true}) {
-      for (const FamilyCut::Reach reach : {none, between_loops, before_sums, shared_values}) {
-        if (reach > between_loops && best_ && best_->parallelism.ratio() >= ample) break;
-        if (is_new({reach, parts_single_uses})) try_cut({reach, parts_single_uses});
-      }
-      if (best_) break;  // More arrays would only cost memory.
-    }
+    try_cuts(false, Subscripts::counted);
+    if (!best_) try_cuts(true, Subscripts::counted);
+    if (!best_) try_cuts(false, Subscripts::inherited);
     if (!best_) refuse_family(misfit_ ? misfit_->what() + advice_on(*misfit_) : "");
     family_.program = std::move(best_->program);
     family_.fitted = std::move(best_->fitted);
@@ -148,14 +156,22 @@ class Generalizer {
            "it has just overwritten, have it read a copy";
   }
 
-  bool is_new(FamilyCut cut) {
-    const Staging staging = edges_.cut(probes_.analysis(probes_.larger()), cut);
-    return stagings_.emplace(staging.stage_of.begin(), staging.stage_of.end()).second;
+  /// Cuts more only while the program has little parallelism, or none fits.
+  void try_cuts(bool parts_single_uses, Subscripts subscripts) {
+    using enum FamilyCut::Reach;
+    for (const FamilyCut::Reach reach : {none, between_loops, before_sums, shared_values}) {
+      if (reach > between_loops && best_ && best_->is_ample()) return;
+      const FamilyCut cut{reach, parts_single_uses};
+      const Staging staging = edges_.cut(probes_.analysis(probes_.larger()), cut);
+      const std::vector stages(staging.stage_of.begin(), staging.stage_of.end());
+      if (tried_.emplace(stages, stages.empty() ? Subscripts::counted : subscripts).second)
+        try_cut(cut, subscripts);
+    }
   }
 
   /// Where threads' loops differ in length they must share a pattern. Elsewhere that would only
   /// roll up the short sums of a stencil, whose terms have no stride.
-  void try_cut(FamilyCut cut) {
+  void try_cut(FamilyCut cut, Subscripts subscripts) {
     std::int64_t shortest = std::numeric_limits<std::int64_t>::max();  // It may be over blocks.
     for (std::size_t at = 0; at < family_.rules.size(); ++at)
       shortest = std::min(shortest, probes_.values()[at].front() / family_.rules[at].multiple_of);
@@ -165,19 +181,23 @@ class Generalizer {
     for (const Rolling& rolling :
          {Rolling{std::nullopt, long_and_regular}, Rolling{long_ones, long_ones}}) {
       try {
-        keep(fit(probes_, edges_, {cut, rolling}, family_));
+        Attempt attempt = enlarge(fit(probes_, edges_, {cut, rolling, subscripts}, family_));
+        // An old version that is read at the end has all of them kept, each as large as the whole.
+        if (subscripts == Subscripts::inherited && is_mostly_temporaries(attempt.program)) return;
+        if (!best_ || attempt.cost() < best_->cost()) best_ = std::move(attempt);
         return;
       } catch (const Misfit& misfit) {
         // Nearly any body fails uncut, so that says least.
         const bool wins_ties = cut.reach == FamilyCut::Reach::between_loops &&
-                               !cut.parts_single_uses && !rolling.of_models;
+                               !cut.parts_single_uses && subscripts == Subscripts::counted &&
+                               !rolling.of_models;
         if (!misfit_ || misfit.step > misfit_->step || (wins_ties && misfit.step == misfit_->step))
           misfit_ = misfit;
       }
     }
   }
 
-  void keep(Fitted fitted) {
+  Attempt enlarge(Fitted fitted) {
     const ProgramData small = assemble(fitted.sketch, family_.rules.size());
     if (typical_.empty()) {
       family_.fitted = fitted.sizes;
@@ -185,13 +205,13 @@ class Generalizer {
     }
     Attempt attempt{substitute(small, typical_), std::move(fitted.sizes)};
     attempt.parallelism = measure_parallelism(attempt.program, true);
-    if (!best_ || attempt.time() < best_->time()) best_ = std::move(attempt);
+    return attempt;
   }
 
   Probes& probes_;
   FamilyData& family_;
   GrowingEdges edges_;
-  std::set<std::vector<std::uint32_t>> stagings_;
+  std::set<std::pair<std::vector<std::uint32_t>, Subscripts>> tried_;
   std::vector<Amount> typical_;
   std::optional<Attempt> best_;
   std::optional<Misfit> misfit_;

@@ -81,6 +81,8 @@ struct Chains {
     for (std::size_t at = 0; at < points.count; ++at) {
       PointNest nest{Point(points[at].begin(), points[at].end()), steps, firsts[at]};
       for (std::size_t level = steps.size(); level-- > kept;) drop_if_idle(nest, width, level);
+      // Of a loop's several parts, which is chained first says only which is the longest.
+      if (points.count > 1 && nest.steps.size() > kept && kept > 0) drop_if_idle(nest, width, 0);
       all.push_back(std::move(nest));
     }
     return all;
@@ -102,6 +104,7 @@ constexpr std::size_t most_steps = 16;
 struct CommonStep {
   Point step;
   std::size_t count = 0;
+  bool recurs = false;  ///< Whether it is ever taken twice running.
 
   /// Two points are a step apart whatever they are, and many have a few steps in common by chance.
   bool is_regular_among(const Points& points) const {
@@ -110,9 +113,10 @@ struct CommonStep {
 };
 
 /// Between points that are `distance` apart in the list. Of two as common, the one seen first.
-CommonStep commonest_step(const Points& points, std::size_t distance) {
+CommonStep commonest_step(const Points& points, std::size_t distance, Pairs pairs) {
   std::map<Point, std::size_t> numbers;
   std::vector<CommonStep> seen;
+  std::vector<std::size_t> taken;
   Point step(points.width);
   for (std::size_t at = 0, number = 0; at + distance < points.count; ++at) {
     std::ranges::transform(points[at + distance], points[at], step.begin(), std::minus());
@@ -121,14 +125,18 @@ CommonStep commonest_step(const Points& points, std::size_t distance) {
       if (number == seen.size()) seen.push_back({step});
     }
     ++seen[number].count;
+    taken.push_back(number);
+    if (at >= distance && taken[at - distance] == number) seen[number].recurs = true;
   }
+  if (pairs == Pairs::stay_apart)
+    std::erase_if(seen, [](const CommonStep& one) { return !one.recurs; });
   return seen.empty() ? CommonStep() : *std::ranges::max_element(seen, {}, &CommonStep::count);
 }
 
-Chains chain_in_order(const Points& points) {
+Chains chain_in_order(const Points& points, Pairs pairs = Pairs::are_loops) {
   Chains chains(points);
   while (chains.steps.size() < most_steps) {
-    const CommonStep common = commonest_step(chains.points, 1);
+    const CommonStep common = commonest_step(chains.points, 1, pairs);
     if (!common.is_regular_among(chains.points)) break;
     chains.join_neighbours(common.step);
   }
@@ -136,12 +144,12 @@ Chains chain_in_order(const Points& points) {
 }
 
 /// The nearest that is common.
-std::optional<Point> step_nearby(const Points& points) {
+std::optional<Point> step_nearby(const Points& points, Pairs pairs) {
   constexpr std::size_t furthest = 12;
   std::vector<CommonStep> steps;
   std::size_t most = 0;
   for (std::size_t distance = 1; distance <= furthest; ++distance) {
-    most = std::max(most, steps.emplace_back(commonest_step(points, distance)).count);
+    most = std::max(most, steps.emplace_back(commonest_step(points, distance, pairs)).count);
     if (2 * steps.front().count >= points.count) break;
   }
   for (CommonStep& one : steps) {
@@ -156,11 +164,11 @@ std::vector<PointNest> find_nests_in_order(const Points& points) {
   return chain_in_order(points).nests(0);
 }
 
-std::vector<PointNest> find_nests(const Points& points) {
-  std::vector<PointNest> in_order = find_nests_in_order(points);
+std::vector<PointNest> find_nests(const Points& points, Pairs pairs) {
+  std::vector<PointNest> in_order = chain_in_order(points, pairs).nests(0);
   if (in_order.size() == 1) return in_order;
   Chains chains(points);
-  while (const std::optional<Point> step = step_nearby(chains.points)) {
+  while (const std::optional<Point> step = step_nearby(chains.points, pairs)) {
     const std::size_t before = chains.points.count;
     chains.join_anywhere(*step);
     if (chains.points.count == before || chains.steps.size() == most_steps) break;

@@ -38,8 +38,12 @@ struct PointNest {
 /// Nests that visit the points in their order.
 std::vector<PointNest> find_nests_in_order(const Points& points);
 
+/// Whether two trips make a loop. They save a kernel for opposite edges of a grid, but the step
+/// between two parts of a grid that shift from run to run is never the same twice.
+enum class Pairs : std::uint8_t { are_loops, stay_apart };
+
 /// Nests that visit each point once, in any order: the two edges of a grid, say, come in turn.
-std::vector<PointNest> find_nests(const Points& points);
+std::vector<PointNest> find_nests(const Points& points, Pairs pairs);
 
 /// Finds the nests of one loop in thread after thread. A thread with a trip or two shows no step of
 /// its own, and takes that of its fellows.

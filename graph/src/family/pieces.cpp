@@ -155,7 +155,8 @@ void add_pieces(std::vector<Row> rows, Codes& codes, const Arrays& arrays, Numbe
   }
 
   for (const Fellows& fellows : all) {
-    const std::vector<PointNest> nests = find_nests(fellows.points);
+    const std::vector<PointNest> nests =
+        find_nests(fellows.points, arrays.inherits() ? Pairs::stay_apart : Pairs::are_loops);
     if (nests.size() > most_pieces) reader.refuse(fellows.form, fellows.points);
     for (const PointNest& nest : nests) {
       pieces.emplace(

@@ -38,7 +38,7 @@ Sketch sketch(const Analysis& analysis, const GrowingEdges& edges, const Method&
     result.lengths.emplace_back(static_cast<std::int64_t>(argument.size));
   }
   Codes codes(analysis, result.frame);
-  Arrays arrays(analysis, grouping.computed());
+  Arrays arrays(analysis, grouping.computed(), method.subscripts);
   std::vector<SketchedStage> sketched;
   for (const std::vector<Part>& parts : stages) {
     if (parts.empty()) continue;

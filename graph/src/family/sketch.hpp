@@ -93,10 +93,17 @@ class Misfit : public Error {
   Step step;
 };
 
+/// Where the subscripts of a temporary come from.
+enum class Subscripts : std::uint8_t {
+  counted,   ///< The counters of the threads that a stage has.
+  inherited  ///< The element that it updates, so that a stage may have any part of the array.
+};
+
 /// A way to sketch. Any gives a right sketch or none, but they differ in parallelism.
 struct Method {
   FamilyCut cut;
   Rolling rolling;
+  Subscripts subscripts = Subscripts::counted;
 };
 
 /// Throws `Misfit`.

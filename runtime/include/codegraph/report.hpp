@@ -48,6 +48,8 @@ struct Report {
   std::vector<Branch> branches;    ///< Those that have failed most come first.
   std::size_t paths = 1;           ///< That `jit` has traced and compiled in.
   std::size_t recompilations = 0;  ///< That it has made to learn them.
+
+  std::size_t temporary_bytes = 0;  ///< That pass between the stages of one instance.
 };
 
 /// Prints a report for people to read. The text may change.

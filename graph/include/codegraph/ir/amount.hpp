@@ -64,6 +64,9 @@ class Amount {
   friend Amount quotient(const Amount& dividend, std::int64_t divisor);
   friend Amount larger(const Amount& a, const Amount& b);
 
+  /// A polynomial that is at least either of two: it has the larger coefficient of each term.
+  friend Amount bound_of(const Amount& a, const Amount& b);
+
   friend bool operator==(const Amount& a, const Amount& b) { return order(a, b) == 0; }
 
   /// An order for sorting, which among open amounts says nothing of their values.
