@@ -26,7 +26,8 @@ struct Scalable {
   std::function<void(const Traced*, Traced*, const Extents&)> traced;
 
   template <class Lengths, class Body>
-  Scalable(std::string with_name, codegraph::Sizes with_sizes, Lengths with_lengths, Body body)
+  Scalable(std::string with_name, codegraph::Sizes with_sizes, Lengths with_lengths,
+           const Body& body)
       : name(std::move(with_name)),
         sizes(std::move(with_sizes)),
         lengths(with_lengths),

@@ -100,7 +100,7 @@ class Confirmer {
 
   /// With the others as small as may be it goes furthest, but their loops may hide something.
   void try_alone(std::size_t size) {
-    const auto among = [&](Sizes others) {
+    const auto among = [&](const Sizes& others) {
       return [=](std::int64_t value) { return with(others, size, value); };
     };
     const Path among_least = among(Sizes(first_.size(), 0));
