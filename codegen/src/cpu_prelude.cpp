@@ -399,11 +399,11 @@ INLINE void prefetch(const T* array, i64 offset, const Entry* table, i64 at, i64
 )";
 
 constexpr std::string_view prefetching_lanes = R"(
-// Into the second level of cache. Past the last row the address is wrong, which does no harm.
-template <int N, class T>
+// Into that level of cache. Past the array's end the address is wrong, which does no harm.
+template <int N, int Level = 2, class T>
 INLINE void prefetch_lanes(const T* array, i64 at) {
   for (u64 byte = 0; byte < N * sizeof(T); byte += 64)
-    __builtin_prefetch((const void*)(u64(array) + at * sizeof(T) + byte), 0, 2);
+    __builtin_prefetch((const void*)(u64(array) + at * sizeof(T) + byte), 0, 4 - Level);
 }
 )";
 

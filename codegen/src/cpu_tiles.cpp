@@ -43,6 +43,7 @@ struct Tile {
         for (i64 panel = 0; panel < panels(); ++panel, states += high) {
           const i64 column = left + panel * wide;
           if (kernel.lies_outside(layer, row, rows, column, wide)) continue;
+          foresee_rows(row + high, first + steps * panel / panels(), first + steps * (panel + 1) / panels());
           if (first == 0) start(states, row, rows, column);
           kernel.advance(layer, states, scratch.rows, scratch.columns[panel], steps);
           if (first + steps == trips) finish(states, row, rows, column);
@@ -79,6 +80,16 @@ struct Tile {
     }
   }
 
+  // Packing has nothing to do while it waits for memory, so each panel asks for a share of what the
+  // next rows will pack.
+  void foresee_rows(i64 row, i64 first, i64 last) const {
+    constexpr int trips_apart = Kernel::rows_run_along_trips ? 8 : 1;
+    constexpr int rows_apart = Kernel::rows_run_along_trips || high == 1 ? 1 : high - 1;
+    for (i64 trip = first; trip < last; trip += trips_apart) {
+      for (int at = 0; at < high; at += rows_apart) kernel.foresee_row(layer, row + at, trip);
+    }
+  }
+
   void start(typename Kernel::State* states, i64 row, int rows, i64 column) const {
     for (int down = 0; down < high; ++down) {
       if (down >= rows || right - column < wide) states[down] = {};
@@ -90,11 +101,11 @@ struct Tile {
   }
 
   void finish(const typename Kernel::State* states, i64 row, int rows, i64 column) const {
+    const int count = right - column < wide ? right - column : wide;
     for (int down = 0; down < rows; ++down) {
-      if (right - column >= wide && kernel.template finish<wide>(layer, row + down, column, states[down], 0)) continue;
+      if (count == wide && kernel.template finish<wide>(layer, row + down, column, states[down], 0)) continue;
 #pragma GCC unroll 1
-      for (int at = 0; at < wide && column + at < right; ++at)
-        kernel.template finish<1>(layer, row + down, column + at, states[down], at);
+      for (int at = 0; at < count; ++at) kernel.template finish<1>(layer, row + down, column + at, states[down], at);
     }
   }
 };
@@ -162,9 +173,10 @@ class CpuTileFrame : public CpuFrame {
 
   void print_type(std::string_view name) override {
     out().open("struct {} : {}", name, arguments_type(launch()));
-    out().line(
-        "static constexpr bool is_tiled = true, is_ragged = {}, columns_run_along_trips = {};",
-        !kernel().is_box(), runs_along_trips(context(), kernel(), reuse_, reuse_.columns));
+    out().line("static constexpr bool is_tiled = true, is_ragged = {};", !kernel().is_box());
+    out().line("static constexpr bool rows_run_along_trips = {}, columns_run_along_trips = {};",
+               runs_along_trips(context(), kernel(), reuse_, reuse_.rows),
+               runs_along_trips(context(), kernel(), reuse_, reuse_.columns));
     out().line("static constexpr int tile_rows = {}, tile_columns = {}, depth = {};", shape_.rows,
                shape_.columns, shape_.depth);
     out().line("static constexpr int panel_rows = {}, panel_columns = {};", shape_.register_rows,
@@ -180,6 +192,7 @@ class CpuTileFrame : public CpuFrame {
     print_outside();
     print_start();
     print_packing();
+    print_foresight();
     print_advance();
     print_finish();
     out().close(";");
@@ -267,6 +280,20 @@ class CpuTileFrame : public CpuFrame {
     out().close();
   }
 
+  void print_foresight() {
+    open_member("INLINE void foresee_row",
+                fmt::format("[[maybe_unused]] i64 {}, [[maybe_unused]] i64 {}", row_.name(), trip_),
+                false);
+    for_each_access(kernel(), statements_for(kernel(), reuse_, reuse_.rows.operands),
+                    [&](const Access& access, bool /*is_store*/, std::int64_t /*runs*/) {
+                      if (context().program.buffers[access.buffer].storage != Storage::integers &&
+                          !access.index.indirect)
+                        out().line("prefetch_lanes<1>({}, {});", context().name(access.buffer),
+                                   context().position(access));
+                    });
+    out().close();
+  }
+
   template <class Body>
   void for_each_row(Body body) {
     out().line("#pragma GCC unroll {}", shape_.register_rows);
@@ -290,6 +317,11 @@ class CpuTileFrame : public CpuFrame {
     });
 
     out().open("for (i64 step = 0; step < steps; ++step)");
+    // The next panel's state arrives a little at each step, and the columns a few steps early.
+    out().line(
+        "prefetch_lanes<1>((const char*)(states + panel_rows), "
+        "step * (sizeof(State) * panel_rows / depth + 1));");
+    out().line("prefetch_lanes<1, 1>(columns, step + 8);");
     for (const ValueId operand : reuse_.columns.operands)
       define(operand,
              fmt::format("load<{}>(columns[step].{})", vector_of(operand), field(operand)));
