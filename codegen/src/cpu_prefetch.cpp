@@ -5,6 +5,11 @@
 namespace codegraph::detail {
 namespace {
 
+bool has_known_address(const Context& context, const Access& access) {
+  return context.program.buffers[access.buffer].storage != Storage::integers &&
+         !access.index.indirect;
+}
+
 /// The accesses outside loops that run along a row, and elsewhere in the next.
 std::vector<Access> streams_of(const Context& context, const Kernel& kernel, const Axis& rows,
                                const Axis& lanes) {
@@ -13,8 +18,7 @@ std::vector<Access> streams_of(const Context& context, const Kernel& kernel, con
     const auto is_outside = [&](const Term& term) {
       return term.counter == kernel.turn || std::ranges::count(kernel.axes, term.counter) > 0;
     };
-    if (context.program.buffers[access.buffer].storage != Storage::integers &&
-        !access.index.indirect && std::ranges::all_of(access.index.terms, is_outside) &&
+    if (has_known_address(context, access) && std::ranges::all_of(access.index.terms, is_outside) &&
         stride_along(context, access, lanes).is(1) &&
         stride_along(context, access, rows).elements != 0)
       streams.push_back(access);
@@ -53,6 +57,18 @@ std::vector<Access> wanted_by_next_row(const Context& context, const Kernel& ker
   const bool pays = bytes * static_cast<double>(kernel.threads()) > 4 * cache &&
                     bytes * static_cast<double>(lanes.extent.typical()) < cache / 4;
   return pays ? wanted : std::vector<Access>();
+}
+
+std::vector<Access> wanted_by_packing(const Context& context, const Kernel& kernel,
+                                      const Reuse& reuse) {
+  std::vector<Access> wanted;
+  for_each_access(
+      kernel, statements_for(kernel, reuse, reuse.rows.operands),
+      [&](const Access& access, bool /*is_store*/, std::int64_t /*runs*/) {
+        if (has_known_address(context, access) && access.index.stride(reuse.loop->counter) != 0)
+          wanted.push_back(access);
+      });
+  return wanted;
 }
 
 }  // namespace codegraph::detail

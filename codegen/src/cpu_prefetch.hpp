@@ -1,5 +1,6 @@
 #pragma once
 
+#include "reuse.hpp"
 #include "schedule.hpp"
 
 namespace codegraph::detail {
@@ -8,5 +9,9 @@ namespace codegraph::detail {
 /// for now. A processor takes a while to notice each new stream, and forgets it at a page's end.
 std::vector<Access> wanted_by_next_row(const Context& context, const Kernel& kernel,
                                        const Schedule& schedule);
+
+/// What packing a row of a tile reads anew at each trip.
+std::vector<Access> wanted_by_packing(const Context& context, const Kernel& kernel,
+                                      const Reuse& reuse);
 
 }  // namespace codegraph::detail

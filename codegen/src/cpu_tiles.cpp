@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cpu_frame.hpp"
+#include "cpu_prefetch.hpp"
 #include "frames.hpp"
 #include "tile_shapes.hpp"
 
@@ -284,13 +285,9 @@ class CpuTileFrame : public CpuFrame {
     open_member("INLINE void foresee_row",
                 fmt::format("[[maybe_unused]] i64 {}, [[maybe_unused]] i64 {}", row_.name(), trip_),
                 false);
-    for_each_access(kernel(), statements_for(kernel(), reuse_, reuse_.rows.operands),
-                    [&](const Access& access, bool /*is_store*/, std::int64_t /*runs*/) {
-                      if (context().program.buffers[access.buffer].storage != Storage::integers &&
-                          !access.index.indirect)
-                        out().line("prefetch_lanes<1>({}, {});", context().name(access.buffer),
-                                   context().position(access));
-                    });
+    for (const Access& access : wanted_by_packing(context(), kernel(), reuse_))
+      out().line("prefetch_lanes<1>({}, {});", context().name(access.buffer),
+                 context().position(access));
     out().close();
   }
 

@@ -178,6 +178,27 @@ TEST_CASE("a large product is tiled unasked, in float64 and integers too") {
   CHECK(is_tiled(f) == has_kernels());
 }
 
+TEST_CASE("a tile's operands may be scaled by parameters") {
+  const auto body = [](auto left, auto right, auto a, auto c, int n) {
+    for (int at = 0; at < n * n; ++at) {
+      for (int k = 0; k < n; ++k) c[at] += (left * a[at / n * n + k]) * (a[k * n + at % n] + right);
+    }
+  };
+  constexpr int n = 19;
+  const auto sized = [&](auto... arguments) { body(arguments..., n); };
+  const std::vector<double> a = test::random_values(std::size_t{n} * n);
+  const auto with_arguments = [&](auto call) {
+    return call(cg::param("left", 1.5), cg::param("right", -0.25), cg::in("a", a),
+                cg::inout("c", a));
+  };
+  const cg::Function f = test::compile(
+      cg::lower(with_arguments([&](auto... all) { return cg::trace(sized, all...); })), tiled());
+  const cg::Comparison found =
+      with_arguments([&](auto... all) { return cg::check(f, sized, all...); });
+  CHECK_MESSAGE(static_cast<bool>(found), found);
+  CHECK(is_tiled(f) == has_kernels());
+}
+
 TEST_CASE("a family keeps its guards, gathers and loops that the data ends") {
   const auto body = [](auto x, auto places, auto y) {
     for (std::size_t at = 0; at < x.size(); ++at) {
