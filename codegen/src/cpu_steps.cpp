@@ -121,12 +121,14 @@ struct Team {
     else share_tasks(kernel);
   }
 
-  // A short stage gives each thread the same tasks every time, whose data its cache still has. A long
-  // one hands out pieces, so that a thread that is held up does not hold up the rest.
+  // A stage that is short, or that mostly moves data, gives each thread the same tasks every time, whose
+  // data its cache still has. Long arithmetic is handed out in pieces, so that a thread that is held up
+  // does not hold up the rest.
   template <class Kernel>
   void share_tasks(const Kernel& kernel) {
     const i64 tasks = tasks_of(kernel);
-    const bool is_long = size > 1 && helpers == size && kernel.cost() > 2e6 * size;
+    const bool is_arithmetic = kernel.cost() > 32.0 * kernel.rows() * kernel.extent();
+    const bool is_long = size > 1 && helpers == size && is_arithmetic && kernel.cost() > 2e6 * size;
     const i64 pieces = is_long || (Kernel::is_ragged && helpers > 1) ? 16 * helpers : helpers;
     const auto run_piece = [&](i64 piece) {
       const i64 begin = tasks * piece / pieces, end = tasks * (piece + 1) / pieces;
