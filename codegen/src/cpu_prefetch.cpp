@@ -37,7 +37,7 @@ bool are_near(const Access& a, const Access& b) {
 std::vector<Access> wanted_by_next_row(const Context& context, const Kernel& kernel,
                                        const Schedule& schedule) {
   if (schedule.axes.size() < 2) return {};
-  const Axis& rows = schedule.axes.end()[-2];
+  const Axis& rows = schedule.axes[schedule.axes.size() - 2];
   const Axis& lanes = schedule.axes.back();
   if (!rows.counter || !lanes.counter) return {};
 
