@@ -192,9 +192,10 @@ TEST_CASE("a tile's operands may be scaled by parameters") {
                 cg::inout("c", a));
   };
   const cg::Function f = test::compile(
-      cg::lower(with_arguments([&](auto... all) { return cg::trace(sized, all...); })), tiled());
+      cg::lower(with_arguments([&](const auto&... all) { return cg::trace(sized, all...); })),
+      tiled());
   const cg::Comparison found =
-      with_arguments([&](auto... all) { return cg::check(f, sized, all...); });
+      with_arguments([&](const auto&... all) { return cg::check(f, sized, all...); });
   CHECK_MESSAGE(static_cast<bool>(found), found);
   CHECK(is_tiled(f) == has_kernels());
 }
