@@ -1,4 +1,6 @@
 include(CMakeFindDependencyMacro)
+find_dependency(EXPAT)
 find_dependency(fmt CONFIG)
 find_dependency(Threads)
 include(${CMAKE_CURRENT_LIST_DIR}/codegraph-targets.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/codegraph-kernels.cmake)

@@ -1,7 +1,9 @@
 codegraph_add_module(codegen
   src/context.cpp
   src/cpu_frame.cpp
+  src/cpu_functions.cpp
   src/cpu_lanes.cpp
+  src/cpu_vectoriser.cpp
   src/cpu_prefetch.cpp
   src/cpu_prelude.cpp
   src/cpu_stage.cpp
@@ -10,6 +12,16 @@ codegraph_add_module(codegen
   src/cpu_tiles.cpp
   src/describe.cpp
   src/dialect.cpp
+  src/emit/call.cpp
+  src/emit/cpu_source.cpp
+  src/emit/cuda_source.cpp
+  src/emit/emit.cpp
+  src/emit/gpu_source.cpp
+  src/emit/header.cpp
+  src/emit/merge_texts.cpp
+  src/emit/opencl_source.cpp
+  src/emit/tables.cpp
+  src/emit/variants.cpp
   src/emitter.cpp
   src/expose_reuse.cpp
   src/generate.cpp
@@ -18,6 +30,7 @@ codegraph_add_module(codegen
   src/gpu_launch.cpp
   src/gpu_teams.cpp
   src/gpu_tiles.cpp
+  src/kernels.cpp
   src/prepare.cpp
   src/reuse.cpp
   src/schedule.cpp

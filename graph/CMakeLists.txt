@@ -4,6 +4,14 @@ codegraph_add_module(graph
   src/error.cpp
   src/evaluate_graph.cpp
   src/evaluate_program.cpp
+  src/exchange/diagram.cpp
+  src/exchange/dot.cpp
+  src/exchange/export_graph.cpp
+  src/exchange/graphml.cpp
+  src/exchange/import_arguments.cpp
+  src/exchange/import_graph.cpp
+  src/exchange/spellings.cpp
+  src/exchange/wiring.cpp
   src/family/arrays.cpp
   src/family/assemble.cpp
   src/family/build_piece.cpp
@@ -21,11 +29,16 @@ codegraph_add_module(graph
   src/family/pieces.cpp
   src/family/probes.cpp
   src/family/repeats.cpp
+  src/family/requirements.cpp
   src/family/sketch.cpp
   src/family/updates.cpp
   src/file/checksum.cpp
   src/file/envelope.cpp
+  src/file/graph_contents.cpp
   src/file/graph_file.cpp
+  src/file/program_contents.cpp
+  src/file/repeats.cpp
+  src/file/verify_loaded.cpp
   src/graph.cpp
   src/index_bounds.cpp
   src/kernel.cpp
@@ -76,6 +89,7 @@ codegraph_add_module(graph
   src/merge/path_tree.cpp
   src/merge/pick.cpp
   src/parallelism.cpp
+  src/parse_value.cpp
   src/print_program.cpp
   src/program.cpp
   src/progress_meter.cpp
@@ -84,6 +98,7 @@ codegraph_add_module(graph
   src/semantics.cpp
   src/standard_arithmetic.cpp
   src/steps.cpp
+  src/text.cpp
   src/transform/fuse_kernels.cpp
   src/transform/jam_axis.cpp
   src/transform/merge_factors.cpp
@@ -94,3 +109,4 @@ codegraph_add_module(graph
   src/verify_graph.cpp
   src/verify_program.cpp
 )
+target_link_libraries(codegraph_graph PRIVATE EXPAT::EXPAT Threads::Threads)

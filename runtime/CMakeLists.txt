@@ -11,13 +11,26 @@ codegraph_add_module(runtime
   src/cuda/cuda_kernels.cpp
   src/cuda/driver.cpp
   src/cuda/nvrtc.cpp
+  src/data/array_files.cpp
+  src/data/csv.cpp
+  src/data/csv_layout.cpp
+  src/data/csv_numbers.cpp
+  src/data/csv_records.cpp
+  src/data/dynamic_array.cpp
+  src/data/npy.cpp
   src/device/device.cpp
   src/device/device_executable.cpp
   src/device/device_marks.cpp
   src/device/device_view.cpp
+  src/emit.cpp
   src/function.cpp
   src/host_instances.cpp
   src/host_mirror.cpp
+  src/inspect/draw.cpp
+  src/inspect/draw_stages.cpp
+  src/inspect/draw_threads.cpp
+  src/inspect/structure.cpp
+  src/inspect/svg.cpp
   src/interpreter.cpp
   src/kernel_cache.cpp
   src/learner.cpp
@@ -29,6 +42,7 @@ codegraph_add_module(runtime
   src/report.cpp
   src/report_parallelism.cpp
   src/save.cpp
+  src/system/documents.cpp
   src/system/files.cpp
   src/system/process_state.cpp
   src/system/shared_library.cpp

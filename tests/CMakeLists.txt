@@ -5,7 +5,7 @@ add_library(test_support STATIC support/main.cpp support/backend.cpp support/ran
             support/mesh_simulations.cpp support/random_simulation.cpp
             support/branching_program.cpp support/ulp.cpp support/scalable.cpp
             support/scalable_products.cpp support/scalable_stencils.cpp support/scalable_others.cpp
-            support/random_scalable.cpp)
+            support/random_scalable.cpp support/random_arrays.cpp)
 codegraph_configure(test_support)
 codegraph_join_sources(test_support)
 target_link_libraries(test_support PUBLIC codegraph::codegraph doctest::doctest fmt::fmt)
@@ -44,10 +44,25 @@ codegraph_configure(host_process)
 target_link_libraries(host_process PRIVATE codegraph::codegraph)
 
 add_suite(runtime runtime/calls.cpp runtime/compiler.cpp runtime/cache.cpp
-          runtime/learning_budget.cpp runtime/graph_files.cpp)
-target_compile_definitions(test_runtime
-  PRIVATE STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/runtime/stored")
+          runtime/learning_budget.cpp)
 add_run(runtime runtime)
+
+add_suite(files files/graph_files.cpp files/exchange.cpp files/data.cpp files/other_tools.cpp)
+target_compile_definitions(test_files PRIVATE STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/files/stored")
+add_run(files files --test-suite-exclude=graphviz,networkx,numpy)
+foreach(tool graphviz networkx numpy)
+  add_run(files.${tool} files --test-suite=${tool})
+endforeach()
+
+if(TARGET codegraph_command)
+  find_package(nlohmann_json CONFIG REQUIRED)
+  add_suite(command command/running.cpp command/viewing.cpp)
+  codegraph_join_sources(test_command)
+  add_dependencies(test_command codegraph_command)
+  target_link_libraries(test_command PRIVATE nlohmann_json::nlohmann_json EXPAT::EXPAT)
+  target_compile_definitions(test_command PRIVATE COMMAND="$<TARGET_FILE:codegraph_command>")
+  add_run(command command)
+endif()
 
 add_suite(conformance conformance/operations.cpp conformance/results.cpp conformance/guards.cpp
           conformance/sizes.cpp conformance/workloads.cpp conformance/process.cpp
@@ -71,7 +86,14 @@ foreach(suite libraries opt_in)
 endforeach()
 add_run(glm libraries --backend=openmp --test-suite=glm)
 
-foreach(suite tracer graph runtime conformance properties)
+add_suite(emitted emitted/built.cpp emitted/calls.cpp emitted/compilers.cpp emitted/programs.cpp)
+add_run(emitted.openmp emitted --backend=openmp --test-suite-exclude=devices,clang)
+add_run(emitted.clang emitted --backend=openmp --test-suite=clang)
+add_run(emitted.opencl emitted --backend=opencl --test-suite-exclude=cpu,clang)
+add_run(emitted.cuda emitted --backend=cuda --test-suite-exclude=cpu,clang)
+add_run(emitted.nvcc emitted --backend=nvrtc --test-suite-exclude=cpu,clang,calls,devices)
+
+foreach(suite tracer graph runtime conformance properties emitted files)
   codegraph_join_sources(test_${suite})
 endforeach()
 
@@ -82,8 +104,7 @@ endforeach()
 
 # `nvrtc` compiles each program's CUDA source, which needs no GPU, and then interprets the program.
 # `serial` shares the arithmetic and the kernels of `openmp`, so it leaves tests of those alone to it.
-set(serial_options --source-file-exclude=*/operations.cpp,*/accuracy.cpp,*/standard_library.cpp
-                   --test-case-exclude=stencils*,tiles*)
+set(serial_options --source-file-exclude=*/operations.*,*/accuracy.*,*/standard_library.*,*/constructs.*,*/families.*)
 foreach(backend interpreter serial openmp cuda opencl nvrtc)
   add_run(conformance.${backend} conformance --backend=${backend}
           --test-suite-exclude=devices,cuda,huge ${${backend}_options})
@@ -101,7 +122,10 @@ foreach(backend serial openmp cuda opencl)
   set_tests_properties(huge.${backend} PROPERTIES RESOURCE_LOCK memory COST 1)
 endforeach()
 
-add_test(NAME package
-  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DBUILD=${PROJECT_BINARY_DIR}
-          -DCOMPILER=${CMAKE_CXX_COMPILER} "-DFLAGS=${CMAKE_CXX_FLAGS}"
-          -P ${CMAKE_CURRENT_SOURCE_DIR}/package/check.cmake)
+foreach(way installed fetched committed)
+  add_test(NAME package.${way}
+    COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DBUILD=${PROJECT_BINARY_DIR}
+            -DCOMPILER=${CMAKE_CXX_COMPILER} "-DFLAGS=${CMAKE_CXX_FLAGS}" -DVERSION=${PROJECT_VERSION}
+            -P ${CMAKE_CURRENT_SOURCE_DIR}/package/${way}.cmake)
+endforeach()
+set_tests_properties(package.fetched emitted.openmp PROPERTIES COST 3)

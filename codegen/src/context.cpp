@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <limits>
-#include <set>
+
+#include <codegraph/ir/text.hpp>
+
+#include "cpu_vectoriser.hpp"
 
 namespace codegraph::detail {
 namespace {
@@ -14,17 +17,6 @@ std::string_view prefix_for(const Buffer& buffer) {
   if (buffer.storage == Storage::temporary) return "temp_";
   constexpr std::array<std::string_view, 5> roles{"in_", "out_", "inout_", "param_", "param_"};
   return roles[static_cast<std::size_t>(buffer.role)];
-}
-
-std::string identifier_for(const Buffer& buffer) {
-  std::string name(prefix_for(buffer));
-  constexpr std::size_t longest = 40;
-  for (const char c : std::string_view(buffer.name).substr(0, longest)) {
-    const bool is_plain =
-        (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
-    if (is_plain || name.back() != '_') name += is_plain ? c : '_';
-  }
-  return name;
 }
 
 void add_term(std::string& text, Amount factor, std::string_view variable) {
@@ -56,25 +48,39 @@ bool needs_wide_counters(const ProgramData& program, const CallShape& shape) {
 
 }  // namespace
 
+std::string Identifiers::add(std::string_view prefix, std::string_view name) {
+  constexpr std::size_t longest = 40;
+  std::string wanted(prefix);
+  for (const char c : name.substr(0, longest)) {
+    const bool is_plain = is_letter(c) || is_digit(c);
+    if (is_plain || wanted.back() != '_') wanted += is_plain ? c : '_';
+  }
+  std::string identifier = wanted;
+  for (int& copy = copies_[wanted]; !taken_.insert(identifier).second;)
+    identifier = fmt::format("{}{}", wanted, 2 + copy++);
+  return identifier;
+}
+
+std::string Identifiers::add(const Buffer& buffer) { return add(prefix_for(buffer), buffer.name); }
+
+std::string element_type_of(const Buffer& buffer) {
+  if (buffer.narrow_bytes != 0) return fmt::format("i{}", 8 * buffer.narrow_bytes);
+  return std::string(buffer.type == Type::boolean ? "u8" : value_type(buffer.type));
+}
+
 Context::Context(const ProgramData& for_program, const Target& for_target,
                  const Settings& with_settings, const CallShape& for_shape)
     : program(for_program),
       target(for_target),
       settings(with_settings),
       shape(for_shape),
-      dialect(dialect_of(target.language)),
-      counter_type(
-          target.language == Language::cpp || needs_wide_counters(program, shape) ? "i64" : "i32") {
-  std::set<std::string> taken;
-  for (const Buffer& buffer : program.buffers) {
-    const std::string wanted = identifier_for(buffer);
-    std::string name = wanted;
-    const bool is_used = buffer.size > 0;
-    for (int copy = 2; is_used && !taken.insert(name).second; ++copy) {
-      name = fmt::format("{}{}", wanted, copy);
-    }
-    names_.add(name);
-  }
+      dialect(dialect_of(target)),
+      counter_type(target.language == Language::cpp || needs_wide_counters(program, shape) ? "i64"
+                                                                                           : "i32"),
+      allows_vectoriser(is_safe_for_vectoriser(program, settings.math)) {
+  Identifiers taken;
+  for (const Buffer& buffer : program.buffers)
+    names_.add(buffer.size > 0 ? taken.add(buffer) : Identifiers().add(buffer));
 }
 
 std::string Context::counter(CounterId id) { return fmt::format("k{}", index_of(id)); }
@@ -84,12 +90,6 @@ std::string Context::number(const Amount& amount) { return amount.text({}, "(i64
 std::string Context::operand(const Amount& amount) {
   const std::string text = number(amount);
   return text.find('*') == std::string::npos ? text : fmt::format("({})", text);
-}
-
-std::string Context::element_type(BufferId id) const {
-  const Buffer& buffer = program.buffers[id];
-  if (buffer.narrow_bytes != 0) return fmt::format("i{}", 8 * buffer.narrow_bytes);
-  return std::string(buffer.type == Type::boolean ? "u8" : value_type(buffer.type));
 }
 
 std::string Context::sum(const Index& index, std::string_view indirect) {

@@ -1,10 +1,27 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "dialect.hpp"
 
 namespace codegraph::detail {
+
+/// Makes identifiers from users' names. Whatever a name was, its identifier is no keyword, no macro
+/// and no other's.
+class Identifiers {
+ public:
+  /// The prefix ends in an underscore.
+  std::string add(std::string_view prefix, std::string_view name);
+  std::string add(const Buffer& buffer);
+
+ private:
+  std::set<std::string> taken_;
+  std::map<std::string, int> copies_;
+};
+
+/// The type in which a buffer keeps its elements.
+std::string element_type_of(const Buffer& buffer);
 
 /// All that is fixed while one module is printed.
 class Context {
@@ -12,12 +29,10 @@ class Context {
   Context(const ProgramData& for_program, const Target& for_target, const Settings& with_settings,
           const CallShape& for_shape);
 
-  /// An identifier made from the user's name for a buffer. Whatever that was, this is no keyword,
-  /// no macro and no other buffer's.
+  /// A buffer's identifier.
   const std::string& name(BufferId buffer) const { return names_[buffer]; }
 
-  /// The type in which a buffer keeps its elements.
-  std::string element_type(BufferId id) const;
+  std::string element_type(BufferId id) const { return element_type_of(program.buffers[id]); }
 
   /// Whether a kernel has the batch as an axis.
   bool spans_batch(const Kernel& kernel) const { return shape.batched && kernel.per_instance; }
@@ -49,6 +64,9 @@ class Context {
 
   /// The type of counters: as narrow as every index within an instance allows.
   std::string_view counter_type;
+
+  /// Whether a CPU's compiler may look for vectors of its own.
+  bool allows_vectoriser;
 
  private:
   IdVector<BufferId, std::string> names_;

@@ -39,8 +39,14 @@ std::string CpuFrame::remark() const {
   return lanes_.wide > 1 ? fmt::format("{} threads at a time, in vectors", lanes_.wide) : "";
 }
 
-void CpuFrame::print_type(std::string_view name) {
+void CpuFrame::open_type(std::string_view name) {
   out().open("struct {} : {}", name, arguments_type(launch()));
+  out().line("INLINE explicit {0}(const {1}& arguments) : {1}(arguments) {{}}", name,
+             arguments_type(launch()));
+}
+
+void CpuFrame::print_type(std::string_view name) {
+  open_type(name);
   const bool overlaps =
       lanes_.wide > 1 && !context().shape.exceeds_cache && is_idempotent(context(), kernel());
   out().line("static constexpr int wide = {}, narrow = {};", lanes_.wide, lanes_.narrow);
@@ -116,7 +122,7 @@ void CpuFrame::print_vector_types(std::span<const ValueId> broadcast) {
   const int mask_bytes = bytes_of_a_truth(kernel(), schedule(), types);
   for (const Type type : types) {
     if (type == Type::boolean) {
-      out().line("using Mask = Truths<{}, N>;", mask_bytes == 4 ? "i32" : "i64");
+      out().line("using Mask [[maybe_unused]] = Truths<{}, N>;", mask_bytes == 4 ? "i32" : "i64");
       continue;
     }
     const auto declare = [&](Type which) {
@@ -182,7 +188,7 @@ std::pair<std::string, bool> CpuFrame::locate(const Access& access) const {
 /// A table that is interleaved for a warp is read out of order by one thread, and so is what its
 /// entries point to, which the processor cannot foresee. Later entries say what will be wanted.
 void CpuFrame::prefetch_through(const Load& entry) {
-  constexpr std::size_t cached_bytes = std::size_t{512} << 10U;
+  constexpr std::size_t near_bytes = std::size_t{512} << 10U;
   const Buffer& table = context().program.buffers[entry.from.buffer];
   const std::vector<Term>& terms = entry.from.index.terms;
   if (table.storage != Storage::table || terms.empty() || terms.back().stride == 1) return;
@@ -193,7 +199,7 @@ void CpuFrame::prefetch_through(const Load& entry) {
   for_each_access(kernel(), [&](const Access& access, bool /*is_store*/, std::int64_t) {
     const Buffer& buffer = context().program.buffers[access.buffer];
     const bool is_in_order = buffer.storage == Storage::table;
-    if (access.index.indirect != entry.result || is_in_order || buffer.bytes(1) <= cached_bytes)
+    if (access.index.indirect != entry.result || is_in_order || buffer.bytes(1) <= near_bytes)
       return;
     if (!done.insert(access.buffer).second) return;
     Access later = entry.from;

@@ -28,6 +28,7 @@ class CpuFrame : public Emitter {
 
  protected:
   /// A member function that gives the product of some extents.
+  void open_type(std::string_view name);
   void print_product(std::string_view name, std::span<const Axis> axes);
 
   // These are for a function that has `N` lanes, and returns whether it has run them.

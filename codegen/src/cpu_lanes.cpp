@@ -66,7 +66,8 @@ bool is_better_untransposed(const Context& context, const Kernel& kernel,
     if (static_cast<std::size_t>(chunk.length) * size_of(chunk.type) % 32 != 0) return false;
     elements += chunk.length;
   }
-  return context.shape.exceeds_cache && cost_of_thread(kernel) <= 4 * static_cast<double>(elements);
+  return context.shape.exceeds_cache && context.allows_vectoriser &&
+         cost_of_thread(kernel) <= 4 * static_cast<double>(elements);
 }
 
 /// A vector is gathered a lane at a time, which only arithmetic on it can repay.

@@ -1,7 +1,6 @@
 // The definitions that CPU kernels are written in. A kernel's body is a template on its number of
 // lanes, so each comes in two forms: for a `Pack` of lanes, and for a plain number.
-#include <set>
-
+#include "cpu_functions.hpp"
 #include "cpu_strips.hpp"
 #include "frames.hpp"
 
@@ -13,11 +12,17 @@ template <class T, int Bytes>
 struct VectorOf {
   typedef T type __attribute__((vector_size(Bytes)));
 };
+template <class T>
+constexpr bool is_pack = std::is_class<T>::value;
 )";
 
 constexpr std::string_view packs = R"(
+template <class T, int N>
+struct Registers {
+  using Numbers = Count<N * sizeof(T) / vector_bytes>;
+};
 // N lanes, in as many registers as they fill. Each operation takes the registers in turn.
-template <class T, int N, class = std::make_integer_sequence<int, N * sizeof(T) / vector_bytes>>
+template <class T, int N, class = typename Registers<T, N>::Numbers>
 struct Pack;
 template <class T, int N, int... P>
 struct Pack<T, N, std::integer_sequence<int, P...>> {
@@ -33,9 +38,9 @@ struct Pack<T, N, std::integer_sequence<int, P...>> {
   INLINE explicit Pack(const Pack<U, N>& x) {
     if constexpr (sizeof(U) == sizeof(T)) {
       ((part[P] = __builtin_convertvector(x.part[P], Vector)), ...);
-    } else if constexpr (std::is_integral_v<U> && std::is_integral_v<T> && sizeof(U) < sizeof(T)) {
-      *this = of_halves(x, std::is_signed_v<U> ? x >> 31 : 0);
-    } else if constexpr (std::is_integral_v<U> && std::is_integral_v<T>) {
+    } else if constexpr (std::is_integral<U>::value && std::is_integral<T>::value && sizeof(U) < sizeof(T)) {
+      *this = of_halves(x, std::is_signed<U>::value ? x >> 31 : 0);
+    } else if constexpr (std::is_integral<U>::value && std::is_integral<T>::value) {
       ((part[P] = even_lanes((Vector)x.part[2 * P], (Vector)x.part[2 * P + 1], Count<width>())), ...);
     } else if constexpr (sizeof(U) < sizeof(T)) {
       ((part[P] = __builtin_convertvector(half<P % 2 * width>(x.part[P / 2], Count<width>()), Vector)), ...);
@@ -96,8 +101,8 @@ template <class T, int N>
 using Truths = std::conditional_t<N == 1, bool, Pack<T, N>>;
 template <class Mask, class X>
 INLINE Mask truth(const X& x) {
-  if constexpr (std::is_class_v<Mask> && !std::is_class_v<X>) return Mask(x ? -1 : 0);
-  else if constexpr (std::is_class_v<Mask> && sizeof(X) < sizeof(Mask)) return Mask::of_halves(x, x);
+  if constexpr (is_pack<Mask> && !is_pack<X>) return Mask(x ? -1 : 0);
+  else if constexpr (is_pack<Mask> && sizeof(X) < sizeof(Mask)) return Mask::of_halves(x, x);
   else return Mask(x);
 }
 )";
@@ -122,7 +127,7 @@ constexpr std::string_view scalar_guards = R"(
 // When one of several lanes fails a guard, they all run again, one at a time.
 template <class Site>
 INLINE bool fail(u32* any_failure, u32& failure, const Site& site, int lanes) {
-  if constexpr (!std::is_class_v<Site>) {
+  if constexpr (!is_pack<Site>) {
     if (lanes == 1) {
       __atomic_store_n(any_failure, 1U, __ATOMIC_RELAXED);
       __atomic_store_n(&failure, site + 1, __ATOMIC_RELAXED);
@@ -156,7 +161,7 @@ INLINE bool all(const Pack<T, N>& condition) { return !any(!condition); }
 constexpr std::string_view counting = R"(
 template <class V>
 INLINE V count_from(i64 first, i64 step = 1) {
-  if constexpr (std::is_class_v<V>) return V::of_lanes([&](int lane) { return first + lane * step; });
+  if constexpr (is_pack<V>) return V(first) + V::of_lanes([&](int lane) { return lane * step; });
   else return first;
 }
 )";
@@ -164,7 +169,7 @@ INLINE V count_from(i64 first, i64 step = 1) {
 constexpr std::string_view adjacent = R"(
 template <class V, class T>
 INLINE V load(const T* from) {
-  if constexpr (std::is_class_v<V>) {
+  if constexpr (is_pack<V>) {
     return V::of_parts([&](int p) {
       typename VectorOf<T, V::width * sizeof(T)>::type part;
       __builtin_memcpy(&part, from + p * V::width, sizeof part);
@@ -176,7 +181,7 @@ INLINE V load(const T* from) {
 }
 template <class V, class T>
 INLINE void store(T* to, const V& x) {
-  if constexpr (std::is_class_v<V>) {
+  if constexpr (is_pack<V>) {
     x.for_parts([&](int p) {
       const auto part = x.part[p];
       __builtin_memcpy(to + p * V::width, &part, sizeof part);
@@ -190,14 +195,14 @@ INLINE void store(T* to, const V& x) {
 constexpr std::string_view scattered = R"(
 template <class V>
 INLINE auto lane_of(const V& x, int lane) {
-  if constexpr (std::is_class_v<V>) return x[lane];
+  if constexpr (is_pack<V>) return x[lane];
   else return x;
 }
 template <class V, class T, class Index>
 INLINE V gather(const T* from, i64 first, i64 stride, const Index& index, i64 scale) {
 #ifdef __AVX512F__
   // Taking lanes out of so wide a register one by one costs more than the loads.
-  if constexpr (std::is_class_v<V> && std::is_class_v<Index> && std::is_floating_point_v<T> && vector_bytes == 64) {
+  if constexpr (is_pack<V> && is_pack<Index> && std::is_floating_point<T>::value && vector_bytes == 64) {
     if (stride == 0 && scale == 1) {
       return V::of_parts([&](int p) __attribute__((always_inline)) {
         typename VectorOf<i32, 4 * V::width>::type at;
@@ -209,7 +214,7 @@ INLINE V gather(const T* from, i64 first, i64 stride, const Index& index, i64 sc
   }
 #endif
   const auto get = [&](int lane) { return from[first + lane * stride + lane_of(index, lane) * scale]; };
-  if constexpr (std::is_class_v<V>) return V::of_lanes(get);
+  if constexpr (is_pack<V>) return V::of_lanes(get);
   else return get(0);
 }
 template <class V, class T, class Index>
@@ -273,7 +278,7 @@ constexpr std::string_view chunks = R"(
 template <class T, class V, int S, int... E>
 INLINE void load_chunks(const T* from, V (&chunk)[S], std::integer_sequence<int, E...>) {
   constexpr int q = 16 / sizeof(T);
-  if constexpr (std::is_class_v<V>) {
+  if constexpr (is_pack<V>) {
     V::for_parts([&](int p) __attribute__((always_inline)) {
       const typename V::Vector rows[] = {load_groups<T, vector_bytes>(from + p * V::width * S + E * q, S * q)...};
       ((chunk[E].part[p] = transposed<from_memory, E>(rows, Count<V::width>())), ...);
@@ -285,7 +290,7 @@ INLINE void load_chunks(const T* from, V (&chunk)[S], std::integer_sequence<int,
 template <class T, class V, int S, int... E>
 INLINE void store_chunks(T* to, const V (&chunk)[S], std::integer_sequence<int, E...>) {
   constexpr int q = 16 / sizeof(T);
-  if constexpr (std::is_class_v<V>) {
+  if constexpr (is_pack<V>) {
     V::for_parts([&](int p) __attribute__((always_inline)) {
       const typename V::Vector rows[] = {chunk[E].part[p]...};
       (store_groups(to + p * V::width * S + E * q, S * q, transposed<from_lanes, E>(rows, Count<V::width>())), ...);
@@ -326,12 +331,12 @@ INLINE void load_chunks(const T* from, V (&chunk)[S]) {
 #pragma GCC unroll 64
     for (int at = 0; at < int(sizeof chunk); at += 64) __builtin_prefetch((const char*)from + Ahead + at);
   }
-  if constexpr (S > 16 && std::is_class_v<V>) load_squares(from, chunk, Count<16 / sizeof(T)>());
+  if constexpr (S > 16 && is_pack<V>) load_squares(from, chunk, Count<16 / sizeof(T)>());
   else load_chunks(from, chunk, Count<S>());
 }
 template <class T, class V, int S>
 INLINE void store_chunks(T* to, const V (&chunk)[S]) {
-  if constexpr (S > 16 && std::is_class_v<V>) store_squares(to, chunk, Count<16 / sizeof(T)>());
+  if constexpr (S > 16 && is_pack<V>) store_squares(to, chunk, Count<16 / sizeof(T)>());
   else store_chunks(to, chunk, Count<S>());
 }
 )";
@@ -414,75 +419,20 @@ constexpr std::string_view scheduling = R"(
 #endif
 )";
 
-/// `pattern` once for each operand, with `{0}` as its name.
-std::string for_operands(const OpInfo& op, std::string_view pattern) {
-  std::vector<std::string> texts;
-  for (const char name : std::string_view("abc").substr(0, static_cast<std::size_t>(op.arity))) {
-    texts.push_back(fmt::format(fmt::runtime(pattern), name));
-  }
-  return fmt::format("{}", fmt::join(texts, ", "));
-}
-
-void print_function(const Context& context, const OpInfo& op, Type type, bool for_packs,
-                    Writer& out) {
-  const std::string_view number = value_type(type);
-  const std::string symbol = vector_math_symbol(op.op, type, context.target.vector_bytes);
-  const bool has_vector_form = context.target.vector_math.contains(symbol);
-  const std::string vector = fmt::format("VectorOf<{}, vector_bytes>::type", number);
-
-  std::string scalar;
-  out.blank();
-  if (has_vector_form) {
-    // One number goes the same way as a vector, so a result does not depend on its lane.
-    out.line("extern \"C\" [[gnu::const]] {} {}({});", vector, symbol, for_operands(op, vector));
-    scalar = fmt::format("{}({})[0]", symbol, for_operands(op, "{0} - " + vector + "()"));
-  } else if (op.op == Op::fmin || op.op == Op::fmax) {
-    scalar = fmt::format("(b {} a) | (a != a) ? b : a", op.op == Op::fmin ? "<" : ">");
-  } else {
-    scalar = fmt::format("__builtin_{}{}({})", op.name, type == Type::float32 ? "f" : "",
-                         for_operands(op, "{0}"));
-  }
-  out.line("INLINE {} {}({}) {{ return {}; }}", number, op.name,
-           for_operands(op, std::string(number) + " {0}"), scalar);
-  if (!for_packs) return;
-
-  const std::string pack = fmt::format("Pack<{}, N>", number);
-  out.line("template <int N>");
-  out.open("INLINE {} {}({})", pack, op.name, for_operands(op, "const " + pack + "& {0}"));
-  if (has_vector_form) {
-    out.line("return a.of_parts([&](int p) {{ return {}({}); }});", symbol,
-             for_operands(op, "{0}.part[p]"));
-  } else {
-    out.line("return a.of_lanes([&](int lane) {{ return {}({}); }});", op.name,
-             for_operands(op, "{0}[lane]"));
-  }
-  out.close();
-}
-
 }  // namespace
 
-std::string vector_math_symbol(Op op, Type type, int vector_bytes) {
-  const char isa =
-      std::string_view("bde")[static_cast<std::size_t>(vector_bytes / 32)];  // SSE, AVX2, AVX-512
-  return fmt::format("_ZGV{}N{}{}_{}{}", isa, vector_bytes / static_cast<int>(size_of(type)),
-                     std::string(static_cast<std::size_t>(info(op).arity), 'v'), info(op).name,
-                     type == Type::float32 ? "f" : "");
-}
-
-std::string cpu_prelude(const Context& context, const Module& module, std::string_view kernels) {
-  const auto uses = [&](std::string_view word) {
-    return kernels.find(word) != std::string_view::npos;
-  };
+void print_cpu_prelude(const Target& target, const Needs& needs, Writer& out) {
+  const auto uses = [&](std::string_view word) { return needs.uses(word); };
   const bool has_packs = uses(", N>;");
-  Writer out;
   const auto add_if = [&](bool is_needed, std::string_view text) {
     if (is_needed) out.verbatim(text);
   };
 
-  add_if(has_packs && uses("for (") && module.scratch_bytes == 0, scheduling);
+  add_if(has_packs && uses("for (") && !needs.has_tiles, scheduling);
   out.blank();
   out.line("#define INLINE inline __attribute__((always_inline))");
-  out.line("constexpr int vector_bytes = {};", context.target.vector_bytes);
+  out.line("constexpr int vector_bytes = {};",
+           target.is_standalone ? "VECTOR_BYTES" : fmt::to_string(target.vector_bytes));
   out.verbatim(vectors);
   add_if(has_packs, shuffles);
   add_if(has_packs, packs);
@@ -501,20 +451,11 @@ std::string cpu_prelude(const Context& context, const Module& module, std::strin
   add_if(uses("_strip("), cpu_strip_movers());
   add_if(uses("stream_chunks("), streams);
 
-  std::set<std::pair<Op, Type>> functions;
-  for (const Kernel& kernel : context.program.kernels()) {
-    for_each<Compute>(kernel, [&](const Compute& compute, std::int64_t) {
-      const Operation operation = compute.operation;
-      if (info(operation.op()).is_function) functions.emplace(operation.op(), operation.operands());
-    });
-  }
-  for (const auto& [op, type] : functions) print_function(context, info(op), type, has_packs, out);
-
+  print_cpu_functions(target, needs, has_packs, out);
   add_if(uses(" prefetch("), prefetching);
   add_if(uses("prefetch_lanes<"), prefetching_lanes);
   add_if(uses("are_equal<"), equal_lengths);
-  print_cpu_teams(context, module, uses("stream_chunks("), out);
-  return std::move(out).take();
+  print_cpu_teams(target, needs, out);
 }
 
 }  // namespace codegraph::detail

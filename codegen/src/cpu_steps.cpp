@@ -82,7 +82,7 @@ struct Team {
 };
 
 template <class Steps>
-void in_team(int, char* scratch, void (*after_stage)(void*), void* context, Steps steps) {
+void in_team(int, char* scratch, u64, void (*after_stage)(void*), void* context, Steps steps) {
   Team team{scratch, after_stage, context};
   steps(team);
 }
@@ -117,7 +117,7 @@ struct Team {
   }
   template <class Kernel>
   void share(const Kernel& kernel) {
-    if constexpr (Kernel::is_tiled) run_tiles(kernel, rank, helpers, scratch + rank * scratch_bytes);
+    if constexpr (Kernel::is_tiled) run_tiles(kernel, rank, helpers, scratch);
     else share_tasks(kernel);
   }
 
@@ -144,7 +144,7 @@ struct Team {
 };
 
 template <class Steps>
-void in_team(int workers, char* scratch, void (*after_stage)(void*), void* context, Steps steps) {
+void in_team(int workers, char* scratch, u64 scratch_bytes, void (*after_stage)(void*), void* context, Steps steps) {
   if (workers > 1 && workers > omp_get_max_threads()) workers = omp_get_max_threads();
   if (workers <= 1) {
     Team team{scratch, after_stage, context};
@@ -157,7 +157,8 @@ void in_team(int workers, char* scratch, void (*after_stage)(void*), void* conte
     fenv_t own;
     fegetenv(&own);
     fesetenv(&callers);
-    Team team{scratch, after_stage, context, omp_get_thread_num(), omp_get_num_threads()};
+    const int rank = omp_get_thread_num();
+    Team team{scratch + rank * scratch_bytes, after_stage, context, rank, omp_get_num_threads()};
     steps(team);
     fesetenv(&own);
   }
@@ -186,25 +187,27 @@ void print_steps(const Module& module, const Steps& steps, int depth, Writer& ou
 
 }  // namespace
 
-void print_cpu_teams(const Context& context, const Module& module, bool has_streamed_stores,
-                     Writer& out) {
+void print_cpu_teams(const Target& target, const Needs& needs, Writer& out) {
   out.verbatim(tasks);
-  if (has_streamed_stores) out.verbatim(fence);
+  if (needs.uses("stream_chunks(")) out.verbatim(fence);
   out.line("}}");
   out.verbatim(task_count);
-  out.line("[[maybe_unused]] constexpr u64 scratch_bytes = {};  // For each worker.",
-           module.scratch_bytes);
-  if (module.scratch_bytes > 0) out.verbatim(cpu_tile_runner());
-  out.verbatim(context.target.openmp ? openmp_team : serial_team);
+  if (needs.has_tiles) out.verbatim(cpu_tile_runner());
+  if (target.is_standalone) {
+    out.verbatim(fmt::format("\n#ifdef _OPENMP{}#else{}#endif\n", openmp_team, serial_team));
+  } else {
+    out.verbatim(target.openmp ? openmp_team : serial_team);
+  }
 }
 
 void print_cpu_entry(const Context& context, const Module& module, Writer& out) {
   out.blank();
-  out.line("extern \"C\" void {}(void* const* buffers, const i64* sizes, i64 count, u32* failures,",
-           cpu_entry_name);
+  out.line("{}void {}(void* const* buffers, const i64* sizes, i64 count, u32* failures,",
+           context.target.is_standalone ? "" : "extern \"C\" ", cpu_entry_name);
   out.open("    int workers, void* scratch, void (*after_stage)(void*), void* context)");
   out.open(
-      "in_team(workers, (char*)scratch, after_stage, context, [&]([[maybe_unused]] Team& team)");
+      "in_team(workers, (char*)scratch, {}, after_stage, context, [&]([[maybe_unused]] Team& team)",
+      module.scratch_bytes);
   bool rotates = false;
   for_each_step(module.steps, [&](const Step& step, std::int64_t) {
     rotates = rotates || std::holds_alternative<Rotation>(step.kind);

@@ -33,7 +33,7 @@ struct Tile {
   void run() const {
     const i64 trips = kernel.trips();
     for (i64 first = 0; first == 0 || first < trips; first += Kernel::depth) {
-      const i64 steps = trips - first < Kernel::depth ? trips - first : Kernel::depth;
+      const i64 steps = trips - first < Kernel::depth ? trips - first : i64(Kernel::depth);
       pack_columns(first, steps);
       for (i64 row = top; row < bottom; row += high) {
         const int rows = bottom - row < high ? bottom - row : high;
@@ -173,7 +173,7 @@ class CpuTileFrame : public CpuFrame {
   }
 
   void print_type(std::string_view name) override {
-    out().open("struct {} : {}", name, arguments_type(launch()));
+    open_type(name);
     out().line("static constexpr bool is_tiled = true, is_ragged = {};", !kernel().is_box());
     out().line("static constexpr bool rows_run_along_trips = {}, columns_run_along_trips = {};",
                runs_along_trips(context(), kernel(), reuse_, reuse_.rows),
@@ -226,7 +226,8 @@ class CpuTileFrame : public CpuFrame {
     out().line("alignas(64) OfColumns columns[{}][depth];", panels());
     out().line("alignas(64) OfRows rows[depth];");
     out().close(";");
-    out().line("static_assert(sizeof(Scratch) <= scratch_bytes);");
+    out().line("static_assert(sizeof(Scratch) <= {}, \"the host gives no more\");",
+               scratch_bytes());
   }
 
   /// Opens a member function that takes a layer and then `parameters`.

@@ -93,6 +93,8 @@ Launch describe(const Context& context, const Stage& stage, std::int64_t runs) {
   return launch;
 }
 
+}  // namespace
+
 std::vector<Amount> list_open_amounts(const ProgramData& program) {
   std::vector<Amount> amounts;
   const auto add = [&](const Amount& amount) {
@@ -115,8 +117,6 @@ std::vector<Amount> list_open_amounts(const ProgramData& program) {
   return amounts;
 }
 
-}  // namespace
-
 std::size_t Launch::heaviest_part() const {
   const auto cost = [](const LaunchPart& part) {
     return part.cost * static_cast<double>(part.threads.typical());
@@ -138,10 +138,9 @@ double Launch::total_cost(std::size_t count) const {
 }
 
 bool Module::serves(std::span<const std::int64_t> values) const {
-  constexpr double most = 1 << 28;  // An index is a sum of a few.
   const std::vector<Amount> amounts(values.begin(), values.end());
-  return std::ranges::all_of(narrow_amounts,
-                             [&](const Amount& one) { return one.magnitude_at(amounts) <= most; });
+  return std::ranges::all_of(
+      narrow_amounts, [&](const Amount& one) { return one.magnitude_at(amounts) <= most_narrow; });
 }
 
 Module Module::at(std::span<const std::int64_t> values) const {

@@ -40,6 +40,20 @@ constexpr Dialect cuda{
     .from_partner = "__shfl_xor_sync(~0U, {}, {})",
 };
 
+constexpr std::array unfused_in_cuda{OwnFunction{{Op::add, Type::float32}, "__fadd_rn"},
+                                     OwnFunction{{Op::sub, Type::float32}, "__fsub_rn"},
+                                     OwnFunction{{Op::add, Type::float64}, "__dadd_rn"},
+                                     OwnFunction{{Op::sub, Type::float64}, "__dsub_rn"}};
+
+/// Its kernels are launched from their own file, and nvcc may be given any flags.
+constexpr Dialect standalone_cuda = [] {
+  Dialect words = cuda;
+  words.unfused = unfused_in_cuda;
+  words.kernel = "__global__ __launch_bounds__({}) void";
+  words.hungry_kernel = "__global__ __launch_bounds__({}, {}) void";
+  return words;
+}();
+
 // NVIDIA's OpenCL has an erfc far slower than CUDA's. The polynomial here is a minimax fit, in
 // t = 2 / (2 + x), of erfc(x) exp(x^2) / t. The result is within 6 ULP, plus the error of exp.
 constexpr std::array opencl_functions{
@@ -113,9 +127,10 @@ std::string real_literal(const Dialect& dialect, Type type, Bits value) {
 
 }  // namespace
 
-const Dialect& dialect_of(Language language) {
-  if (language == Language::cpp) return cpp;
-  return language == Language::cuda ? cuda : opencl;
+const Dialect& dialect_of(const Target& target) {
+  if (target.language == Language::cpp) return cpp;
+  if (target.language == Language::opencl) return opencl;
+  return target.is_standalone ? standalone_cuda : cuda;
 }
 
 std::string_view value_type(Type type) {

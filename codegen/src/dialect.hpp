@@ -26,6 +26,9 @@ struct Dialect {
   std::string_view bits_of_float64;
   std::span<const OwnFunction> own_functions;
 
+  /// Where no pragma stops the compiler from fusing: sums and differences that it leaves alone.
+  std::span<const OwnFunction> unfused;
+
   // For a GPU:
   std::string_view helper;         ///< What a function that kernels call is declared with.
   std::string_view kernel;         ///< Of the threads in a block.
@@ -46,7 +49,7 @@ struct Dialect {
   std::string_view from_partner;  ///< Of a value and the bits in which the other lane differs.
 };
 
-const Dialect& dialect_of(Language language);
+const Dialect& dialect_of(const Target& target);
 
 /// The same in every dialect, thanks to `type_definitions`.
 std::string_view value_type(Type type);

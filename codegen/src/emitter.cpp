@@ -208,6 +208,10 @@ Emitter::Expression Emitter::spell(Operation operation, std::vector<Expression> 
     return {
         fmt::format("{}({})", function_name(context_.dialect, operation), fmt::join(texts, ", "))};
   }
+  for (const OwnFunction& unfused : context_.dialect.unfused) {
+    if (unfused.operation == operation && context_.settings.math == Math::exact)
+      return {fmt::format("{}({})", unfused.name, fmt::join(texts, ", "))};
+  }
   if (op.op == Op::select) {
     // A scalar `&` of truth values is an int, and the two sides must have one type.
     const auto side = [&](const Expression& operand) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "context.hpp"
+#include "kernels.hpp"
 #include "writer.hpp"
 
 namespace codegraph::detail {
@@ -10,8 +11,7 @@ namespace codegraph::detail {
 void print_cpu_stage(const Context& context, const Stage& stage, Launch& launch, Writer& out);
 
 /// The definitions by which stages are shared among cores.
-void print_cpu_teams(const Context& context, const Module& module, bool has_streamed_stores,
-                     Writer& out);
+void print_cpu_teams(const Target& target, const Needs& needs, Writer& out);
 
 /// The definitions by which a core runs tiles.
 std::string_view cpu_tile_runner();
@@ -23,9 +23,9 @@ void print_cpu_entry(const Context& context, const Module& module, Writer& out);
 void print_gpu_stage(const Context& context, const Stage& stage, Launch& launch, Writer& out);
 
 /// The definitions that these CPU kernels need, and no others.
-std::string cpu_prelude(const Context& context, const Module& module, std::string_view kernels);
+void print_cpu_prelude(const Target& target, const Needs& needs, Writer& out);
 
 /// What a GPU kernel calls where a guard fails.
-void print_gpu_guards(const Context& context, Writer& out);
+void print_gpu_guards(const Target& target, Writer& out);
 
 }  // namespace codegraph::detail

@@ -186,8 +186,8 @@ void print_parts(const Context& context, std::span<const std::unique_ptr<GpuFram
 
 }  // namespace
 
-void print_gpu_guards(const Context& context, Writer& out) {
-  const Dialect& words = context.dialect;
+void print_gpu_guards(const Target& target, Writer& out) {
+  const Dialect& words = dialect_of(target);
   out.blank();
   out.line("// Marks an instance as failed, and lists it too unless very many have.");
   out.open("{}void fail({}u32* failures, i64 count, i64 instance, u32 site)", words.helper,
@@ -200,7 +200,7 @@ void print_gpu_guards(const Context& context, Writer& out) {
   out.line("entry[0] = (u32)instance;");
   out.line("entry[1] = (u32)(instance >> 32);");
   out.line("entry[2] = site;");
-  if (context.target.language == Language::cuda) {
+  if (target.language == Language::cuda) {
     out.line("if (place > 0) return;");
     out.line("u32* alarm = (u32*)((u64)entry[{} + 1] << 32 | entry[{}]);", 3 * most_listed_failures,
              3 * most_listed_failures);

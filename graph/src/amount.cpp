@@ -30,51 +30,42 @@ std::int64_t checked_product(std::int64_t a, std::int64_t b) {
 
 }  // namespace
 
-struct Amount::Factor {
-  enum class Kind : std::uint8_t { size, divided, maximum };
+std::int64_t Amount::Factor::typical() const {
+  if (kind == Kind::size) return second.typical();
+  return kind == Kind::divided ? first.typical() / second.typical()
+                               : std::max(first.typical(), second.typical());
+}
 
-  Kind kind;
-  Amount first;   ///< Of a size: which.
-  Amount second;  ///< Of a size: its typical value.
+Amount Amount::Factor::at(std::span<const Amount> sizes) const {
+  if (kind == Kind::size) return sizes[static_cast<std::size_t>(first.fixed())];
+  return kind == Kind::divided ? quotient(first.at(sizes), second.fixed())
+                               : larger(first.at(sizes), second.at(sizes));
+}
 
-  std::int64_t typical() const {
-    if (kind == Kind::size) return second.typical();
-    return kind == Kind::divided ? first.typical() / second.typical()
-                                 : std::max(first.typical(), second.typical());
+std::string Amount::Factor::text(std::span<const std::string> names,
+                                 std::string_view widening) const {
+  std::vector<std::string> wide;
+  for (std::size_t which = 0; which < most_sizes; ++which) {
+    const std::string name = which < names.size() ? names[which] : size_name(which);
+    if (kind == Kind::size && first == static_cast<std::int64_t>(which)) return name;
+    wide.push_back(std::string(widening) + name);
   }
+  return kind == Kind::divided
+             ? fmt::format("({} / {})", first.text(wide), second.fixed())
+             : fmt::format("({0} > {1} ? {0} : {1})", first.text(wide), second.text(wide));
+}
 
-  Amount at(std::span<const Amount> sizes) const {
-    if (kind == Kind::size) return sizes[static_cast<std::size_t>(first.fixed())];
-    return kind == Kind::divided ? quotient(first.at(sizes), second.fixed())
-                                 : larger(first.at(sizes), second.at(sizes));
-  }
-
-  std::string text(std::span<const std::string> names, std::string_view widening) const {
-    std::vector<std::string> wide;
-    for (std::size_t which = 0; which < most_sizes; ++which) {
-      const std::string name = which < names.size() ? names[which] : size_name(which);
-      if (kind == Kind::size && first == static_cast<std::int64_t>(which)) return name;
-      wide.push_back(std::string(widening) + name);
-    }
-    return kind == Kind::divided
-               ? fmt::format("({} / {})", first.text(wide), second.fixed())
-               : fmt::format("({0} > {1} ? {0} : {1})", first.text(wide), second.text(wide));
-  }
-
-  bool operator==(const Factor&) const = default;
-
-  std::strong_ordering operator<=>(const Factor& other) const {
-    if (kind != other.kind) return kind <=> other.kind;
-    return first == other.first ? order(second, other.second) : order(first, other.first);
-  }
-};
+std::strong_ordering Amount::Factor::operator<=>(const Factor& other) const {
+  if (kind != other.kind) return kind <=> other.kind;
+  return first == other.first ? order(second, other.second) : order(first, other.first);
+}
 
 struct Amount::Formula {
-  using Product = std::vector<Factor>;  ///< Sorted.
+  using Factors = std::vector<Factor>;  ///< Sorted.
 
-  std::map<Product, std::int64_t> coefficients;  ///< None is 0.
+  std::map<Factors, std::int64_t> coefficients;  ///< None is 0.
 
-  void add(const Product& product, std::int64_t coefficient) {
+  void add(const Factors& product, std::int64_t coefficient) {
     std::int64_t& sum = coefficients[product];
     sum = checked_sum(sum, coefficient);
     if (sum == 0) coefficients.erase(product);
@@ -142,6 +133,30 @@ double Amount::magnitude_at(std::span<const Amount> sizes) const {
   return sum;
 }
 
+Amount Amount::magnitude() const {
+  Amount sum;
+  for (const auto& [coefficient, factors] : products()) {
+    Amount term = checked_product(coefficient, coefficient < 0 ? -1 : 1);
+    for (const Factor& factor : factors) {
+      if (factor.kind == Factor::Kind::size) term *= of(factor);
+      if (factor.kind == Factor::Kind::divided) term *= factor.first.magnitude();
+      if (factor.kind == Factor::Kind::maximum)
+        term *= bound_of(factor.first.magnitude(), factor.second.magnitude());
+    }
+    sum += term;
+  }
+  return sum;
+}
+
+std::vector<Amount::Product> Amount::products() const {
+  const Formula terms = formula();
+  std::vector<Product> all;
+  all.reserve(terms.coefficients.size());
+  for (const auto& [factors, coefficient] : terms.coefficients)
+    all.push_back({coefficient, factors});
+  return all;
+}
+
 std::size_t Amount::count_factors() const {
   if (is_fixed() || formula_->coefficients.size() != 1) return 0;
   const auto& [product, coefficient] = *formula_->coefficients.begin();
@@ -155,7 +170,7 @@ bool Amount::is_multiple_of(std::int64_t factor) const {
 
 std::string Amount::text(std::span<const std::string> names, std::string_view widening) const {
   if (is_fixed()) return fmt::to_string(typical_);
-  std::vector<std::pair<Formula::Product, std::int64_t>> terms(formula_->coefficients.begin(),
+  std::vector<std::pair<Formula::Factors, std::int64_t>> terms(formula_->coefficients.begin(),
                                                                formula_->coefficients.end());
   std::ranges::sort(terms, [](const auto& a, const auto& b) {
     return a.first.size() != b.first.size() ? a.first.size() > b.first.size() : a.first < b.first;
@@ -188,7 +203,7 @@ Amount operator*(const Amount& a, const Amount& b) {
   Amount::Formula result;
   for (const auto& [first, of_first] : left.coefficients) {
     for (const auto& [second, of_second] : right.coefficients) {
-      Amount::Formula::Product product;
+      Amount::Formula::Factors product;
       std::ranges::merge(first, second, std::back_inserter(product));
       result.add(product, checked_product(of_first, of_second));
     }

@@ -35,6 +35,12 @@ void GraphData::add_argument(Argument argument) {
   arguments.push_back(std::move(argument));
 }
 
+std::string_view name_of(Cause cause) {
+  constexpr std::array<std::string_view, 6> names{"truth",    "integer", "real",
+                                                  "division", "index",   "division_or_index"};
+  return names[static_cast<std::size_t>(cause)];
+}
+
 GraphData GraphData::without_nodes() const {
   GraphData copy{
       .constants = constants, .sites = sites, .tables = tables, .folded_wholes = folded_wholes};
@@ -67,6 +73,11 @@ std::string describe(const GraphData& graph, Ref ref, Type type) {
 }  // namespace
 
 }  // namespace detail
+
+std::string_view name_of(Role role) {
+  constexpr std::array<std::string_view, 5> names{"in", "out", "inout", "param", "scalar"};
+  return names[static_cast<std::size_t>(role)];
+}
 
 Graph::Graph(detail::GraphData data)
     : data_(std::make_shared<const detail::GraphData>(std::move(data))) {}

@@ -48,30 +48,14 @@ class BoundsChecker {
       trips_[counter] = count;
       return;
     }
-    Index to_spare = load->from.index;
-    is_sound_ = is_sound_ && !to_spare.indirect && extreme_of(to_spare, -1) >= 0 &&
-                extreme_of(to_spare, 1) <= kernel_.extent(counter);
-    to_spare.add({1, {{counter, 1}}}, -1);
-    conditions_.push_back(std::move(to_spare));
+    const Index& trips = load->from.index;
+    is_sound_ = is_sound_ && !trips.indirect && extreme(trips, -1) >= 0 &&
+                extreme(trips, 1) <= kernel_.extent(counter);
+    conditions_.push_back(trips_to_spare(trips, counter));
   }
 
-  /// The greatest value of an affine index, or with a sign of -1 the least. Each counter, from the
-  /// innermost, goes as far as a condition in terms of those around it lets it.
-  std::int64_t extreme_of(Index index, std::int64_t sign) const {
-    while (!index.terms.empty()) {
-      const Term term = index.terms.back();
-      const std::int64_t direction = term.stride.fixed() * sign > 0 ? 1 : -1;
-      const auto limit = std::ranges::find_if(conditions_, [&](const Index& one) {
-        return !one.terms.empty() && one.terms.back() == Term{term.counter, -direction};
-      });
-      if (limit != conditions_.end()) {
-        index.add(*limit, term.stride * direction);
-      } else {
-        if (direction > 0) index.offset += term.stride * (kernel_.extents[term.counter] - 1);
-        index.terms.pop_back();
-      }
-    }
-    return index.offset.fixed();
+  std::int64_t extreme(const Index& index, std::int64_t sign) const {
+    return extreme_of(kernel_, conditions_, index, sign).fixed();
   }
 
   void check(const Access& access) {
@@ -162,7 +146,7 @@ class BoundsChecker {
         return;
       }
     }
-    here = {here[0] + extreme_of(rest, -1), here[1] + extreme_of(rest, 1)};
+    here = {here[0] + extreme(rest, -1), here[1] + extreme(rest, 1)};
     const Range indirect = index.indirect ? values_of(*index.indirect) : Range{0, 0};
     range = {std::min(range[0], here[0] + indirect[0]), std::max(range[1], here[1] + indirect[1])};
   }
@@ -225,6 +209,29 @@ class BoundsChecker {
 };
 
 }  // namespace
+
+Index trips_to_spare(Index trips, CounterId counter) {
+  trips.add({1, {{counter, 1}}}, -1);
+  return trips;
+}
+
+Amount extreme_of(const Kernel& kernel, std::span<const Index> conditions, Index index,
+                  std::int64_t sign) {
+  while (!index.terms.empty()) {
+    const Term term = index.terms.back();
+    const std::int64_t direction = (term.stride.typical() < 0) == (sign < 0) ? 1 : -1;
+    const auto limit = std::ranges::find_if(conditions, [&](const Index& one) {
+      return !one.terms.empty() && one.terms.back() == Term{term.counter, -direction};
+    });
+    if (limit != conditions.end()) {
+      index.add(*limit, term.stride * direction);
+    } else {
+      if (direction > 0) index.offset += term.stride * (kernel.extents[term.counter] - 1);
+      index.terms.pop_back();
+    }
+  }
+  return index.offset;
+}
 
 std::optional<Overrun> find_overrun(const ProgramData& program, const Kernel& kernel) {
   return BoundsChecker(program, kernel).check();

@@ -104,8 +104,7 @@ class KernelPrinter {
 std::string_view describe(const Buffer& buffer) {
   if (buffer.storage == Storage::table) return "table";
   if (buffer.storage == Storage::temporary) return "temporary";
-  constexpr std::array<std::string_view, 5> roles{"in", "out", "inout", "param", "scalar"};
-  return roles[static_cast<std::size_t>(buffer.role)];
+  return name_of(buffer.role);
 }
 
 void print_steps(const ProgramData& program, const Steps& steps, std::span<const std::string> sizes,

@@ -172,6 +172,11 @@ constexpr Evaluators make_evaluators() {
 
 constinit const Evaluators evaluators = make_evaluators();
 
+const OpInfo* find_op(std::string_view name) {
+  const auto* const row = std::ranges::find(op_table, name, &OpInfo::name);
+  return row == op_table.end() ? nullptr : row;
+}
+
 bool is_identity(Operation operation, Bits constant, bool constant_is_first) {
   const Type type = operation.operands();
   switch (operation.op()) {

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <bit>
+#include <numeric>
 #include <vector>
 
 #include <fmt/format.h>
@@ -8,11 +10,6 @@
 
 namespace codegraph::detail {
 namespace {
-
-bool fits(Bits value, Type type) {
-  if (type == Type::boolean) return value <= 1;
-  return size_of(type) == sizeof value || value >> 32U == 0;
-}
 
 void verify_argument(const Argument& argument) {
   if (argument.role == Role::scalar && argument.size != 1)
@@ -27,27 +24,99 @@ void verify_tables(const ConstantTables& tables) {
   }
 }
 
+/// A bit for each type.
+using Types = std::uint8_t;
+
+constexpr Types only(Type type) { return static_cast<Types>(1U << static_cast<unsigned>(type)); }
+
+/// What no value has, and the lack of an operand does.
+constexpr Types no_operand = 1U << type_count;
+
+/// The types of a pure operation's operands and then of its result, or else zeros.
+using Signature = std::array<Types, 4>;
+
+const std::vector<Signature>& signatures() {
+  static const auto* const all = [] {
+    auto* table = new std::vector<Signature>(std::size_t{1} << 16U);
+    for (std::size_t code = 0; code < evaluators.size(); ++code) {
+      const auto operation = std::bit_cast<Operation>(static_cast<std::uint16_t>(code));
+      if (!is_valid(operation) || !info(operation.op()).is_pure) continue;
+      for (int at = 0; at < 3; ++at)
+        (*table)[code][at] = at < arity(operation) ? only(operation.operand(at)) : no_operand;
+      (*table)[code][3] = only(operation.result());
+    }
+    return table;
+  }();
+  return *all;
+}
+
+/// The types that each operand may be used as. Loading a file is mostly looking these up, so there
+/// is a byte for each, all in one array.
+class OperandTypes {
+ public:
+  /// By the kind of an operand: the word of the first, how many there are, and where they start.
+  struct Finder {
+    const Types* types;
+    std::array<std::uint32_t, 4> firsts;
+    std::array<std::uint32_t, 4> counts;
+    std::array<std::size_t, 4> starts;
+
+    Types operator()(Ref ref) const {
+      const auto kind = static_cast<std::size_t>(ref.kind());
+      const std::uint32_t index = ref.word() - firsts[kind];
+      return index < counts[kind] ? types[starts[kind] + index] : 0;
+    }
+  };
+
+  explicit OperandTypes(const GraphData& graph)
+      : types_(graph.size() + graph.first_element.back() + graph.constants.size() + 1, 0) {
+    Types* next = types_.data() + graph.size();
+    for (const Argument& argument : graph.arguments)
+      next = std::fill_n(next, argument.size, argument.role == Role::out ? 0 : only(argument.type));
+    *std::ranges::transform(graph.constants, next, types_holding).out = no_operand;
+
+    find.firsts = {0, Ref::limit, 2 * Ref::limit, Ref().word()};
+    find.counts = {static_cast<std::uint32_t>(graph.size()), graph.first_element.back(),
+                   static_cast<std::uint32_t>(graph.constants.size()), 1};
+    std::exclusive_scan(find.counts.begin(), find.counts.end(), find.starts.begin(),
+                        std::size_t{0});
+    find.types = types_.data();
+  }
+
+  /// None for a node that is yet to come, is no value, or may not be used here.
+  Types* of_nodes() { return types_.data(); }
+
+  Finder find{};
+
+ private:
+  static Types types_holding(Bits value) {
+    constexpr Types wide = only(Type::int64) | only(Type::uint64) | only(Type::float64);
+    constexpr Types numbers = wide | only(Type::int32) | only(Type::uint32) | only(Type::float32);
+    if (fits(value, Type::boolean)) return numbers | only(Type::boolean);
+    return fits(value, Type::int32) ? numbers : wide;
+  }
+
+  LargeArray<Types> types_;
+};
+
 class GraphVerifier {
  public:
-  explicit GraphVerifier(const GraphData& graph) : graph_(graph) {}
+  GraphVerifier(const GraphData& graph, const std::function<std::string(std::size_t)>& name)
+      : graph_(graph), name_(name), types_(graph) {}
 
-  void verify() {
+  void verify(const std::function<std::size_t()>& more) {
     std::ranges::for_each(graph_.arguments, verify_argument);
     verify_tables(graph_.tables);
-    for (std::uint32_t node = 0; node < graph_.size(); ++node) {
-      if (!has_operands(node)) refuse(node, "has a missing or ill-typed operand");
-      if (!reads_in_bounds(node)) refuse(node, "reads outside its array");
-      if (graph_.is_safeguarded && graph_.operations[node].op() == Op::require)
-        refuse(node, "has a fault that no guard sees to");
-      is_visible_.push_back(true);
-      if (!fits_regions(node)) refuse(node, "is out of place in a loop or a branch");
+    for (std::uint32_t node = 0; node < graph_.size();) {
+      const std::size_t end = more();
+      for (node = pass_pure(node, end); node < end; node = pass_pure(node + 1, end)) verify(node);
     }
     if (!open_.empty() || !pending_.empty())
       throw Error("the graph ends inside a loop or a branch");
     for (std::size_t at = 0; at < graph_.arguments.size(); ++at) {
       const Argument& argument = graph_.arguments[at];
       for (const Ref ref : graph_.outputs[at]) {
-        if (ref.is_none() || is_value(ref, argument.type)) continue;
+        if (ref == Ref() || is_value(ref, argument.type)) continue;
         throw Error(fmt::format("output '{}' has a missing or ill-typed value", argument.name));
       }
     }
@@ -61,25 +130,43 @@ class GraphVerifier {
     std::size_t advanced = 0;
   };
 
-  [[noreturn]] static void refuse(std::uint32_t node, std::string_view fault) {
-    throw Error(fmt::format("node {} of the graph {}", node, fault));
+  [[noreturn]] void refuse(std::uint32_t node, std::string_view fault) const {
+    throw Error(fmt::format(
+        "{} {}", name_ ? name_(node) : fmt::format("node {} of the graph", node), fault));
   }
 
-  bool is_value(Ref ref, Type type) const {
-    switch (ref.kind()) {
-      case Ref::Kind::node:
-        return ref.index() < is_visible_.size() && is_visible_[ref.index()] &&
-               graph_.operations[ref.index()].result() == type;
-      case Ref::Kind::input: {
-        if (ref.index() >= graph_.first_element.back()) return false;
-        const Argument& argument = graph_.arguments[graph_.argument_of(ref)];
-        return argument.role != Role::out && argument.type == type;
-      }
-      case Ref::Kind::constant:
-        return ref.index() < graph_.constants.size() && fits(graph_.constants[ref.index()], type);
-      default:
-        return false;
+  void verify(std::uint32_t node) {
+    if (!has_operands(node)) refuse(node, "has a missing or ill-typed operand");
+    if (!reads_in_bounds(node)) refuse(node, "reads outside its array");
+    if (graph_.is_safeguarded && graph_.operations[node].op() == Op::require)
+      refuse(node, "has a fault that no guard sees to");
+    if (!fits_regions(node)) refuse(node, "is out of place in a loop or a branch");
+  }
+
+  /// Returns the first node from this one on that is not pure and well formed.
+  std::uint32_t pass_pure(std::uint32_t first, std::size_t end) {
+    const Signature* const table = signatures().data();
+    const std::span operations(graph_.operations.data(), end);
+    const Operands* const operands = graph_.operands.data();
+    Types* const results = types_.of_nodes();
+    const OperandTypes::Finder types_of = types_.find;  // A copy, which no store can change.
+    std::uint32_t node = first;
+    for (; node < operations.size(); ++node) {
+      const Signature& wanted = table[operations[node].code()];
+      const auto [a, b, c] = operands[node];
+      if ((types_of(a) & wanted[0]) == 0 || (types_of(b) & wanted[1]) == 0 ||
+          (types_of(c) & wanted[2]) == 0)
+        break;
+      results[node] = wanted[3];
     }
+    if (node > first) closed_ = {};
+    return node;
+  }
+
+  bool is_value(Ref ref, Type type) const { return (types_.find(ref) & only(type)) != 0; }
+
+  void show(Ref node) {
+    types_.of_nodes()[node.index()] = only(graph_.operations[node.index()].result());
   }
 
   /// Tokens and variables are left to `fits_regions`.
@@ -91,7 +178,7 @@ class GraphVerifier {
     for (int position = links; position < 3; ++position) {
       const Ref ref = graph_.operands[node][position];
       const bool expected = position < arity(operation);
-      if (expected ? !is_value(ref, operation.operand(position)) : !ref.is_none()) return false;
+      if (expected ? !is_value(ref, operation.operand(position)) : ref != Ref()) return false;
     }
     return op != Op::instance || operation.result() == Type::int64;
   }
@@ -129,20 +216,16 @@ class GraphVerifier {
     if (operation.op() != Op::result) closed_ = {};
     switch (operation.op()) {
       case Op::guard:
-        is_visible_[node] = false;
         return open_.empty();
       case Op::carry:
-        is_visible_[node] = false;
         pending_.push_back(self);
         return true;
       case Op::loop:
       case Op::branch:
-        is_visible_[node] = false;
-        for (const Ref ref : pending_) is_visible_[ref.index()] = true;
+        for (const Ref ref : pending_) show(ref);
         open_.push_back({node, self, std::exchange(pending_, {})});
         return operation.operands() == Type::boolean;
       case Op::next: {
-        is_visible_[node] = false;
         if (open_.empty()) return false;
         Region& region = open_.back();
         const std::size_t at = region.advanced++;
@@ -152,9 +235,11 @@ class GraphVerifier {
       case Op::end:
         return operation.operands() == Type::boolean && close(token, self);
       case Op::result:
+        show(self);
         return token == closed_.token && std::ranges::count(closed_.variables, variable) > 0 &&
                has_its_type();
       default:
+        show(self);
         return true;
     }
   }
@@ -163,21 +248,28 @@ class GraphVerifier {
     if (open_.empty() || !pending_.empty()) return false;
     closed_ = std::move(open_.back());
     open_.pop_back();
-    std::fill(is_visible_.begin() + closed_.start, is_visible_.end(), false);
-    for (const Ref ref : closed_.variables) is_visible_[ref.index()] = false;
+    std::fill(&types_.of_nodes()[closed_.start], &types_.of_nodes()[end.index()], 0);
+    for (const Ref ref : closed_.variables) types_.of_nodes()[ref.index()] = 0;
     return std::exchange(closed_.token, end) == token &&
            closed_.advanced == closed_.variables.size();
   }
 
   const GraphData& graph_;
-  std::vector<bool> is_visible_;  ///< Whether each node so far is a value that may be used here.
-  std::vector<Ref> pending_;      ///< The variables of the region about to open.
+  const std::function<std::string(std::size_t)>& name_;
+  OperandTypes types_;
+  std::vector<Ref> pending_;  ///< The variables of the region about to open.
   std::vector<Region> open_;
   Region closed_;  ///< That whose results may come next.
 };
 
 }  // namespace
 
-void verify(const GraphData& graph) { GraphVerifier(graph).verify(); }
+void verify(const GraphData& graph, const std::function<std::string(std::size_t)>& name) {
+  GraphVerifier(graph, name).verify([&] { return graph.size(); });
+}
+
+void verify_as_set(const GraphData& graph, const std::function<std::size_t()>& more) {
+  GraphVerifier(graph, {}).verify(more);
+}
 
 }  // namespace codegraph::detail

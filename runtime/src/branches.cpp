@@ -20,7 +20,7 @@ std::string list_instances(std::span<const std::size_t> instances) {
   return text;
 }
 
-std::string explain(const GuardSite& site) {
+std::string explain(const GuardSite& site, std::string_view location) {
   switch (site.cause) {
     case Cause::division:
       return "an integer division by zero";
@@ -29,8 +29,7 @@ std::string explain(const GuardSite& site) {
     case Cause::division_or_index:
       return "an integer division by zero, or gather was given an index outside its array";
     default:
-      return fmt::format("the branch or conversion at {} differs from the trace",
-                         source_lines({&site, 1}).front());
+      return fmt::format("the branch or conversion at {} differs from the trace", location);
   }
 }
 
@@ -61,6 +60,12 @@ void count_by_site(std::span<const GuardSite> sites, std::span<const Failure> fa
 
 }  // namespace
 
+std::vector<std::string> explain(std::span<const GuardSite> sites) {
+  std::vector<std::string> texts = source_lines(sites);
+  for (std::size_t at = 0; at < sites.size(); ++at) texts[at] = explain(sites[at], texts[at]);
+  return texts;
+}
+
 GuardError make_guard_error(std::span<const GuardSite> sites, std::span<const Failure> failures,
                             std::size_t count) {
   std::vector<std::size_t> instances;
@@ -81,7 +86,8 @@ GuardError make_guard_error(std::span<const GuardSite> sites, std::span<const Fa
       break;
     }
     left_the_path = left_the_path || !sites[number].is_fault();
-    text += fmt::format("\n  {}: {}", list_instances(failed), explain(sites[number]));
+    text += fmt::format("\n  {}: {}", list_instances(failed),
+                        explain(sites.subspan(number, 1)).front());
   }
   if (left_the_path)
     text += "\nWrite the choice with select, or use jit, which answers on any path.";

@@ -11,6 +11,9 @@
 
 namespace codegraph::detail {
 
+/// What it means when each one's guard fails.
+std::vector<std::string> explain(std::span<const GuardSite> sites);
+
 /// `failures` index `sites`. `count` is that of the call.
 GuardError make_guard_error(std::span<const GuardSite> sites, std::span<const Failure> failures,
                             std::size_t count);

@@ -37,14 +37,14 @@ struct Copies {
   std::vector<Passed> passed;
 };
 
-void compare(const Argument& argument, const void* results, const void* expected,
-             Comparison& found) {
+void compare(const Argument& argument, std::size_t count, const void* results, const void* expected,
+             std::string_view reference, Comparison& found) {
   const auto number = [&](Bits bits) {
     return from_bits<double>(convert(bits, argument.type, Type::float64));
   };
   double largest = 0;
   double difference = 0;
-  for (std::size_t at = 0; at < argument.size; ++at) {
+  for (std::size_t at = 0; at < count * argument.size; ++at) {
     const Bits ours = read_element(argument.type, results, at);
     const Bits theirs = read_element(argument.type, expected, at);
     const double a = number(ours);
@@ -55,11 +55,12 @@ void compare(const Argument& argument, const void* results, const void* expected
     difference = is_rounding ? std::max(difference, std::abs(a - b))
                              : std::numeric_limits<double>::infinity();
     if (found.differing++ > 0) continue;
-    found.first_difference =
-        fmt::format("element {} of '{}' is {}, but the body gives {}", at, argument.name,
-                    format_value(argument.type, ours), format_value(argument.type, theirs));
+    found.first_difference = fmt::format(
+        "element {} of '{}'{} is {}, but the {} gives {}", at % argument.size, argument.name,
+        count == 1 ? "" : fmt::format(" in instance {}", at / argument.size),
+        format_value(argument.type, ours), reference, format_value(argument.type, theirs));
   }
-  found.elements += argument.size;
+  found.elements += count * argument.size;
   if (difference > 0) found.error = std::max(found.error, difference / largest);
 }
 
@@ -80,12 +81,46 @@ Comparison check(const Function& function, const ErasedBody& body,
   Comparison found;
   for (std::size_t at = 0; at < arguments.size(); ++at) {
     if (arguments[at].is_written())
-      compare(arguments[at], ours.passed[at].data, theirs.passed[at].data, found);
+      compare(arguments[at], 1, ours.passed[at].data, theirs.passed[at].data, "body", found);
   }
   return found;
 }
 
 }  // namespace detail
+
+std::vector<std::size_t> evaluate(const Graph& graph, std::size_t count,
+                                  std::span<DynamicArray> arguments) {
+  std::vector<detail::Passed> passed = detail::pass_arrays(graph.arguments(), arguments);
+  detail::check_call(graph.arguments(), passed, count);
+  std::vector<detail::HostArray> arrays;
+  for (const Argument& argument : graph.arguments())
+    arrays.push_back({passed[arrays.size()].data, argument.is_shared() ? 0 : argument.size});
+  std::vector<std::size_t> failed;
+  for (std::size_t instance = 0; instance < count; ++instance) {
+    if (!detail::evaluate(graph.data(), arrays, instance)) failed.push_back(instance);
+  }
+  return failed;
+}
+
+Comparison compare(std::span<const Argument> arguments, std::span<const DynamicArray> results,
+                   std::span<const DynamicArray> expected) {
+  if (results.size() != arguments.size() || expected.size() != arguments.size())
+    throw Error("a comparison needs two arrays for each argument");
+  const detail::StandardArithmetic arithmetic;
+  Comparison found;
+  for (std::size_t at = 0; at < arguments.size(); ++at) {
+    const Argument& argument = arguments[at];
+    if (!argument.is_written()) continue;
+    const std::size_t count = expected[at].rows();
+    for (const DynamicArray* array : {&results[at], &expected[at]}) {
+      if (array->type() != argument.type || array->size() != count * argument.size)
+        throw Error(fmt::format("an array for '{}' has another type or size", argument.name));
+    }
+    detail::compare(argument, count, results[at].bytes().data(), expected[at].bytes().data(),
+                    "reference", found);
+  }
+  return found;
+}
 
 std::ostream& operator<<(std::ostream& stream, const Comparison& comparison) {
   if (comparison)

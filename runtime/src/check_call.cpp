@@ -89,6 +89,19 @@ void check_overlaps(std::span<const Argument> arguments, std::span<const Passed>
 
 }  // namespace
 
+std::vector<Passed> pass_arrays(std::span<const Argument> arguments,
+                                std::span<DynamicArray> arrays) {
+  std::vector<Passed> all;
+  for (DynamicArray& array : arrays) {
+    Passed passed{.data = array.bytes().data(), .size = array.size(), .type = array.type()};
+    passed.is_scalar = all.size() < arguments.size() &&
+                       arguments[all.size()].role == Role::scalar && passed.size == 1;
+    if (passed.is_scalar) passed.scalar = read_element(passed.type, passed.data, 0);
+    all.push_back(passed);
+  }
+  return all;
+}
+
 void check_call(std::span<const Argument> arguments, std::span<Passed> passed, std::size_t count) {
   if (passed.size() != arguments.size()) {
     std::vector<std::string_view> names;

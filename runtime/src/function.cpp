@@ -173,6 +173,11 @@ const detail::FunctionState& Function::state() const {
   return *state_;
 }
 
+void Function::apply(std::size_t count, std::span<DynamicArray> arguments) const {
+  std::vector<detail::Passed> passed = detail::pass_arrays(state().arguments(), arguments);
+  state().call(count, passed);
+}
+
 std::span<const Argument> Function::arguments() const { return state().arguments(); }
 
 Report Function::report() const { return state().report(); }

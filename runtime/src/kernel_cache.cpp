@@ -6,6 +6,8 @@
 
 #include <cstdlib>
 
+#include <codegraph/cache.hpp>
+#include <codegraph/error.hpp>
 #include <codegraph/ir/checksum.hpp>
 
 #include "system/files.hpp"
@@ -43,6 +45,19 @@ std::optional<fs::path> find_directory() {
   return is_private ? std::optional(directory) : std::nullopt;
 }
 
+/// Those that a process died writing count too.
+std::vector<fs::directory_entry> list_entries(const fs::path& directory) {
+  std::vector<fs::directory_entry> entries;
+  std::error_code error;
+  for (fs::directory_iterator next(directory, error); !error && next != end(next);
+       next.increment(error)) {
+    if (next->path().filename().string().find(".kernel") != std::string::npos)
+      entries.push_back(*next);
+  }
+  if (error) throw Error(fmt::format("cannot read '{}': {}", directory.string(), error.message()));
+  return entries;
+}
+
 /// An entry is its key, the checksum of its binary, and the binary.
 std::optional<std::string> read_entry(const fs::path& path, std::string_view key) {
   constexpr std::size_t checksum_length = 16;
@@ -74,3 +89,32 @@ Compiled compile_with_cache(std::string_view toolchain, std::string_view source,
 }
 
 }  // namespace codegraph::detail
+
+namespace codegraph {
+
+CacheStatus cache_status() {
+  CacheStatus status{detail::find_directory().value_or("")};
+  if (status.directory.empty()) return status;
+  for (const std::filesystem::directory_entry& entry : detail::list_entries(status.directory)) {
+    std::error_code is_gone;
+    const std::uintmax_t bytes = entry.file_size(is_gone);
+    if (is_gone) continue;
+    ++status.entries;
+    status.bytes += bytes;
+  }
+  return status;
+}
+
+CacheStatus clear_cache() {
+  CacheStatus before = cache_status();
+  if (before.directory.empty()) return before;
+  for (const std::filesystem::directory_entry& entry : detail::list_entries(before.directory)) {
+    const std::filesystem::path& path = entry.path();
+    std::error_code error;
+    std::filesystem::remove(path, error);
+    if (error) throw Error(fmt::format("cannot remove '{}': {}", path.string(), error.message()));
+  }
+  return before;
+}
+
+}  // namespace codegraph

@@ -5,12 +5,12 @@
 #include <ostream>
 #include <span>
 
+#include <codegraph/ir/text.hpp>
+
 namespace codegraph {
 namespace {
 
-std::string counted(std::size_t count, std::string_view one, std::string_view plural = "s") {
-  return fmt::format("{} {}{}", count, one, count == 1 ? "" : plural);
-}
+using detail::counted;
 
 void print_branches(std::ostream& stream, const Report& report) {
   if (report.paths > 1) {

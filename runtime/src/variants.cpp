@@ -16,13 +16,9 @@ namespace {
 constexpr std::array<std::string_view, 5> automatic_order{"openmp", "serial", "cuda", "opencl",
                                                           "interpreter"};
 
-/// So many instances are parallelism enough.
-constexpr std::size_t large_batch = 64;
-
 /// Each difference in shape costs a compilation, so this gives only those that the code depends on.
 CallShape shape_of(const ProgramData& program, const Call& call, bool on_device) {
   constexpr std::size_t alignment = 16;
-  constexpr std::size_t cache_bytes = std::size_t{64} << 20U;
   CallShape shape{.batched = call.count != 1,
                   .is_large_batch = program.uncut && call.count >= large_batch,
                   .resumes = !call.only.empty()};
@@ -44,7 +40,7 @@ CallShape shape_of(const ProgramData& program, const Call& call, bool on_device)
     }
   }
   if (!on_device) {
-    shape.exceeds_cache = shape.batched && bytes > cache_bytes;
+    shape.exceeds_cache = shape.batched && bytes > cached_bytes;
     shape.aligned = !shape.exceeds_cache || (shape.aligned && is_host_aligned);
   }
   return shape;

@@ -29,7 +29,8 @@ struct Request {
 Request parse(std::span<char* const> words) {
   const std::set<std::string> known{"latency",       "tracing",       "scale",       "cpu",
                                     "coupled-cpu",   "gpu",           "coupled-gpu", "paper",
-                                    "branching-cpu", "branching-gpu", "family-cpu",  "family-gpu"};
+                                    "branching-cpu", "branching-gpu", "family-cpu",  "family-gpu",
+                                    "files",         "emitted-cpu",   "emitted-gpu"};
   Request request;
   for (std::size_t at = 1; at < words.size(); ++at) {
     const std::string word = words[at];
@@ -48,6 +49,24 @@ Request parse(std::span<char* const> words) {
   return request;
 }
 
+/// Returns whether this build has them.
+bool measure_gpu_sections([[maybe_unused]] const Request& request,
+                          [[maybe_unused]] bench::Results& results) {
+#ifdef HAS_CUDA_BASELINES
+  if (request.wants("gpu")) bench::measure_gpu(results, request.peers);
+  if (request.wants("coupled-gpu")) bench::measure_coupled_gpu(results);
+  if (request.wants("branching-gpu")) bench::measure_branching_gpu(results);
+  if (request.wants("family-gpu")) bench::measure_family_gpu(results, request.peers);
+  if (request.wants("emitted-gpu")) {
+    for (const char* target : {"cuda", "opencl"}) bench::measure_emitted(results, target);
+  }
+  if (request.wants("paper")) bench::measure_paper(results);
+  return true;
+#else
+  return false;
+#endif
+}
+
 void run(const Request& request) {
   bench::Results results;
   bool has_cuda = false;
@@ -64,20 +83,12 @@ void run(const Request& request) {
   if (request.wants("coupled-cpu")) bench::measure_coupled_cpu(results);
   if (request.wants("branching-cpu")) bench::measure_branching_cpu(results);
   if (request.wants("family-cpu")) bench::measure_family_cpu(results);
-#ifdef HAS_CUDA_BASELINES
-  if (has_cuda && request.wants("gpu")) bench::measure_gpu(results, request.peers);
-  if (has_cuda && request.wants("coupled-gpu")) bench::measure_coupled_gpu(results);
-  if (has_cuda && request.wants("branching-gpu")) bench::measure_branching_gpu(results);
-  if (has_cuda && request.wants("family-gpu")) bench::measure_family_gpu(results, request.peers);
-  if (has_cuda && request.wants("paper")) bench::measure_paper(results);
-#else
-  has_cuda = false;
-#endif
-  if (!has_cuda)
+  if (request.wants("files")) bench::measure_files(results);
+  if (request.wants("emitted-cpu")) bench::measure_emitted(results, "openmp");
+  if (!has_cuda || !measure_gpu_sections(request, results))
     fmt::print(
-        "\nNot measured: gpu, coupled-gpu, branching-gpu, family-gpu and paper, which need nvcc "
-        "and a CUDA "
-        "device.\n");
+        "\nNot measured: gpu, coupled-gpu, branching-gpu, family-gpu, emitted-gpu and paper, which "
+        "need nvcc and a CUDA device.\n");
   if (!request.json.empty()) results.write_json(request.json);
 }
 

@@ -33,6 +33,12 @@ void measure_family_gpu(Results& results, const std::map<std::string, double>& p
 /// `jax` has JAX's seconds for each workload, if it was run.
 void measure_gpu(Results& results, const std::map<std::string, double>& jax);
 
+/// Saving and loading graphs and data.
+void measure_files(Results& results);
+
+/// Emitted sources, built with their headings' flags, beside the JIT compiler's kernels.
+void measure_emitted(Results& results, const std::string& target);
+
 /// The experiment of the Codegraph paper.
 void measure_paper(Results& results);
 

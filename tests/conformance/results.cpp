@@ -194,6 +194,22 @@ TEST_CASE("exact arithmetic does not fuse a product into a sum") {
   test::check_same(results_of<float>(body, {0x1p-13F}, 1), {0});
 }
 
+TEST_CASE("neighbouring products are not fused where one is subtracted and the other added") {
+  const auto body = [](auto x, auto y) {
+    y[0] = x[0] * x[2] - x[1] * x[3];
+    y[1] = x[0] * x[3] + x[1] * x[2];
+  };
+  constexpr double more = 1 + 0x1p-27;
+  test::check_same(results_of(body, {more, more, more, more}, 2), {0, 2 + 0x1p-25});
+}
+
+TEST_CASE("a rounding to float is kept where its result is widened again") {
+  const auto body = [](auto x, auto y) {
+    for (std::size_t at = 0; at < 2; ++at) y[at] = cg::Real<double>(cg::Real<float>(x[at]));
+  };
+  test::check_same(results_of(body, {0.1, 0.2}, 2), {0.1F, 0.2F});
+}
+
 TEST_CASE("floats, doubles, integers and truth values mix in one loop") {
   const auto body = [](auto x, auto steps, auto flag, auto y) {
     using Whole = decltype(steps);

@@ -188,7 +188,7 @@ TEST_CASE("sizes that differ only when very small raise the least, and are refus
   };
   const cg::Family family = cg::generalize(over_rows(body), quickly);
   check_holds_at(family, body, 6);
-  test::check_error([&] { family.at(5); }, {"size0 must be at least 6", "lower `least`"});
+  test::check_error([&] { family.at(5); }, {"size0 must be at least 6", "a lower `least`"});
   test::check_error([&] { family.at(-3); }, {"size0 = -3", "at least 6"});
   check_holds_at(cg::generalize(over_rows(doubled), {.sizes = {{.least = 1}}}), doubled, 1);
 }

@@ -1,4 +1,5 @@
 #include <iostream>
+#include <sstream>
 
 #include <codegraph/codegen/generate.hpp>
 #include <codegraph/ir/family_data.hpp>
@@ -42,6 +43,20 @@ void compile_for_batches(const cg::detail::ProgramData& program,
   compile_cuda_source(program, settings, {.batched = true, .planar = planar});
 }
 
+template <class Form>
+Form through_bytes(const Form& form, std::span<const cg::detail::GuardSite> sites) {
+  const std::vector<std::string> locations(sites.size(), "somewhere");
+  return std::get<Form>(cg::detail::decode(cg::detail::text_of(encode(form.data(), locations))));
+}
+
+/// The interpreter's run also sees that every program it meets comes back whole from a file.
+template <class Form>
+void check_file_of(const Form& form, std::span<const cg::detail::GuardSite> sites) {
+  if (backend() != "interpreter" || compiles_cuda()) return;
+  const auto text = [](const Form& one) { return (std::ostringstream() << one).str(); };
+  CHECK(text(through_bytes(form, sites)) == text(form));
+}
+
 }  // namespace
 
 void skip_run(const std::string& reason) {
@@ -70,10 +85,7 @@ const std::string& backend() { return chosen(); }
 
 bool compiles_cuda() { return nvrtc().has_value(); }
 
-cg::Graph reloaded(const cg::Graph& graph) {
-  const std::vector<std::string> locations(graph.data().sites.size(), "somewhere");
-  return cg::Graph(cg::detail::decode(encode(graph.data(), locations)));
-}
+cg::Graph reloaded(const cg::Graph& graph) { return through_bytes(graph, graph.data().sites); }
 
 cg::Function compile(const cg::Graph& graph, cg::Math math, cg::Inputs inputs) {
   const cg::Program program = cg::lower(graph);
@@ -83,6 +95,7 @@ cg::Function compile(const cg::Graph& graph, cg::Math math, cg::Inputs inputs) {
 
 cg::Function compile(const cg::Program& program, const cg::Options& options) {
   compile_cuda_source(program.data(), cg::detail::settings_of(options));
+  check_file_of(program, program.data().sites);
   cg::Function function = cg::compile(program, options);
   CHECK(function.report().backend == backend());
   return function;
@@ -90,6 +103,7 @@ cg::Function compile(const cg::Program& program, const cg::Options& options) {
 
 cg::FamilyFunction compile(const cg::Family& family, const cg::Options& options) {
   compile_cuda_source(family.data().program, cg::detail::settings_of(options));
+  check_file_of(family, family.data().program.sites);
   return cg::compile(family, options);
 }
 

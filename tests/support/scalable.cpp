@@ -52,12 +52,12 @@ void Scalable::check(const cg::Function& function, const cg::Sizes& at, double t
   }
 }
 
-const Scalable& scalable_named(const std::string& name) {
+const Scalable& scalable_named(std::string_view name) {
   for (const auto* group : {&products(), &stencils(), &other_scalables()}) {
     const auto found = std::ranges::find(*group, name, &Scalable::name);
     if (found != group->end()) return *found;
   }
-  throw std::invalid_argument("no such program: " + name);
+  throw std::invalid_argument("no such program: " + std::string(name));
 }
 
 }  // namespace test

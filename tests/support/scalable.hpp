@@ -50,6 +50,6 @@ const std::vector<Scalable>& products();
 const std::vector<Scalable>& stencils();
 const std::vector<Scalable>& other_scalables();
 
-const Scalable& scalable_named(const std::string& name);
+const Scalable& scalable_named(std::string_view name);
 
 }  // namespace test

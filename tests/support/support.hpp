@@ -81,6 +81,10 @@ std::vector<T> random_values(std::size_t size, double low = -1, double high = 1)
   return values;
 }
 
+/// Reals from 1 to 2, and integers from 0 to 3.
+std::vector<cg::DynamicArray> random_arrays(std::span<const cg::Argument> arguments,
+                                            std::size_t count);
+
 /// What a body with one array in and one out gives for a batch, on plain numbers.
 template <class T, class Body>
 std::vector<T> run_plainly(const Body& body, const std::vector<T>& x, std::size_t inputs,

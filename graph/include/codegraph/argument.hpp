@@ -17,6 +17,9 @@ enum class Role : std::uint8_t {
   scalar  ///< One number that all instances of a batch read.
 };
 
+/// The name that reports and files use: "inout".
+std::string_view name_of(Role role);
+
 /// One argument of a graph, a program or a function.
 struct Argument {
   std::string name;

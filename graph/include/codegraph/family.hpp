@@ -101,6 +101,9 @@ class Family {
   }
   Program at(const Sizes& sizes) const;
 
+  /// One for each size, in order.
+  std::vector<std::string> size_names() const;
+
   /// The sizes whose traces gave the formulas.
   std::span<const Sizes> fitted_on() const;
 

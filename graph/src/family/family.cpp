@@ -31,6 +31,8 @@ Family::Family(detail::FamilyData data)
 
 Program Family::at(const Sizes& sizes) const { return Program(detail::instantiate(*data_, sizes)); }
 
+std::vector<std::string> Family::size_names() const { return data_->names(); }
+
 std::span<const Sizes> Family::fitted_on() const { return data_->fitted; }
 
 std::span<const Sizes> Family::confirmed_on() const { return data_->confirmed; }

@@ -1,32 +1,39 @@
 #include "file/envelope.hpp"
 
 #include <codegraph/ir/checksum.hpp>
-
-#include "file/fields.hpp"
+#include <codegraph/ir/graph_file.hpp>
 
 namespace codegraph::detail {
 namespace {
 
 /// Its first and last bytes do not survive being treated as text.
 constexpr std::string_view signature = "\211CGRAPH\n";
-constexpr std::uint64_t format_version = 1;
+constexpr std::uint64_t format_version = 2;
 
 /// The signature, the version, the length and the checksum.
 constexpr std::size_t envelope_bytes = signature.size() + 3 * word_bytes;
 
 }  // namespace
 
-std::string seal(std::string_view contents) {
+bool has_cgraph_signature(std::string_view file) { return file.starts_with(signature); }
+
+FieldWriter open_envelope(std::string_view label) {
   FieldWriter out;
   out.bytes(signature);
   out.word(format_version);
-  out.word(envelope_bytes + contents.size());
-  out.bytes(contents);
-  out.word(checksum(out.written()));
-  return std::move(out).finish();
+  out.word(0);
+  out.text(label);
+  return out;
 }
 
-std::string_view unseal(std::string_view file) {
+Bytes seal(FieldWriter file) {
+  const std::uint64_t length = file.written().size() + word_bytes;
+  std::memcpy(&file.written()[signature.size() + word_bytes], &length, word_bytes);
+  file.word(checksum(text_of(file.written())));
+  return std::move(file.written());
+}
+
+Unsealed unseal(std::string_view file) {
   if (file.empty()) throw Error("it is empty");
   if (!signature.starts_with(file.substr(0, signature.size())))
     throw Error("it is not a .cgraph file");
@@ -39,14 +46,15 @@ std::string_view unseal(std::string_view file) {
     throw Error(fmt::format("it is {}: it has {} bytes, and should have {}",
                             file.size() < length ? "cut short" : "damaged", file.size(), length));
   }
-  const std::string_view contents = in.bytes(file.size() - envelope_bytes);
+  FieldReader contents(in.bytes(file.size() - envelope_bytes));
   if (in.word() != checksum(file.substr(0, file.size() - word_bytes)))
     throw Error("it is damaged: its checksum does not match");
-  if (version != format_version) {
+  if (version == 0 || version > format_version) {
     throw Error(fmt::format("its format is version {}, and this codegraph reads up to version {}",
                             version, format_version));
   }
-  return contents;
+  const std::string_view label = contents.text();
+  return {version, label, contents};
 }
 
 }  // namespace codegraph::detail

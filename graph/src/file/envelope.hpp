@@ -1,14 +1,21 @@
 // What goes round a file's contents: a signature, the format's version, a length and a checksum.
 #pragma once
 
-#include <string>
-#include <string_view>
+#include "file/fields.hpp"
 
 namespace codegraph::detail {
 
-std::string seal(std::string_view contents);
+/// Starts a file that holds a graph, a program or a family, as `label` says.
+FieldWriter open_envelope(std::string_view label);
+Bytes seal(FieldWriter file);
 
-/// The contents of a file that is whole, undamaged and of a known version. Else throws `Error`.
-std::string_view unseal(std::string_view file);
+struct Unsealed {
+  std::uint64_t version;
+  std::string_view label;
+  FieldReader contents;
+};
+
+/// Of a file that is whole, undamaged and of a known version. Else throws `Error`.
+Unsealed unseal(std::string_view file);
 
 }  // namespace codegraph::detail

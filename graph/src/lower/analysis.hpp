@@ -12,6 +12,7 @@ struct Analysis {
   Fates fates;
   Hoisted hoisted;
   LargeArray<Marks> marks;  ///< Empty unless the graph has been looked at for staging.
+  bool keeps_origins = false;
 
   /// The constants 1 and -1, of whatever type, have the numbers after the graph's own.
   std::uint32_t number_of_sign(bool is_negative) const {

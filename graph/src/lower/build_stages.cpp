@@ -49,11 +49,29 @@ Kernel build_kernel(const Analysis& analysis, const Turns& turns, const Arenas& 
   return std::move(builder).finish();
 }
 
+std::vector<std::vector<std::uint32_t>> origins_of(const Turns& turns,
+                                                   const ByThread<NodeRun>& nodes) {
+  std::vector<std::vector<std::uint32_t>> origins;
+  for (const Part* part : turns.parts) {
+    if (part == nullptr) continue;
+    for (const Row& row : part->rows) {
+      const bool only_copies = row.member->shape->listing.items[0].is_store != 0;
+      if (only_copies) continue;
+      std::vector<std::uint32_t>& thread = origins.emplace_back();
+      for (const NodeRun run : nodes.of(row.number())) {
+        for (std::uint32_t node = run.begin; node < run.end; ++node) thread.push_back(node);
+      }
+    }
+  }
+  return origins;
+}
+
 }  // namespace
 
 std::optional<ProgramData> build_stages(const Analysis& analysis, Staging staging, Threads threads,
                                         ProgramData program, bool per_instance,
                                         std::size_t most_statements) {
+  const ByThread<NodeRun> nodes = analysis.keeps_origins ? threads.nodes : ByThread<NodeRun>();
   Grouping grouping = group_threads(analysis, staging, std::move(threads));
   staging = {};
   BlockRecycler::release();
@@ -87,6 +105,7 @@ std::optional<ProgramData> build_stages(const Analysis& analysis, Staging stagin
     for (const Turns& turns : kernels) {
       stage.kernels.push_back(build_kernel(analysis, turns, arenas, tables));
       stage.kernels.back().per_instance = per_instance;
+      if (analysis.keeps_origins) stage.kernels.back().origins = origins_of(turns, nodes);
     }
     built.add(std::move(stage));
   }

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include <codegraph/ir/origins.hpp>
+
 #include "lower/choose_cut.hpp"
 #include "lower/pool_arguments.hpp"
 #include "safeguard.hpp"
@@ -41,7 +43,7 @@ bool loads_any(const ProgramData& program, std::size_t first, std::size_t end) {
 
 /// Tier 0 is the graph itself; each further tier is what was hoisted from the one before.
 ProgramData lower_tier(const GraphData& graph, int tier, const ProgramData& buffers,
-                       ProgressMeter& progress);
+                       ProgressMeter& progress, bool keeps_origins = false);
 
 /// Puts before a program's stages those that compute what was hoisted from it.
 void add_hoisted(ProgramData& program, const GraphData& graph, const GraphData& hoisted, int tier,
@@ -60,8 +62,8 @@ void add_hoisted(ProgramData& program, const GraphData& graph, const GraphData& 
 }
 
 ProgramData lower_tier(const GraphData& graph, int tier, const ProgramData& buffers,
-                       ProgressMeter& progress) {
-  Analysis analysis{graph};
+                       ProgressMeter& progress, bool keeps_origins) {
+  Analysis analysis{.graph = graph, .keeps_origins = keeps_origins};
   Threads threads = analyse(analysis, tier);
   ProgramData program =
       lower_with_best_cut(analysis, std::move(threads), buffers, tier == 0, progress);
@@ -88,29 +90,42 @@ void add_buffers(ProgramData& program, const GraphData& graph) {
   }
 }
 
-}  // namespace
-}  // namespace detail
-
-Program lower(const Graph& graph, const ProgressHandler& on_progress) {
-  const detail::StandardArithmetic arithmetic;
-  const detail::BlockRecycler recycler;
-  const detail::GraphData* data = &graph.data();
-  detail::ProgressMeter progress(on_progress);
+ProgramData lower_graph(const GraphData& graph, const ProgressHandler& on_progress,
+                        bool keeps_origins) {
+  const StandardArithmetic arithmetic;
+  const BlockRecycler recycler;
+  const GraphData* data = &graph;
+  ProgressMeter progress(on_progress);
   progress.enter(Phase::analysing, data->size());
-  detail::ProgramData program{.arguments = data->arguments, .operations = data->size()};
+  ProgramData program{.arguments = data->arguments, .operations = data->size()};
 
-  std::optional<detail::PooledGraph> pooled = detail::pool_arguments(*data);
+  std::optional<PooledGraph> pooled = pool_arguments(*data);
   if (pooled) {
     program.pooled = std::move(pooled->places);
     data = &pooled->graph;
   }
-  const std::optional<detail::GraphData> guarded = detail::safeguard(*data);
+  const std::optional<GraphData> guarded = safeguard(*data);
   if (guarded) data = &*guarded;
   program.sites = data->sites;
-  detail::add_buffers(program, *data);
-  program = detail::lower_tier(*data, 0, program, progress);
+  add_buffers(program, *data);
+  program = lower_tier(*data, 0, program, progress, keeps_origins);
   verify(program);
-  return Program(std::move(program));
+  return program;
+}
+
+}  // namespace
+
+Origins lower_with_origins(const GraphData& graph) {
+  Origins origins{safeguard(graph).value_or(graph)};
+  origins.program = lower_graph(origins.graph, {}, true);
+  origins.program.operations = graph.size();
+  return origins;
+}
+
+}  // namespace detail
+
+Program lower(const Graph& graph, const ProgressHandler& on_progress) {
+  return Program(detail::lower_graph(graph.data(), on_progress, false));
 }
 
 }  // namespace codegraph

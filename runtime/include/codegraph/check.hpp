@@ -1,4 +1,4 @@
-// Comparing a function with the serial body that it stands for.
+// Comparing a function with the serial body, or the graph, that it stands for.
 #pragma once
 
 #include <cstddef>
@@ -26,6 +26,15 @@ struct Comparison {
 
 /// Prints one line. The text is for people, and may change.
 std::ostream& operator<<(std::ostream& stream, const Comparison& comparison);
+
+/// Runs `count` instances of a graph one operation at a time, with none of the compiler's passes.
+/// Returns those that failed a guard, whose outputs are untouched.
+std::vector<std::size_t> evaluate(const Graph& graph, std::size_t count,
+                                  std::span<DynamicArray> arguments);
+
+/// Compares those of two calls' arrays that are written.
+Comparison compare(std::span<const Argument> arguments, std::span<const DynamicArray> results,
+                   std::span<const DynamicArray> expected);
 
 namespace detail {
 Comparison check(const Function& function, const ErasedBody& body,

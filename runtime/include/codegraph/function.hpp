@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include <codegraph/dynamic_array.hpp>
 #include <codegraph/options.hpp>
 #include <codegraph/passed.hpp>
 #include <codegraph/program.hpp>
@@ -50,6 +51,9 @@ class Function {
     std::array<detail::Passed, sizeof...(arguments)> passed{detail::pass(arguments)...};
     detail::call(state(), count, passed);
   }
+
+  /// The same where the types are known only at run time. A scalar is an array of one.
+  void apply(std::size_t count, std::span<DynamicArray> arguments) const;
 
   /// The arguments, in the order declared.
   std::span<const Argument> arguments() const;

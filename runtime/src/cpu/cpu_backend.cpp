@@ -108,13 +108,10 @@ class CpuExecutable : public Executable {
  private:
   using Marks = LargeArray<std::uint32_t>;
 
-  /// Waking a worker costs a few microseconds, so each should have several times that to do. Once
-  /// awake, they are worth their while in a stage of half the cost.
   int workers_for(std::size_t count) const {
-    constexpr double cost_per_worker = 100'000;
     double cost = 0;
     for (const Launch& launch : module.launches)
-      cost = std::max(cost, launch.total_cost(count) * (launch.has_turns ? 2 : 1));
+      cost = std::max(cost, launch.total_cost(count) * launch.weight());
     if (cost < 2 * cost_per_worker || lost_threads_in_fork()) return 1;
     return static_cast<int>(std::min<double>(cost / cost_per_worker, most_workers_));
   }
@@ -176,6 +173,7 @@ class CpuBackend : public Backend {
         "-fno-stack-protector",
         options.math == Math::exact ? "-ffp-contract=off" : "-ffp-contract=fast"};
     flags.insert(flags.end(), cpu.flags.begin(), cpu.flags.end());
+    if (!module.allows_vectoriser) flags.emplace_back("-fno-tree-vectorize");
     if (with_openmp_) flags.emplace_back("-fopenmp");
     std::vector<std::string> libraries{"-lm"};
     if (!target.vector_math.empty()) libraries.emplace_back("-lmvec");
@@ -191,7 +189,7 @@ class CpuBackend : public Backend {
                                            with_openmp_ ? with_threads : 1);
   }
 
-  std::size_t most_statements() const override { return 30'000; }
+  std::size_t most_statements() const override { return most_cpu_statements; }
 
  private:
   bool with_openmp_;

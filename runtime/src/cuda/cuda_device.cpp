@@ -139,10 +139,7 @@ class CudaDevice : public Device {
 
  private:
   Target target_for(const ProgramData& /*program*/, Math /*math*/) const override {
-    return {.language = Language::cuda,
-            .shared_bytes = 48 * 1024,
-            .largest_block = 1024,
-            .multiprocessors = gpu_.multiprocessors};
+    return cuda_target(gpu_.multiprocessors);
   }
 
   Loaded load(const Module& module, Math math) override {

@@ -67,7 +67,7 @@ class Device : public Backend, public std::enable_shared_from_this<Device> {
 
   std::unique_ptr<Executable> build(const Program& program, const Options& options,
                                     const CallShape& shape) final;
-  std::size_t most_statements() const final { return 8'000; }
+  std::size_t most_statements() const final { return most_gpu_statements; }
   Device* as_device() final { return this; }
 
   virtual bool is_gpu() const = 0;

@@ -9,10 +9,6 @@ namespace {
 static_assert(std::endian::native == std::endian::little,
               "a parameter is the first bytes of its word");
 
-/// Fewer launches than this are as quick one by one. More take the driver too long to learn.
-constexpr std::size_t fewest_to_record = 3;
-constexpr std::size_t most_to_record = 50'000;
-
 /// A caller may go back and forth among a few sets of arrays.
 constexpr std::size_t most_recordings = 4;
 

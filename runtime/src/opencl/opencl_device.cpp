@@ -120,16 +120,9 @@ class OpenclDevice : public Device {
         refuse("subnormal float32, or no correctly rounded division, which Math::exact needs");
       }
     }
-    // A driver may keep a little local memory for itself.
-    const auto at_most = [&](Query query, std::uint64_t less, std::uint64_t limit) {
-      return static_cast<int>(std::min(std::max(number_of(id_, query), less) - less, limit));
-    };
-    return {.language = Language::opencl,
-            .shared_bytes = at_most(Query::local_memory, 1024, std::uint64_t{47} * 1024),
-            .largest_block = at_most(Query::largest_block, 0, 256),
-            .multiprocessors = std::max(at_most(Query::compute_units, 0, 1024), 1),
-            .most_unrolled = is_gpu() ? Target().most_unrolled : 96,
-            .has_barriers_in_branches = is_gpu()};
+    return opencl_target(is_gpu(), number_of(id_, Query::local_memory),
+                         number_of(id_, Query::largest_block),
+                         number_of(id_, Query::compute_units));
   }
 
   Loaded load(const Module& module, Math /*math*/) override {

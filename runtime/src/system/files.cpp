@@ -12,34 +12,12 @@
 
 #include <codegraph/error.hpp>
 
-#include "system/descriptor.hpp"
-
 namespace codegraph::detail {
 namespace {
 
-/// Has `fill` write a new file, and then moves that over `path`. The umask applies to `mode`.
-template <class Fill>
-bool replace_with(const std::filesystem::path& path, mode_t mode, Fill fill) {
+std::string partial_name() {
   std::random_device random;
-  const std::filesystem::path partial =
-      path.parent_path() / fmt::format("codegraph-{:08x}{:08x}.partial", random(), random());
-  const Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
-  if (file.get() < 0) return false;
-  if (fill(file) && std::rename(partial.c_str(), path.c_str()) == 0) return true;
-  const int cause = errno;
-  unlink(partial.c_str());
-  errno = cause;
-  return false;
-}
-
-/// The file that a path names, which need not exist yet. The links must not form a cycle.
-std::filesystem::path follow_links(std::filesystem::path path) {
-  while (true) {
-    std::error_code is_no_link;
-    const std::filesystem::path target = std::filesystem::read_symlink(path, is_no_link);
-    if (is_no_link) return path;
-    path = path.parent_path() / target;
-  }
+  return fmt::format("codegraph-{:08x}{:08x}.partial", random(), random());
 }
 
 }  // namespace
@@ -52,26 +30,25 @@ std::optional<std::string> read_file(const std::filesystem::path& path) {
 }
 
 bool replace_file(const std::filesystem::path& path, std::string_view contents) {
-  return replace_with(path, S_IRUSR | S_IWUSR,
-                      [&](const Descriptor& file) { return file.write_all(contents); });
+  PartialFile file(path, S_IRUSR | S_IWUSR);
+  return file.descriptor().get() >= 0 && file.descriptor().write_all(contents) && file.commit();
 }
 
-void write_document(const std::filesystem::path& path, std::string_view contents) {
-  const auto refuse = [&](std::string_view cause) {
-    throw Error(fmt::format("cannot write '{}': {}", path.string(), cause));
-  };
-  if (path.empty()) refuse("the name is empty");
-  struct stat old{};
-  const bool exists = stat(path.c_str(), &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) refuse("it is not a regular file");
-  if (exists ? access(path.c_str(), W_OK) != 0 : errno != ENOENT) refuse(system_error_text());
+PartialFile::PartialFile(std::filesystem::path target, mode_t mode)
+    : target_(std::move(target)),
+      path_(target_.parent_path() / partial_name()),
+      file_(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)),
+      exists_(file_.get() >= 0) {}
 
-  const auto fill = [&](const Descriptor& file) {
-    // Some file systems have no permissions to keep.
-    if (exists) fchmod(file.get(), old.st_mode & ACCESSPERMS);
-    return file.write_all(contents) && fsync(file.get()) == 0;
-  };
-  if (!replace_with(follow_links(path), DEFFILEMODE, fill)) refuse(system_error_text());
+PartialFile::~PartialFile() {
+  const int cause = errno;
+  if (exists_) unlink(path_.c_str());
+  errno = cause;
+}
+
+bool PartialFile::commit() {
+  exists_ = std::rename(path_.c_str(), target_.c_str()) != 0;
+  return !exists_;
 }
 
 ScratchDirectory::ScratchDirectory() {

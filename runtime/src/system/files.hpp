@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "system/descriptor.hpp"
+
 namespace codegraph::detail {
 
 std::optional<std::string> read_file(const std::filesystem::path& path);
@@ -13,9 +15,26 @@ std::optional<std::string> read_file(const std::filesystem::path& path);
 /// whether it did; if not, `errno` says why.
 bool replace_file(const std::filesystem::path& path, std::string_view contents);
 
-/// The same for a file that a user named, or throws `Error`. It writes through links, keeps the
-/// permissions of the file that it replaces, and returns once the contents are on the disk.
-void write_document(const std::filesystem::path& path, std::string_view contents);
+/// A new file beside another, which takes that one's place or else is removed.
+class PartialFile {
+ public:
+  /// The umask applies to `mode`. If it cannot be made, its descriptor is -1 and `errno` says why.
+  PartialFile(std::filesystem::path target, mode_t mode);
+  ~PartialFile();
+  PartialFile(const PartialFile&) = delete;
+  PartialFile& operator=(const PartialFile&) = delete;
+
+  Descriptor& descriptor() { return file_; }
+
+  /// Returns whether it did; if not, `errno` says why.
+  bool commit();
+
+ private:
+  std::filesystem::path target_;
+  std::filesystem::path path_;
+  Descriptor file_;
+  bool exists_;
+};
 
 /// A private directory, which is removed with all that is in it.
 class ScratchDirectory {

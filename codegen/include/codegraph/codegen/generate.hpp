@@ -19,6 +19,9 @@ enum class Language : std::uint8_t { cpp, cuda, opencl };
 struct Target {
   Language language = Language::cpp;
 
+  /// Whether the code is for someone else's build, whose flags and machine may be any.
+  bool is_standalone = false;
+
   // Of a CPU:
   bool openmp = false;
   int vector_bytes = 16;
@@ -38,8 +41,30 @@ struct Target {
   bool has_barriers_in_branches = true;
 };
 
+/// A GPU that CUDA drives.
+Target cuda_target(int multiprocessors);
+
+/// A device that OpenCL drives, from what its driver says of it.
+Target opencl_target(bool is_gpu, std::uint64_t local_bytes, std::uint64_t largest_block,
+                     std::uint64_t compute_units);
+
 /// The name in libmvec of a function on vectors of this size.
 std::string vector_math_symbol(Op op, Type type, int vector_bytes);
+
+/// So many instances are parallelism enough, and so many bytes are more than a CPU's caches hold.
+inline constexpr std::size_t large_batch = 64;
+inline constexpr std::size_t cached_bytes = std::size_t{64} << 20U;
+
+/// Waking a CPU's worker takes a few microseconds, so each should have several times that to do.
+inline constexpr double cost_per_worker = 100'000;
+
+/// Fewer launches than this are as quick one by one as recorded. More take CUDA too long to learn.
+inline constexpr std::size_t fewest_to_record = 3;
+inline constexpr std::size_t most_to_record = 50'000;
+
+/// The lengths of code past which a compiler takes too long.
+inline constexpr std::size_t most_cpu_statements = 30'000;
+inline constexpr std::size_t most_gpu_statements = 8'000;
 
 /// What the code may assume of the calls.
 struct CallShape {
@@ -125,6 +150,9 @@ struct Launch {
   /// In its widest turn.
   std::int64_t total_threads(std::size_t count) const;
   double total_cost(std::size_t count) const;
+
+  /// Workers that are awake already are worth their while in a stage of half the cost.
+  double weight() const { return has_turns ? 2 : 1; }
 };
 
 /// With these at hand, a few failures are found without a copy of every instance's mark.
@@ -148,12 +176,15 @@ struct Module {
   Steps steps;
   bool guarded = false;
   std::size_t scratch_bytes = 0;
+  bool allows_vectoriser = false;  ///< That of a CPU's compiler, which could change some results.
 
   /// If it was made from an open program: the sizes to run it at, and the bytes of each on a GPU.
   std::vector<std::int64_t> sizes;
   std::size_t size_bytes = 0;
 
-  /// The formulas that its source works out in 32 bits.
+  /// The formulas that its source works out in 32 bits, and how large each may be. An index is a
+  /// sum of a few.
+  static constexpr std::int64_t most_narrow = 1 << 28;
   std::vector<Amount> narrow_amounts;
 
   /// Whether those are safe at some sizes. If not, the sizes need `CallShape::is_wide`.

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace codegraph::detail {
 
@@ -18,6 +19,9 @@ class Amount {
  public:
   Amount() = default;
   Amount(std::int64_t number) : typical_(number) {}  // NOLINT(google-explicit-constructor)
+
+  struct Factor;
+  struct Product;
 
   /// One of the sizes.
   static Amount size(std::size_t which, std::int64_t typical);
@@ -41,6 +45,12 @@ class Amount {
 
   /// The sum of its terms' magnitudes at some sizes, which no step of working it out exceeds.
   double magnitude_at(std::span<const Amount> sizes) const;
+
+  /// The same as a polynomial in the sizes alone, which may be larger.
+  Amount magnitude() const;
+
+  /// What it is the sum of.
+  std::vector<Product> products() const;
 
   /// How many sizes it is the product of, with nothing else; or 0.
   std::size_t count_factors() const;
@@ -73,7 +83,6 @@ class Amount {
   friend std::strong_ordering order(const Amount& a, const Amount& b);
 
  private:
-  struct Factor;
   struct Formula;
 
   static Amount of(Formula formula);
@@ -83,6 +92,26 @@ class Amount {
 
   std::int64_t typical_ = 0;
   std::shared_ptr<const Formula> formula_;
+};
+
+struct Amount::Factor {
+  enum class Kind : std::uint8_t { size, divided, maximum };
+
+  Kind kind = Kind::size;
+  Amount first;   ///< Of a size: which.
+  Amount second;  ///< Of a size: its typical value.
+
+  std::int64_t typical() const;
+  Amount at(std::span<const Amount> sizes) const;
+  std::string text(std::span<const std::string> names, std::string_view widening) const;
+
+  bool operator==(const Factor&) const = default;
+  std::strong_ordering operator<=>(const Factor& other) const;
+};
+
+struct Amount::Product {
+  std::int64_t coefficient = 0;
+  std::vector<Factor> factors;
 };
 
 inline Amount smaller(const Amount& a, const Amount& b) { return -larger(-a, -b); }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <set>
 #include <span>
 #include <string>
@@ -30,7 +31,9 @@ class Ref {
       : word_(static_cast<std::uint32_t>(kind) << 30U | static_cast<std::uint32_t>(index)) {}
 
   static constexpr Ref from_word(std::uint32_t word) {
-    return {static_cast<Kind>(word >> 30U), word % limit};
+    Ref ref;
+    ref.word_ = word;
+    return ref;
   }
 
   constexpr Kind kind() const { return static_cast<Kind>(word_ >> 30U); }
@@ -58,6 +61,9 @@ struct CodeAddress {
 
 /// Why there is a guard. For the first three, the host needed a value of that kind.
 enum class Cause : std::uint8_t { truth, integer, real, division, index, division_or_index };
+
+using codegraph::name_of;
+std::string_view name_of(Cause cause);
 
 /// Where a guard came from.
 struct GuardSite {
@@ -167,7 +173,10 @@ struct GraphData {
 };
 
 /// Throws `Error` unless every operand exists, comes before its use and has the right type, and
-/// the regions are well formed.
-void verify(const GraphData& graph);
+/// the regions are well formed. The message calls a node what `name` does, or else by its number.
+void verify(const GraphData& graph, const std::function<std::string(std::size_t)>& name = {});
+
+/// The same while the nodes are still being set. `more` returns how many are, until all are.
+void verify_as_set(const GraphData& graph, const std::function<std::size_t()>& more);
 
 }  // namespace codegraph::detail

@@ -149,6 +149,9 @@ struct Kernel {
   IdVector<ValueId, Value> values;
   Block body;
 
+  /// The nodes of the graph that each thread stands for. Only a drawing asks for them.
+  std::vector<std::vector<std::uint32_t>> origins;
+
   /// Of the box that the axes span.
   Amount points() const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <span>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -96,5 +97,10 @@ class LargeArray {
   std::size_t size_ = 0;
   std::size_t capacity_ = 0;
 };
+
+/// The contents of a file.
+using Bytes = LargeArray<char>;
+
+inline std::string_view text_of(const Bytes& bytes) { return {bytes.data(), bytes.size()}; }
 
 }  // namespace codegraph::detail

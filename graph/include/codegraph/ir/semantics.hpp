@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -43,6 +44,15 @@ inline constexpr std::array op_table{
 
 constexpr const OpInfo& info(Op op) { return op_table[static_cast<std::size_t>(op)]; }
 constexpr int arity(Operation operation) { return info(operation.op()).arity; }
+
+/// Null if no operation has this name.
+const OpInfo* find_op(std::string_view name);
+
+/// Whether these are the bits of a value of the type, with zeros above.
+constexpr bool fits(Bits value, Type type) {
+  if (type == Type::boolean) return value <= 1;
+  return size_of(type) == sizeof value || value >> 32U == 0;
+}
 
 /// The unsigned integer as wide as a number.
 constexpr Type word_for(Type type) { return size_of(type) == 4 ? Type::uint32 : Type::uint64; }
@@ -99,6 +109,10 @@ struct ComputationHash {
 
 /// The shortest text that reads back as the same value, whatever the locale.
 std::string format_value(Type type, Bits value);
+
+/// The value that some text means, whatever the locale. None if the type has no such value, apart
+/// from rounding to a real. An integer may be written as a real: `2.0`, `1e3`.
+std::optional<Bits> parse_value(Type type, std::string_view text);
 
 inline Bits read_element(Type type, const void* array, std::size_t at) {
   const auto read = [&]<class Word>(Word word) -> Bits {

@@ -57,4 +57,27 @@ inline codegraph::Graph trace_stored_body(std::size_t examples) {
                    cg::inout("count", batch.count), cg::out("y", batch.y));
 }
 
+/// The family's body: sweeps of a stencil, and then a sum that all elements wait for.
+template <class T>
+void stored_sweeps(T* u, int n, int sweeps) {
+  for (int sweep = 0; sweep < sweeps; ++sweep) {
+    const std::vector<T> old(u, u + n);
+    for (int at = 1; at < n - 1; ++at) u[at] = (old[at - 1] + old[at + 1]) / 2;
+  }
+  T total = 0;
+  for (int at = 0; at < n; ++at) total += u[at];
+  for (int at = 0; at < n; ++at) u[at] /= total;
+}
+
+inline codegraph::Graph trace_stored_sweeps(int n, int sweeps) {
+  const std::vector<double> u(n, 1);
+  return codegraph::trace([=](auto all) { stored_sweeps(all.data(), n, sweeps); },
+                          codegraph::inout("u", u));
+}
+
+inline codegraph::Family generalize_stored_sweeps() {
+  return codegraph::generalize(trace_stored_sweeps, {.sizes = {{.name = "n"}, {.name = "sweeps"}},
+                                                     .confirming_operations = 100'000});
+}
+
 }  // namespace test

@@ -6,7 +6,7 @@
 #include <codegraph/ir/checksum.hpp>
 #include <codegraph/ir/graph_data.hpp>
 
-#include "runtime/stored/body.hpp"
+#include "files/stored/body.hpp"
 #include "support/learned.hpp"
 #include "system/files.hpp"
 #include "workloads/dense.hpp"
@@ -17,8 +17,12 @@ namespace {
 
 using test::StoredBatch;
 
-const fs::path stored_paths = fs::path(STORED_FILES) / "version_1_merged.cgraph";
-const fs::path stored_trace = fs::path(STORED_FILES) / "version_1_traced.cgraph";
+fs::path stored(const std::string& name) {
+  return fs::path(STORED_FILES) / ("version_" + name + ".cgraph");
+}
+
+const fs::path stored_paths = stored("2_merged");
+const fs::path stored_trace = stored("1_traced");
 
 std::string contents_of(const fs::path& path) { return cg::detail::read_file(path).value_or(""); }
 
@@ -37,7 +41,8 @@ std::string cause_of_damage(std::size_t byte) {
 }
 
 /// The instances that a graph of `stored_body` has no path for are listed, and left untouched.
-void check_stored_body(const cg::Graph& graph, std::size_t passing) {
+template <class Form>
+void check_stored_body(const Form& graph, std::size_t passing) {
   const std::size_t count = passing + 1;
   StoredBatch batch(count);
   StoredBatch expected(count);
@@ -58,6 +63,14 @@ void check_stored_body(const cg::Graph& graph, std::size_t passing) {
   batch = StoredBatch(count);
   batch.x[2] = 8;
   test::check_error<cg::GuardError>(call, {"instance 0: an integer division by zero, or gather"});
+}
+
+void check_stored_sweeps(const cg::Program& program, int n, int sweeps) {
+  std::vector<double> u = test::random_values(n, 1, 2);
+  std::vector<double> expected = u;
+  test::stored_sweeps(expected.data(), n, sweeps);
+  cg::compile(program, {.backend = "interpreter"})(u);
+  test::check_same(u, expected);
 }
 
 struct GraphFile {
@@ -108,17 +121,59 @@ TEST_CASE_FIXTURE(GraphFile, "a graph loads whole, and saves again as the same b
 
 TEST_CASE("files of version 1 load") {
   check_stored_body(cg::load(stored_trace), 1);
-  check_stored_body(cg::load(stored_paths), StoredBatch::seen);
+  check_stored_body(cg::load(stored("1_merged")), StoredBatch::seen);
 }
 
-TEST_CASE_FIXTURE(GraphFile, "a matrix product takes under 4 bytes an operation") {
+TEST_CASE("files of version 2 load") {
+  check_stored_body(cg::load(stored_paths), StoredBatch::seen);
+  check_stored_body(cg::load<cg::Program>(stored("2_guarded_program")), StoredBatch::seen);
+  check_stored_sweeps(cg::lower(cg::load(stored("2_repeats"))), 300, 12);
+  check_stored_sweeps(cg::load<cg::Program>(stored("2_staged_program")), 300, 12);
+  const auto family = cg::load<cg::Family>(stored("2_family"));
+  CHECK(family.size_names() == std::vector<std::string>{"n", "sweeps"});
+  check_stored_sweeps(family.at(1001, 17), 1001, 17);
+}
+
+TEST_CASE_FIXTURE(GraphFile, "a file says whether it holds a graph, a program or a family") {
+  cg::save(test::generalize_stored_sweeps(), path);
+  check_stored_sweeps(std::get<cg::Family>(cg::load<cg::Saved>(path)).at(77, 9), 77, 9);
+  test::check_error([&] { cg::load(path); }, {path.string(), "it holds a family, not a graph"});
+  cg::save(cg::lower(example), path);
+  test::check_error([&] { cg::load<cg::Family>(path); }, {"it holds a program, not a family"});
+  test::check_error([&] { cg::save(cg::lower(example), directory.path() / "g.dot"); },
+                    {"g.dot", "DOT and GraphML hold only graphs"});
+}
+
+TEST_CASE_FIXTURE(GraphFile,
+                  "a wrong program with a right checksum is refused, or can be inspected") {
+  std::size_t refused = 0;
+  for (const char* name : {"2_guarded_program", "2_family"}) {
+    const std::string file = contents_of(stored(name));
+    for (std::size_t at = 24; at < file.size() - 8; ++at) {
+      std::string wrong = file;
+      wrong[at] = static_cast<char>(wrong[at] ^ 1 << at % 8);
+      CAPTURE(at);
+      try {
+        const auto saved = cg::load<cg::Saved>(directory.write("wrong.cgraph", resealed(wrong)));
+        const auto* family = std::get_if<cg::Family>(&saved);
+        cg::inspect(family != nullptr ? family->at(cg::Sizes(family->size_names().size(), 40))
+                                      : std::get<cg::Program>(saved));
+      } catch (const cg::Error&) {
+        ++refused;
+      }
+    }
+  }
+  CHECK(refused > 500);
+}
+
+TEST_CASE_FIXTURE(GraphFile, "a matrix product takes under a byte an operation") {
   constexpr int n = 32;
   const std::vector<double> matrix(n * n);
   const cg::Graph graph =
       cg::trace([](auto a, auto b, auto c) { workloads::matmul(a.data(), b.data(), c.data(), n); },
                 cg::in("a", matrix), cg::in("b", matrix), cg::out("c", matrix));
   cg::save(graph, path);
-  CHECK(fs::file_size(path) < 4 * graph.operations());
+  CHECK(fs::file_size(path) < graph.operations());
 }
 
 TEST_CASE_FIXTURE(GraphFile, "a file that cannot be loaded is named, with the cause") {
@@ -139,7 +194,7 @@ TEST_CASE_FIXTURE(GraphFile, "a file that cannot be loaded is named, with the ca
   const auto edited = [&](std::string_view from, std::string_view to) {
     return resealed(std::string(file).replace(file.find(from), to.size(), to));
   };
-  check_refused(edited("\n\1", "\n\2"), "is version 2, and this codegraph reads up to version 1");
+  check_refused(edited("\n\1", "\n\3"), "is version 3, and this codegraph reads up to version 2");
   check_refused(edited("\5graph", "\5plans"), "it holds a 'plans', not a graph");
   check_refused(edited("\5graph", "\5graph\1"), "has a fault that no guard sees to");
   check_refused(edited("\3div", "\3fdv"), "the operation 'fdv'");

@@ -1,0 +1,72 @@
+#include "emit/parts.hpp"
+
+namespace codegraph::detail {
+
+std::vector<KernelSet> list_variants(const Emission& emission) {
+  const bool has_uncut = emission.program.uncut != nullptr;
+  const std::string is_large = fmt::format("job.count >= {}", large_batch);
+  std::vector<KernelSet> variants{{"single", "one instance", "job.count == 1", {}}};
+  if (emission.language == Language::cpp) {
+    variants.push_back({"huge_batch",
+                        "a batch that the caches cannot hold",
+                        (has_uncut ? is_large + " && " : "") + "job.exceeds_cache()",
+                        {.batched = true, .is_large_batch = has_uncut, .exceeds_cache = true}});
+  }
+  if (has_uncut) {
+    variants.push_back({"large_batch",
+                        "a batch that has parallelism enough without stages",
+                        is_large,
+                        {.batched = true, .is_large_batch = true}});
+  }
+  variants.push_back({"batch", "a batch", "", {.batched = true}});
+  if (emission.family == nullptr || emission.language == Language::cpp) return variants;
+
+  std::vector<KernelSet> wide = variants;
+  for (KernelSet& variant : wide) {
+    variant.name = "wide_" + variant.name;
+    variant.purpose += ", at sizes whose indices need 64 bits";
+    variant.condition =
+        "!is_narrow(job)" + (variant.condition.empty() ? "" : " && " + variant.condition);
+    variant.shape.is_wide = true;
+  }
+  variants.insert(variants.begin(), wide.begin(), wide.end());
+  return variants;
+}
+
+/// The last of a kind is the most general, so it keeps its name.
+void share_texts(std::vector<KernelSet>& variants) {
+  for (auto variant = variants.begin(); variant != variants.end(); ++variant) {
+    const auto same =
+        std::ranges::find(variants | std::views::reverse, variant->text, &KernelSet::text);
+    if (&*same == &*variant) continue;
+    variant->name = same->name;
+    variant->text.clear();
+  }
+}
+
+void print_variants(std::span<const KernelSet> variants, Writer& out) {
+  for (const KernelSet& variant : variants | std::views::reverse) {
+    if (variant.text.empty()) continue;
+    out.line("\n// The kernels for {}.\nnamespace {} {{", variant.purpose, variant.name);
+    out.verbatim(variant.text);
+    out.line("\n}}  // namespace {}", variant.name);
+  }
+  while (variants.size() > 1 && variants.end()[-2].name == variants.back().name)
+    variants = variants.first(variants.size() - 1);
+  out.blank();
+  out.open("void run(Job& job)");
+  for (const KernelSet& variant : variants.first(variants.size() - 1))
+    out.line("if ({}) return {}::run(job);", variant.condition, variant.name);
+  out.line("{}::run(job);", variants.back().name);
+  out.close();
+}
+
+void open_run(const Emission& emission, Writer& out) {
+  out.blank();
+  out.open("void run(Job& job)");
+  out.line("const i64 count = job.count;");
+  for (std::size_t at = 0; at < emission.program.open_sizes; ++at)
+    out.line("const i64 {} = job.sizes[{}];", size_name(at), at);
+}
+
+}  // namespace codegraph::detail

@@ -1,0 +1,269 @@
+// The command line: its options, its help and its exit status.
+#include <fmt/format.h>
+
+#include <csignal>
+#include <iostream>
+
+#include "commands.hpp"
+#include "parser/manual.hpp"
+#include "terminal.hpp"
+
+namespace codegraph::cli {
+namespace {
+
+enum Status : std::uint8_t { success, failure, wrong_call };
+
+std::string check_backend(const std::string& text) {
+  const std::size_t colon = text.find(':');
+  const std::string kind = text.substr(0, colon);
+  const bool has_devices = kind == "cuda" || kind == "opencl";
+  const bool is_known =
+      colon == std::string::npos
+          ? has_devices || kind == "auto" || kind == "interpreter" || kind == "serial" ||
+                kind == "openmp"
+          : has_devices && colon + 1 < text.size() &&
+                text.find_first_not_of("0123456789", colon + 1) == std::string::npos;
+  return is_known ? ""
+                  : fmt::format(
+                        "there is no back end '{}': use auto, interpreter, serial, openmp, cuda or "
+                        "opencl, or a device such as cuda:1",
+                        text);
+}
+
+std::string check_whole(const std::string& text) {
+  const bool is_whole = !text.empty() && text.size() < 19 &&
+                        text.find_first_not_of("0123456789") == std::string::npos;
+  return is_whole ? "" : fmt::format("'{}' is not a whole number", text);
+}
+
+/// One subcommand, to which groups of options are added.
+class Subcommand {
+ public:
+  Subcommand(CLI::App& app, Request& request) : app_(app), request_(request) {}
+
+  template <class Value>
+  CLI::Option* option(const std::string& names, const std::string& shown, Value& value,
+                      const std::string& help) {
+    return app_.add_option(names, value, help)->option_text(shown)->allow_extra_args(false);
+  }
+
+  Subcommand& flag(const std::string& name, bool& value, const std::string& help) {
+    app_.add_flag(name, value, help);
+    return *this;
+  }
+
+  Subcommand& file(const std::string& name = "FILE") {
+    option(name, " ", request_.file, "A .cgraph, DOT or GraphML file")->required();
+    option("--size", "NAME=N", request_.sizes, "One of a family's sizes");
+    return *this;
+  }
+
+  Subcommand& math() {
+    app_.add_option_function<std::string>(
+            "--math",
+            [&math = request_.math](const std::string& name) {
+              math = name == "fast" ? Math::fast : Math::exact;
+            },
+            "exact (the default) keeps every bit; fast may fuse and reassociate")
+        ->check(CLI::IsMember({"exact", "fast"}))
+        ->option_text("exact|fast");
+    return *this;
+  }
+
+  Subcommand& data() {
+    option("--in", "NAME=FILE", request_.inputs,
+           "An input, in .npy or CSV with one instance a row; - is the standard input");
+    option("--param", "NAME=VALUE", request_.params,
+           "An input that all instances share: a number, several with commas, or a file");
+    option("--count", "N", request_.count, "How many instances, if no file says")
+        ->check(check_whole);
+    option("--decimal", ".|,", request_.decimal,
+           "The decimal mark of CSV files in which it is ambiguous")
+        ->check([](const std::string& mark) {
+          return mark == "." || mark == "," ? "" : "it must be . or ,";
+        });
+    return math();
+  }
+
+  Subcommand& random_data_on_all_backends() {
+    option("--seed", "N", request_.seed, "For the inputs that are not given, which are random")
+        ->check(check_whole);
+    option("--backend", "NAME", request_.backends, "Only this back end; it may be repeated")
+        ->check(check_backend);
+    return data();
+  }
+
+ private:
+  CLI::App& app_;
+  Request& request_;
+};
+
+class Parser {
+ public:
+  Parser() {
+    app_.set_version_flag("--version", "codegraph " CODEGRAPH_VERSION,
+                          "Print the version and exit");
+    app_.add_flag("--man", wants_manual_, "Print the man page and exit");
+    app_.require_subcommand(0, 1);
+    app_.footer(
+        "Examples:\n  codegraph inspect g.cgraph\n  codegraph run g.dot --in x=x.npy --out "
+        "y=y.csv\n"
+        "  codegraph emit --help\n\nExit status: 0 is success, 1 a failure, 2 a wrong call.");
+    add_viewing();
+    add_running();
+    add_others();
+  }
+
+  Status run(int count, char** words) {
+    try {
+      app_.parse(count, words);
+      if (wants_manual_) {
+        std::cout << manual_page(app_);
+      } else if (chosen_ != nullptr) {
+        chosen_(request_);
+      } else {
+        std::cerr << app_.help();
+        return wrong_call;
+      }
+    } catch (const CLI::Success& request) {
+      app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      return refuse(error.what() + list_missing_subcommands());
+    } catch (const WrongCall& error) {
+      return refuse(error.what());
+    }
+    if (!std::cout.flush()) throw Error("cannot write to the standard output");
+    return success;
+  }
+
+ private:
+  using Command = void (*)(const Request&);
+
+  Status refuse(std::string_view fault) const {
+    const std::vector<CLI::App*> given = app_.get_subcommands();
+    tell(fmt::format("{}\nTry 'codegraph {}--help'.", fault,
+                     given.empty() ? "" : given.front()->get_name() + ' '));
+    return wrong_call;
+  }
+
+  /// Empty if the call has all that it needs.
+  std::string list_missing_subcommands() const {
+    const CLI::App* reached = &app_;
+    while (!reached->get_subcommands().empty()) reached = reached->get_subcommands().front();
+    std::vector<std::string> names;
+    for (const CLI::App* one : reached->get_subcommands({})) names.push_back(one->get_name());
+    return names.empty() ? "" : fmt::format("\nThe subcommands are: {}", fmt::join(names, ", "));
+  }
+
+  Subcommand add(CLI::App& parent, const std::string& name, Command command,
+                 const std::string& help, std::initializer_list<std::string_view> examples) {
+    CLI::App& app = *parent.add_subcommand(name, help);
+    app.footer(fmt::format("Examples:\n  codegraph {}", fmt::join(examples, "\n  codegraph ")));
+    app.callback([this, command] { chosen_ = command; });
+    return {app, request_};
+  }
+
+  void add_viewing() {
+    add(app_, "inspect", inspect_command,
+        "Show the arguments, threads, groups, stages, guards and layouts",
+        {"inspect g.cgraph", "inspect family.cgraph --size n=4096 --json"})
+        .file()
+        .flag("--json", request_.as_json, "Print JSON");
+    add(app_, "draw", draw_command,
+        "Draw the threads, coloured by kernel, or a large graph's stages and groups",
+        {"draw g.cgraph -o g.svg"})
+        .file()
+        .option("-o,--output", "FILE.svg", request_.output, "The picture to write")
+        ->required();
+    add(app_, "convert", convert_command,
+        "Convert between .cgraph, DOT (.dot, .gv) and GraphML (.graphml, .xml)",
+        {"convert g.dot g.cgraph", "convert family.cgraph program.cgraph --size n=4096"})
+        .file("IN")
+        .option("OUT", " ", request_.output, "The file to write, whose name says the format")
+        ->required();
+  }
+
+  void add_running() {
+    Subcommand run =
+        add(app_, "run", run_command, "Run on data from files, with one instance for each row",
+            {"run g.cgraph --in x=x.npy --out c=c.csv --param k=2",
+             "run g.dot --param a=1 --param b=2.5",
+             "run family.cgraph --size n=4096 --in a=a.npy --out b=b.npy --backend cuda"});
+    run.file().data().flag("--report", request_.reports,
+                           "Say where and how it ran, on the standard error stream");
+    run.option("--out", "NAME=FILE", request_.outputs,
+               "An output, to .npy, .csv, .tsv or .txt; - is the standard output. With none, all "
+               "are printed as CSV under a header");
+    run.option(
+           "--backend", "NAME", request_.backends,
+           "auto (the default), interpreter, serial, openmp, cuda or opencl; cuda:1 names a device")
+        ->check(check_backend)
+        ->expected(1)
+        ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+
+    add(app_, "verify", verify_command,
+        "Compare every back end with the evaluator, on random or given data",
+        {"verify g.cgraph", "verify g.cgraph --in x=x.csv --backend cuda --math fast"})
+        .file()
+        .random_data_on_all_backends()
+        .option("--tolerance", "X", request_.tolerance,
+                "As a share of an output's largest value. By default 0, but 1e-9 (1e-3 with "
+                "float32) for --math fast or a function such as sin")
+        ->check([](const std::string& text) {
+          return text.starts_with('-') ? "it must not be negative" : "";
+        });
+    add(app_, "bench", bench_command, "Time the back ends side by side",
+        {"bench g.cgraph --count 1000000",
+         "bench family.cgraph --size n=2048 --backend openmp --backend cuda"})
+        .file()
+        .random_data_on_all_backends();
+  }
+
+  void add_others() {
+    Subcommand emit =
+        add(app_, "emit", emit_command, "Write a C header and sources that build without codegraph",
+            {"emit g.cgraph --target cuda --name step -o kernels",
+             "emit g.cgraph --target cuda --name step -o kernels --check"});
+    emit.file().math().flag("--check", request_.only_checks,
+                            "Write nothing, and fail if the directory is not up to date");
+    emit.option("--target", "cuda|opencl|openmp", request_.target, "What the sources are for")
+        ->required();
+    emit.option("--name", "NAME", request_.name, "Of the function and of its files")->required();
+    emit.option("-o,--output", "DIR", request_.output, "The directory to write to")->required();
+
+    add(app_, "devices", devices_command,
+        "List the back ends that are here, and why the others are not",
+        {"devices", "devices --json"})
+        .flag("--json", request_.as_json, "Print JSON");
+
+    CLI::App& cache = *app_.add_subcommand("cache", "Show or clear the cache of compiled kernels");
+    cache.require_subcommand(1)->footer(
+        "Examples:\n  codegraph cache info\n  codegraph cache clear");
+    add(cache, "info", cache_info_command, "Show its directory and size", {"cache info"});
+    add(cache, "clear", cache_clear_command, "Remove every entry", {"cache clear"});
+  }
+
+  CLI::App app_{
+      "Inspects, runs and compiles the graphs of numeric code that a trace, or another tool, has "
+      "saved.",
+      "codegraph"};
+  Request request_;
+  Command chosen_ = nullptr;
+  bool wants_manual_ = false;
+};
+
+}  // namespace
+}  // namespace codegraph::cli
+
+int main(int count, char** words) {
+  // A limit on the size of files is then an error, which leaves no part of one behind.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return codegraph::cli::Parser().run(count, words);
+  } catch (const std::bad_alloc&) {
+    codegraph::cli::tell("there is too little memory");
+  } catch (const std::exception& error) {
+    codegraph::cli::tell(error.what());
+  }
+  return codegraph::cli::failure;
+}
