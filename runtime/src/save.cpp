@@ -35,7 +35,10 @@ void save_own(const Data& data, std::span<const GuardSite> sites,
                     "families. Use .cgraph",
                     path.string()));
   }
-  write_document(path, text_of(encode(data, source_lines(sites))));
+  const std::vector<Bytes> pieces = encode(data, source_lines(sites));
+  Document document{path, {}};
+  for (const Bytes& piece : pieces) document.pieces.push_back(text_of(piece));
+  write_documents({&document, 1});
 }
 
 /// The contents say which format a file has, since a pipe has no name that could.

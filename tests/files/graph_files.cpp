@@ -119,6 +119,23 @@ TEST_CASE_FIXTURE(GraphFile, "a graph loads whole, and saves again as the same b
   CHECK(cg::load(path).arguments().empty());
 }
 
+TEST_CASE_FIXTURE(GraphFile, "a long graph with no repeats loads whole") {
+  const std::vector<double> weights = test::random_values(1'200'000);
+  const auto body = [&](auto x, auto y) {
+    std::minstd_rand engine(1);
+    for (const double weight : weights) y[engine() % y.size()] += weight * x[engine() % x.size()];
+  };
+  const std::vector<double> x = test::random_values(1000);
+  std::vector<double> y(1000);
+  std::vector<double> expected = y;
+  body(std::span(x), std::span(expected));
+
+  cg::save(cg::trace(body, cg::in("x", x), cg::inout("y", y)), path);
+  CHECK(fs::file_size(path) > 16'000'000);
+  cg::compile(cg::load(path), {.backend = "interpreter"})(x, y);
+  test::check_same(y, expected);
+}
+
 TEST_CASE("files of version 1 load") {
   check_stored_body(cg::load(stored_trace), 1);
   check_stored_body(cg::load(stored("1_merged")), StoredBatch::seen);

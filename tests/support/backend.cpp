@@ -46,7 +46,9 @@ void compile_for_batches(const cg::detail::ProgramData& program,
 template <class Form>
 Form through_bytes(const Form& form, std::span<const cg::detail::GuardSite> sites) {
   const std::vector<std::string> locations(sites.size(), "somewhere");
-  return std::get<Form>(cg::detail::decode(cg::detail::text_of(encode(form.data(), locations))));
+  std::string file;
+  for (const cg::detail::Bytes& piece : encode(form.data(), locations)) file += text_of(piece);
+  return std::get<Form>(cg::detail::decode(file));
 }
 
 /// The interpreter's run also sees that every program it meets comes back whole from a file.

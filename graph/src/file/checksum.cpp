@@ -32,8 +32,8 @@ std::uint64_t remainder_of(std::uint64_t word, std::size_t zeros) {
 
 }  // namespace
 
-std::uint64_t checksum(std::string_view bytes) {
-  std::uint64_t rest = ~std::uint64_t{0};
+std::uint64_t checksum(std::string_view bytes, std::uint64_t so_far) {
+  std::uint64_t rest = ~so_far;
   FieldReader in(bytes);
   while (in.left() >= 2 * word_bytes) {
     rest = remainder_of(rest ^ in.word(), word_bytes);

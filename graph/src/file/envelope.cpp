@@ -1,5 +1,7 @@
 #include "file/envelope.hpp"
 
+#include <array>
+
 #include <codegraph/ir/checksum.hpp>
 #include <codegraph/ir/graph_file.hpp>
 
@@ -26,11 +28,16 @@ FieldWriter open_envelope(std::string_view label) {
   return out;
 }
 
-Bytes seal(FieldWriter file) {
-  const std::uint64_t length = file.written().size() + word_bytes;
-  std::memcpy(&file.written()[signature.size() + word_bytes], &length, word_bytes);
-  file.word(checksum(text_of(file.written())));
-  return std::move(file.written());
+std::vector<Bytes> seal(FieldWriter file) {
+  std::vector<Bytes> pieces = std::move(file).take_pieces();
+  std::uint64_t length = word_bytes;
+  for (const Bytes& piece : pieces) length += piece.size();
+  std::memcpy(&pieces.front()[signature.size() + word_bytes], &length, word_bytes);
+
+  std::uint64_t sum = 0;
+  for (const Bytes& piece : pieces) sum = checksum(text_of(piece), sum);
+  pieces.back().append(std::bit_cast<std::array<char, word_bytes>>(sum));
+  return pieces;
 }
 
 Unsealed unseal(std::string_view file) {

@@ -7,7 +7,7 @@ namespace codegraph::detail {
 
 /// Starts a file that holds a graph, a program or a family, as `label` says.
 FieldWriter open_envelope(std::string_view label);
-Bytes seal(FieldWriter file);
+std::vector<Bytes> seal(FieldWriter file);
 
 struct Unsealed {
   std::uint64_t version;

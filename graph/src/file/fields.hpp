@@ -5,7 +5,9 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string_view>
+#include <vector>
 
 #include <fmt/format.h>
 
@@ -38,13 +40,18 @@ class FieldWriter {
     written_.resize(at + length);
   }
 
-  [[gnu::always_inline]] void number(std::uint64_t value) {
+  void number(std::uint64_t value) { numbers({&value, 1}); }
+
+  /// Faster than one at a time, since each byte stored makes the caller load its state again.
+  void numbers(std::span<const std::uint64_t> values) {
     constexpr std::size_t longest = 10;
     std::size_t at = written_.size();
-    written_.resize(at + longest);
+    written_.resize(at + longest * values.size());
     char* const bytes = written_.data();
-    for (; value >= 0x80; value >>= 7U) bytes[at++] = static_cast<char>(value | 0x80U);
-    bytes[at++] = static_cast<char>(value);
+    for (std::uint64_t value : values) {
+      for (; value >= 0x80; value >>= 7U) bytes[at++] = static_cast<char>(value | 0x80U);
+      bytes[at++] = static_cast<char>(value);
+    }
     written_.resize(at);
   }
 
@@ -53,9 +60,20 @@ class FieldWriter {
     bytes(text);
   }
 
-  Bytes& written() { return written_; }
+  /// Adds all that another has written, without copying it.
+  void splice(FieldWriter other) {
+    pieces_.push_back(std::move(written_));
+    for (Bytes& piece : other.pieces_) pieces_.push_back(std::move(piece));
+    written_ = std::move(other.written_);
+  }
+
+  std::vector<Bytes> take_pieces() && {
+    pieces_.push_back(std::move(written_));
+    return std::move(pieces_);
+  }
 
  private:
+  std::vector<Bytes> pieces_;  ///< What comes before `written_`.
   Bytes written_;
 };
 

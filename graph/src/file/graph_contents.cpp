@@ -1,5 +1,6 @@
 // A graph, in a file.
 #include <algorithm>
+#include <functional>
 #include <future>
 #include <vector>
 
@@ -13,6 +14,7 @@ namespace {
 
 constexpr std::uint64_t kinds = 4;
 constexpr auto kind_of_none = static_cast<std::uint64_t>(Ref::Kind::none);
+constexpr std::size_t nodes_worth_a_thread = 1U << 20U;
 
 /// Operands that play one part, such as the left factors of all products. Each is stored as its
 /// step from the last of its kind, which mostly takes a byte.
@@ -51,15 +53,20 @@ struct ListedOperation {
 
 /// The list comes first in the file, but is known only once the nodes are written. So a repeat is
 /// marked by a 0, and places count from 1.
-void write_nodes(FieldWriter& out, const GraphData& graph) {
+FieldWriter encode_nodes(const GraphData& graph) {
   std::vector<std::uint32_t> places(evaluators.size(), 0);
   std::vector<ListedOperation> list;
   RepeatFinder finder(graph);
   FieldWriter nodes;
+  constexpr std::size_t most_for_a_node = 4;
+  std::array<std::uint64_t, 256> pending{};
+  std::size_t count = 0;
   for (std::size_t node = 0; node < graph.size();) {
+    if (count + most_for_a_node > pending.size())
+      nodes.numbers(std::span(pending).first(std::exchange(count, 0)));
     if (const NodeRepeat repeat = finder.find(node); repeat.length > 0) {
       for (const std::size_t number : {std::size_t{0}, repeat.period, repeat.length})
-        nodes.number(number);
+        pending[count++] = number;
       node += repeat.length;
       continue;
     }
@@ -70,15 +77,20 @@ void write_nodes(FieldWriter& out, const GraphData& graph) {
       place = static_cast<std::uint32_t>(list.size());
     }
     ListedOperation& listed = list[place - 1];
-    nodes.number(place);
+    const Operands operands = graph.operands[node];
+    pending[count++] = place;
     for (int at = 0; at < listed.arity; ++at)
-      nodes.number(listed.operands[at].of_node(node).to_number(graph.operands[node][at]));
+      pending[count++] = listed.operands[at].of_node(node).to_number(operands[at]);
     ++node;
   }
+  nodes.numbers(std::span(pending).first(count));
+
+  FieldWriter out;
   out.number(list.size());
   for (const ListedOperation& listed : list) write_operation(out, listed.operation);
   out.number(graph.size());
-  out.bytes(text_of(nodes.written()));
+  out.splice(std::move(nodes));
+  return out;
 }
 
 class NodeReader {
@@ -108,7 +120,7 @@ class NodeReader {
 
  private:
   std::size_t read_piece(std::size_t node) {
-    const std::size_t end = std::min(node + (1U << 20U), graph_.size());
+    const std::size_t end = std::min(node + nodes_worth_a_thread, graph_.size());
     FieldReader in = in_;  // A copy stays in registers.
     while (node < end) {
       std::uint64_t place = in.number();
@@ -226,13 +238,16 @@ LargeArray<Bits> read_values(FieldReader& in, bool has_blocks) {
 }  // namespace
 
 void write_graph(FieldWriter& out, const GraphData& graph, std::span<const std::string> locations) {
+  auto nodes = graph.size() > nodes_worth_a_thread
+                   ? std::async(encode_nodes, std::cref(graph))
+                   : std::async(std::launch::deferred, encode_nodes, std::cref(graph));
   out.number(graph.is_safeguarded ? 1 : 0);
   write_arguments(out, graph);
   write_values(out, graph.constants);
   for (std::size_t type = 0; type < type_count; ++type)
     write_values(out, graph.tables.of(static_cast<Type>(type)));
   write_sites(out, graph.sites, locations);
-  write_nodes(out, graph);
+  out.splice(nodes.get());
 }
 
 GraphData read_graph(FieldReader& in, std::uint64_t version) {

@@ -45,19 +45,19 @@ std::vector<GuardSite> read_sites(FieldReader& in) {
   return sites;
 }
 
-Bytes encode(const GraphData& graph, std::span<const std::string> locations) {
+std::vector<Bytes> encode(const GraphData& graph, std::span<const std::string> locations) {
   FieldWriter out = open_envelope(graph_label);
   write_graph(out, graph, locations);
   return seal(std::move(out));
 }
 
-Bytes encode(const ProgramData& program, std::span<const std::string> locations) {
+std::vector<Bytes> encode(const ProgramData& program, std::span<const std::string> locations) {
   FieldWriter out = open_envelope(program_label);
   write_program(out, program, locations);
   return seal(std::move(out));
 }
 
-Bytes encode(const FamilyData& family, std::span<const std::string> locations) {
+std::vector<Bytes> encode(const FamilyData& family, std::span<const std::string> locations) {
   FieldWriter out = open_envelope(family_label);
   write_family(out, family, locations);
   return seal(std::move(out));

@@ -45,6 +45,16 @@ Bytes read_in_parts(const Descriptor& file, std::size_t size) {
   return contents;
 }
 
+/// The disk starts on each slice while the next is copied, which leaves `fsync` little to wait for.
+bool write_ahead(const Descriptor& file, std::string_view bytes) {
+  constexpr std::size_t slice = std::size_t{8} << 20U;
+  for (; bytes.size() > slice; bytes.remove_prefix(slice)) {
+    if (!file.write_all(bytes.substr(0, slice))) return false;
+    sync_file_range(file.get(), 0, 0, SYNC_FILE_RANGE_WRITE);  // `fsync` reports any failure.
+  }
+  return file.write_all(bytes);
+}
+
 void fill(std::list<PartialFile>& written, const Document& document) {
   const std::filesystem::path& path = document.path;
   if (path.empty()) throw Error("the name is empty");
@@ -57,7 +67,7 @@ void fill(std::list<PartialFile>& written, const Document& document) {
   if (file.get() < 0) throw Error(system_error_text());
   if (exists)
     fchmod(file.get(), old.st_mode & ACCESSPERMS);  // Some file systems have none to keep.
-  const auto write = [&](std::string_view piece) { return file.write_all(piece); };
+  const auto write = [&](std::string_view piece) { return write_ahead(file, piece); };
   if (!std::ranges::all_of(document.pieces, write) || fsync(file.get()) != 0)
     throw Error(system_error_text());
   file.close();

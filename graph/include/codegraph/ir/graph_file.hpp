@@ -5,16 +5,17 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include <codegraph/ir/family_data.hpp>
 
 namespace codegraph::detail {
 
-/// An address means nothing once its program is rebuilt, so each site is stored as its entry of
-/// `locations`.
-Bytes encode(const GraphData& graph, std::span<const std::string> locations);
-Bytes encode(const ProgramData& program, std::span<const std::string> locations);
-Bytes encode(const FamilyData& family, std::span<const std::string> locations);
+/// The file, in pieces. An address means nothing once its program is rebuilt, so each site is
+/// stored as its entry of `locations`.
+std::vector<Bytes> encode(const GraphData& graph, std::span<const std::string> locations);
+std::vector<Bytes> encode(const ProgramData& program, std::span<const std::string> locations);
+std::vector<Bytes> encode(const FamilyData& family, std::span<const std::string> locations);
 
 bool has_cgraph_signature(std::string_view file);
 
