@@ -104,7 +104,8 @@ endforeach()
 
 # `nvrtc` compiles each program's CUDA source, which needs no GPU, and then interprets the program.
 # `serial` shares the arithmetic and the kernels of `openmp`, so it leaves tests of those alone to it.
-set(serial_options --source-file-exclude=*/operations.*,*/accuracy.*,*/standard_library.*,*/constructs.*,*/families.*)
+set(serial_options --source-file-exclude=*/operations.cpp,*/accuracy.cpp,*/standard_library.cpp
+                   --test-case-exclude=stencils*,tiles*)
 foreach(backend interpreter serial openmp cuda opencl nvrtc)
   add_run(conformance.${backend} conformance --backend=${backend}
           --test-suite-exclude=devices,cuda,huge ${${backend}_options})

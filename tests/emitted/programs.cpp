@@ -3,6 +3,8 @@
 #include <future>
 #include <thread>
 
+#include <codegraph/codegen/generate.hpp>
+
 #include "emitted/built.hpp"
 #include "support/scalable.hpp"
 #include "support/simulations.hpp"
@@ -64,5 +66,5 @@ TEST_CASE("emitted functions are within their bounds, in a batch that outgrows t
                 cg::in("option", option), cg::param("rate", 0.1),
                 cg::out("price", std::span(option).first(2))));
   built.check(1, {}, 1e-13);
-  built.check(1'000'003, {}, 1e-13);
+  built.check(cg::detail::cached_bytes / (5 * sizeof(double)) + 2, {}, 1e-13);
 }
