@@ -27,8 +27,9 @@ class CpuFrame : public Emitter {
   virtual void print_type(std::string_view name);
 
  protected:
-  /// A member function that gives the product of some extents.
   void open_type(std::string_view name);
+
+  /// A member function that gives the product of some extents.
   void print_product(std::string_view name, std::span<const Axis> axes);
 
   // These are for a function that has `N` lanes, and returns whether it has run them.

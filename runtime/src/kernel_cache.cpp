@@ -45,7 +45,6 @@ std::optional<fs::path> find_directory() {
   return is_private ? std::optional(directory) : std::nullopt;
 }
 
-/// Those that a process died writing count too.
 std::vector<fs::directory_entry> list_entries(const fs::path& directory) {
   std::vector<fs::directory_entry> entries;
   std::error_code error;

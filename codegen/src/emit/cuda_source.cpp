@@ -17,18 +17,6 @@ constexpr std::string_view cuda_heading = R"(// {}
 
 // Not every kernel uses all that it is given, and a choice of the body's may be a foregone one.
 #pragma nv_diag_suppress 177, 186, 550
-#pragma GCC diagnostic ignored "-Wunused-function"
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-#pragma GCC diagnostic ignored "-Wunused-variable"
-
-)";
-
-constexpr std::string_view cuda_includes = R"(#include <cuda_runtime.h>
-
-#include <deque>
-#include <list>
-#include <map>
-#include <memory>
 )";
 
 constexpr std::string_view cuda_device = R"(
@@ -214,7 +202,7 @@ std::string print_cuda_source(const Emission& emission, const Interface& interfa
     const Kernels kernels =
         print_kernels(emission.program, target, emission.settings, variant.shape, needs);
     const Module& module = kernels.module;
-    variant.text = module.source + print_gpu_run(emission, kernels, tables, "", false);
+    variant.text = module.source + print_gpu_run(emission, kernels, tables);
     std::ranges::copy(module.narrow_amounts, std::back_inserter(narrow_amounts));
     most_buffers = std::max(most_buffers, module.buffers.size());
   }
@@ -222,7 +210,7 @@ std::string print_cuda_source(const Emission& emission, const Interface& interfa
 
   Writer out;
   out.verbatim(fmt::format(cuda_heading, title_of(emission)));
-  print_opening(emission, cuda_includes, out);
+  print_gpu_opening(emission, "cuda_runtime.h", out);
   print_call(emission, interface, out);
   out.verbatim(cuda_device);
   out.verbatim(kept_on_device);

@@ -10,6 +10,20 @@
 namespace codegraph::detail {
 namespace {
 
+constexpr std::string_view gpu_allowances = R"(#pragma GCC diagnostic ignored "-Wunused-function"
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#pragma GCC diagnostic ignored "-Wunused-variable"
+
+)";
+
+constexpr std::string_view gpu_includes = R"(#include <{}>
+
+#include <deque>
+#include <list>
+#include <map>
+#include <memory>
+)";
+
 constexpr std::string_view gpu_job = R"(
 class Job : public Launcher {
  public:
@@ -164,12 +178,8 @@ Amount count_launches(const Steps& steps) {
 
 class RunPrinter {
  public:
-  RunPrinter(const Emission& emission, const Kernels& kernels, TableSet& tables, bool quotes_names)
-      : emission_(emission),
-        module_(kernels.module),
-        names_(kernels.names),
-        tables_(tables),
-        quotes_names_(quotes_names) {}
+  RunPrinter(const Emission& emission, const Kernels& kernels, TableSet& tables)
+      : emission_(emission), module_(kernels.module), names_(kernels.names), tables_(tables) {}
 
   std::string print(std::string_view first) && {
     open_run(emission_, out_);
@@ -249,7 +259,9 @@ class RunPrinter {
                                    entry_in_turn(launch, access)));
     }
     if (launch.guarded) values.emplace_back("failures");
-    out_.line("job.launch({}, {}, {},", quotes_names_ ? string_literal(launch.name) : launch.name,
+    const bool is_found_by_name = emission_.language == Language::opencl;
+    out_.line("job.launch({}, {}, {},",
+              is_found_by_name ? string_literal(launch.name) : launch.name,
               fmt::join(blocks, " + "), launch.block);
     out_.line("           {});", fmt::join(values, ", "));
     if (launch.has_turns) out_.line("++{}_turn;", launch.name);
@@ -259,7 +271,6 @@ class RunPrinter {
   const Module& module_;
   const IdVector<BufferId, std::string>& names_;
   TableSet& tables_;
-  bool quotes_names_;
   Writer out_;
 };
 
@@ -308,6 +319,11 @@ Workspace& find_workspace(std::list<Workspace>& all, const Key& key) {
 }
 )";
 
+void print_gpu_opening(const Emission& emission, std::string_view header, Writer& out) {
+  out.verbatim(gpu_allowances);
+  print_opening(emission, fmt::format(gpu_includes, header), out);
+}
+
 void print_gpu_job(const Emission& emission, Writer& out) {
   out.line("\nconstexpr u64 most_listed_failures = {};", most_listed_failures);
   out.verbatim(gpu_job);
@@ -315,8 +331,8 @@ void print_gpu_job(const Emission& emission, Writer& out) {
 }
 
 std::string print_gpu_run(const Emission& emission, const Kernels& kernels, TableSet& tables,
-                          std::string_view first, bool quotes_names) {
-  return RunPrinter(emission, kernels, tables, quotes_names).print(first);
+                          std::string_view first) {
+  return RunPrinter(emission, kernels, tables).print(first);
 }
 
 void print_narrowness(const Emission& emission, std::span<const Amount> narrow_amounts,

@@ -96,6 +96,7 @@ Interface::Interface(const Emission& emission) {
     }
   }
   const bool is_opencl = emission.language == Language::opencl;
+  std::vector<EntryParameter> on_device;
   for (const Argument& argument : emission.program.arguments) {
     const bool is_scalar = argument.role == Role::scalar;
     const std::string_view qualifier = argument.is_written() || is_scalar ? "" : "const ";
@@ -109,9 +110,8 @@ Interface::Interface(const Emission& emission) {
   if (emission.language == Language::cpp) return;
   queue = is_opencl ? EntryParameter{"struct _cl_command_queue*", "queue"}
                     : EntryParameter{"struct CUstream_st*", "stream"};
-  std::vector<EntryParameter> all = on_device;
-  all.push_back(queue);
-  device_entry = signature(emission.name + "_device", sizes, std::move(all));
+  on_device.push_back(queue);
+  device_entry = signature(emission.name + "_device", sizes, std::move(on_device));
 }
 
 std::string print_header(const Emission& emission, const Interface& interface) {

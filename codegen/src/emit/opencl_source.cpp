@@ -15,18 +15,6 @@ constexpr std::string_view opencl_heading = R"(// {0}
 // read that file.
 
 // Not every set of kernels uses all that it is given.
-#pragma GCC diagnostic ignored "-Wunused-function"
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-#pragma GCC diagnostic ignored "-Wunused-variable"
-
-)";
-
-constexpr std::string_view opencl_includes = R"(#include <dlfcn.h>
-
-#include <deque>
-#include <list>
-#include <map>
-#include <memory>
 )";
 
 constexpr std::string_view opencl_device = R"(
@@ -299,7 +287,7 @@ std::array<std::string, 2> print_opencl_sources(const Emission& emission,
       if (section == std::ssize(sections))
         sections.push_back({.purpose = variant.purpose, .text = module.source});
       variant.text =
-          print_gpu_run(emission, kernels, tables, fmt::format("job.choose({});", section), true);
+          print_gpu_run(emission, kernels, tables, fmt::format("job.choose({});", section));
       variants.insert(variants.begin(), std::move(variant));
     }
   }
@@ -308,7 +296,7 @@ std::array<std::string, 2> print_opencl_sources(const Emission& emission,
 
   Writer out;
   out.verbatim(fmt::format(opencl_heading, title_of(emission), emission.name));
-  print_opening(emission, opencl_includes, out);
+  print_gpu_opening(emission, "dlfcn.h", out);
   print_call(emission, interface, out);
   print_embedded(kernel_file, out);
   out.verbatim(opencl_device);

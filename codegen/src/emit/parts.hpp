@@ -24,7 +24,6 @@ struct Interface {
 
   std::vector<EntryParameter> sizes;
   std::vector<EntryParameter> arguments;
-  std::vector<EntryParameter> on_device;  ///< The arguments again, for the entry of a GPU.
   EntryParameter queue;
 
   std::string host_entry;
@@ -91,18 +90,20 @@ void open_run(const Emission& emission, Writer& out);
 std::string merge_texts(std::span<const std::string> texts,
                         std::span<const std::string> conditions);
 
+/// `print_opening` for a GPU's host, which needs one `header` of its own.
+void print_gpu_opening(const Emission& emission, std::string_view header, Writer& out);
+
 /// Defines `Block`, `Kept` and `find_workspace`, in terms of a `Device`.
 extern const std::string_view kept_on_device;
 
 /// What CUDA and OpenCL share: a `Job`, in terms of a `Workspace` that each defines.
 void print_gpu_job(const Emission& emission, Writer& out);
 
-/// The `run` of a variant. `first` is its first statement, if any. A kernel is known by its name,
-/// in quotes if `quotes_names`.
+/// The `run` of a variant. `first` is its first statement, if any.
 std::string print_gpu_run(const Emission& emission, const Kernels& kernels, TableSet& tables,
-                          std::string_view first, bool quotes_names);
+                          std::string_view first = {});
 
-/// `is_narrow(call)`, if the program is open.
+/// `is_narrow(job)`, if the program is open.
 void print_narrowness(const Emission& emission, std::span<const Amount> narrow_amounts,
                       Writer& out);
 

@@ -45,7 +45,7 @@ Bytes read_in_parts(const Descriptor& file, std::size_t size) {
   return contents;
 }
 
-/// The disk starts on each slice while the next is copied, which leaves `fsync` little to wait for.
+/// The disk starts on each slice while the next is copied, which leaves `fsync` less to wait for.
 bool write_ahead(const Descriptor& file, std::string_view bytes) {
   constexpr std::size_t slice = std::size_t{8} << 20U;
   for (; bytes.size() > slice; bytes.remove_prefix(slice)) {
