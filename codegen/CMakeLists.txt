@@ -24,6 +24,11 @@ codegraph_add_module(codegen
   src/emit/variants.cpp
   src/emitter.cpp
   src/expose_reuse.cpp
+  src/fold/cpu_fold.cpp
+  src/fold/cpu_fold_text.cpp
+  src/fold/fold_plan.cpp
+  src/fold/gpu_fold.cpp
+  src/fold/gpu_fold_text.cpp
   src/generate.cpp
   src/gpu_chunks.cpp
   src/gpu_frame.cpp

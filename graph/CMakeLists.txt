@@ -96,6 +96,9 @@ codegraph_add_module(graph
   src/rewriter.cpp
   src/safeguard.cpp
   src/semantics.cpp
+  src/skeleton/inline_routine.cpp
+  src/skeleton/point.cpp
+  src/skeleton/skeleton_program.cpp
   src/standard_arithmetic.cpp
   src/steps.cpp
   src/text.cpp

@@ -1,8 +1,14 @@
 codegraph_add_module(runtime
+  src/automatic.cpp
   src/backend.cpp
   src/branches.cpp
   src/check.cpp
   src/check_call.cpp
+  src/containers/container.cpp
+  src/containers/device_copies.cpp
+  src/containers/lent_pages.cpp
+  src/containers/residence.cpp
+  src/containers/task_claims.cpp
   src/cpu/cpu_backend.cpp
   src/cpu/host_cpu.cpp
   src/cpu/scratch_pool.cpp
@@ -21,7 +27,9 @@ codegraph_add_module(runtime
   src/device/device.cpp
   src/device/device_executable.cpp
   src/device/device_marks.cpp
+  src/device/device_memory.cpp
   src/device/device_view.cpp
+  src/device/memory_pool.cpp
   src/emit.cpp
   src/function.cpp
   src/host_instances.cpp
@@ -39,9 +47,19 @@ codegraph_add_module(runtime
   src/opencl/loader.cpp
   src/opencl/opencl_device.cpp
   src/pooled_call.cpp
+  src/recompilations.cpp
   src/report.cpp
+  src/report_module.cpp
   src/report_parallelism.cpp
   src/save.cpp
+  src/skeletons/checked_call.cpp
+  src/skeletons/farm.cpp
+  src/skeletons/placed_arrays.cpp
+  src/skeletons/skeleton.cpp
+  src/skeletons/skeleton_kernels.cpp
+  src/skeletons/stand.cpp
+  src/skeletons/traced_functions.cpp
+  src/skeletons/user_function.cpp
   src/system/documents.cpp
   src/system/files.cpp
   src/system/process_state.cpp

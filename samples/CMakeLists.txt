@@ -1,6 +1,6 @@
 # The numbered samples check their own results, and run as tests.
 set(samples 01_matrix_product 02_batches 03_branches 04_device_memory 05_stages 06_monte_carlo
-            08_ode_sweep 09_families demo)
+            08_ode_sweep 09_families 10_skeletons 11_image_blur 12_ode_solver demo)
 find_package(Eigen3 CONFIG QUIET)
 if(Eigen3_FOUND)
   list(APPEND samples 07_robot_arm)
@@ -20,6 +20,8 @@ foreach(name ${samples})
 endforeach()
 target_link_libraries(demo PRIVATE fmt::fmt)
 target_link_libraries(08_ode_sweep PRIVATE Boost::headers)
+target_link_libraries(12_ode_solver PRIVATE Boost::headers)
+target_include_directories(12_ode_solver PRIVATE .)
 if(Eigen3_FOUND)
   target_link_libraries(07_robot_arm PRIVATE Eigen3::Eigen)
 endif()

@@ -93,7 +93,23 @@ add_run(emitted.opencl emitted --backend=opencl --test-suite-exclude=cpu,clang)
 add_run(emitted.cuda emitted --backend=cuda --test-suite-exclude=cpu,clang)
 add_run(emitted.nvcc emitted --backend=nvrtc --test-suite-exclude=cpu,clang,calls,devices)
 
-foreach(suite tracer graph runtime conformance properties emitted files)
+add_suite(skeletons skeletons/maps.cpp skeletons/windows.cpp skeletons/folds.cpp
+          skeletons/branches.cpp skeletons/refusals.cpp skeletons/containers.cpp
+          skeletons/coherence.cpp skeletons/farm.cpp skeletons/cuda_source.cpp)
+# Most of their time would go on optimising templates that run once.
+target_compile_options(test_skeletons PRIVATE -O0)
+foreach(backend interpreter openmp cuda opencl)
+  add_run(skeletons.${backend} skeletons --backend=${backend} --test-suite-exclude=nvrtc,devices,huge)
+  set_tests_properties(skeletons.${backend} PROPERTIES COST 2)
+endforeach()
+add_run(skeletons.serial skeletons --backend=serial --test-suite=basics)
+add_run(skeletons.nvrtc skeletons --backend=nvrtc --test-suite=nvrtc)
+foreach(backend cuda opencl)
+  add_run(containers.${backend} skeletons --backend=${backend} --test-suite=devices)
+endforeach()
+add_run(huge_skeletons.cuda skeletons --backend=cuda --test-suite=huge)
+
+foreach(suite tracer graph runtime conformance properties emitted files skeletons)
   codegraph_join_sources(test_${suite})
 endforeach()
 

@@ -35,7 +35,7 @@ void add_term(std::string& text, Amount factor, std::string_view variable) {
 }
 
 bool needs_wide_counters(const ProgramData& program, const CallShape& shape) {
-  if (program.open_sizes > 0) return shape.is_wide;
+  if (program.open_sizes > 0) return shape.is_wide || program.fold.has_value();
   constexpr std::int64_t most = std::numeric_limits<std::int32_t>::max() / 2;
   const auto is_long = [](const Buffer& buffer) { return std::cmp_greater(buffer.size, most); };
   const auto is_large = [](const Amount& amount) { return amount.fixed() > most; };
@@ -81,6 +81,15 @@ Context::Context(const ProgramData& for_program, const Target& for_target,
   Identifiers taken;
   for (const Buffer& buffer : program.buffers)
     names_.add(buffer.size > 0 ? taken.add(buffer) : Identifiers().add(buffer));
+}
+
+std::string Context::instances() const {
+  return program.instances == 0 ? "count" : number(program.instances);
+}
+
+std::string Context::instance_of(const Kernel& kernel) const {
+  if (kernel.instance) return sum(*kernel.instance);
+  return spans_batch(kernel) ? "instance" : "0";
 }
 
 std::string Context::counter(CounterId id) { return fmt::format("k{}", index_of(id)); }

@@ -37,6 +37,10 @@ class Context {
   /// Whether a kernel has the batch as an axis.
   bool spans_batch(const Kernel& kernel) const { return shape.batched && kernel.per_instance; }
 
+  /// Expressions for the instances that `failures` has marks for, and the one that a thread is of.
+  std::string instances() const;
+  std::string instance_of(const Kernel& kernel) const;
+
   /// The expression for an element's place in its buffer, in terms of the counters, `instance` and
   /// `count`. `indirect` is the text of the index's indirect part, if that is wanted.
   std::string position(const Access& access, std::string_view indirect = "") const;

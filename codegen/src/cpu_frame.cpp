@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include <codegraph/ir/rewriter.hpp>
+
 #include "cpu_prefetch.hpp"
 
 namespace codegraph::detail {
@@ -29,6 +31,14 @@ std::string strip_name(std::string_view role, std::span<const Access> all, const
 
 std::string arguments_type(const Launch& launch) {
   return fmt::format("K{}", launch.name.substr(1));
+}
+
+bool is_streamed(const Context& context, const Schedule& schedule, const Access& store) {
+  const Buffer& buffer = context.program.buffers[store.buffer];
+  const std::optional<CounterId> lanes = schedule.axes.back().counter;
+  return context.shape.exceeds_cache && context.shape.aligned && !context.shape.batched &&
+         buffer.role == Role::out && buffer.type != Type::boolean && lanes &&
+         store.index == along(*lanes);
 }
 
 CpuFrame::CpuFrame(const Context& context, const Launch& launch, const Kernel& kernel,
@@ -136,6 +146,10 @@ void CpuFrame::print_vector_types(std::span<const ValueId> broadcast) {
 }
 
 std::string CpuFrame::read_failures() const {
+  if (const std::optional<Index>& number = kernel().instance; number && is_vectorised()) {
+    return fmt::format("gather<U32>(&{}, {})", failure_slot(),
+                       Context::number(number->stride(schedule().axes.back().counter.value())));
+  }
   const bool lanes_are_instances = is_vectorised() && schedule().is_by_instance();
   return lanes_are_instances ? fmt::format("load<U32>(&{})", failure_slot()) : failure_slot();
 }
@@ -248,7 +262,8 @@ void CpuFrame::store(const Store& store) {
   }
   const bool is_mask = kernel().values[store.value].type == Type::boolean;
   const auto [where, is_adjacent] = locate(store.to);
-  out().line("{}({}, {});", is_adjacent ? "store" : "scatter", where,
+  const std::string_view whole = is_streamed(context(), schedule(), store.to) ? "stream" : "store";
+  out().line("{}({}, {});", is_adjacent ? whole : "scatter", where,
              is_mask ? value.at(Expression::atom) + " & 1" : value.text);
 }
 

@@ -12,6 +12,9 @@ namespace codegraph::detail {
 /// The type that holds what all the kernels of a stage are given.
 std::string arguments_type(const Launch& launch);
 
+/// Whether a store of whole vectors is better made around the cache, and is aligned for that.
+bool is_streamed(const Context& context, const Schedule& schedule, const Access& store);
+
 /// Prints one kernel of a stage, as a type whose `run` is a template on its number of lanes.
 class CpuFrame : public Emitter {
  public:
@@ -36,8 +39,9 @@ class CpuFrame : public Emitter {
   void print_vector_types(std::span<const ValueId> broadcast = {});
   void check_conditions();
 
- private:
   std::string load(const Load& load) override;
+
+ private:
   void store(const Store& store) override;
   void guard(const Guard& guard) override;
   void print_loop(const Loop& loop) override;

@@ -119,6 +119,12 @@ Lanes choose_lanes(const Context& context, const Kernel& kernel, Schedule& sched
   return {wide, leaves_a_vector ? one : 1, true};
 }
 
+bool repays_vectors(const Context& context, const Kernel& kernel, const Schedule& schedule) {
+  return !is_mostly_gathers(kernel, schedule) && !has_varying_loops(kernel) &&
+         count_instructions(context, kernel, schedule, context.target.vector_bytes / 4) <=
+             most_instructions / 4;
+}
+
 std::set<Type> vector_types(const Kernel& kernel, const Schedule& schedule) {
   std::set<Type> types;
   for_each_statement(kernel, kernel.body, [&](const Statement& statement, std::int64_t) {

@@ -17,6 +17,9 @@ struct Lanes {
 /// Completes the schedule, if it chooses vectors.
 Lanes choose_lanes(const Context& context, const Kernel& kernel, Schedule& schedule);
 
+/// Whether one vector of a kernel's threads is quick to compile, and no slower than its lanes.
+bool repays_vectors(const Context& context, const Kernel& kernel, const Schedule& schedule);
+
 /// The types of the values that are vectors, or that a computation or a store makes into one.
 std::set<Type> vector_types(const Kernel& kernel, const Schedule& schedule);
 

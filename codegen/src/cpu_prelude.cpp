@@ -359,6 +359,24 @@ INLINE void stream_chunks(T* to, const V (&chunk)[S]) {
 }
 )";
 
+constexpr std::string_view streamed_lanes = R"(
+// Writes around the cache, to an address that is on 16 bytes.
+template <class V, class T>
+INLINE void stream(T* to, const V& x) {
+#ifdef __AVX__
+  if constexpr (is_pack<V>) {
+    using Piece = typename VectorOf<T, 16>::type;
+    Piece pieces[sizeof x / 16];
+    store((T*)pieces, x);
+#pragma GCC unroll 64
+    for (int at = 0; at < int(sizeof x / 16); ++at) asm("vmovntps %1, %0" : "=m"(((Piece*)to)[at]) : "x"(pieces[at]));
+    return;
+  }
+#endif
+  store(to, x);
+}
+)";
+
 constexpr std::string_view shuffles = R"(
 template <int N>
 using Count = std::make_integer_sequence<int, N>;
@@ -443,7 +461,8 @@ void print_cpu_prelude(const Target& target, const Needs& needs, Writer& out) {
   add_if(tests_lanes, scalar_guards);
   add_if(tests_lanes && has_packs, vector_guards);
   add_if(uses("count_from<"), counting);
-  add_if(uses("load<") || uses("store("), adjacent);
+  add_if(uses("load<") || uses("store(") || uses(" stream("), adjacent);
+  add_if(uses(" stream("), streamed_lanes);
   add_if(uses("gather<") || uses("scatter("), scattered);
   const bool has_chunks = has_packs && (uses("load_chunks<") || uses("_chunks("));
   add_if(has_chunks || uses("_strip("), transposing);
@@ -452,7 +471,7 @@ void print_cpu_prelude(const Target& target, const Needs& needs, Writer& out) {
   add_if(uses("stream_chunks("), streams);
 
   print_cpu_functions(target, needs, has_packs, out);
-  add_if(uses(" prefetch("), prefetching);
+  add_if(uses("  prefetch("), prefetching);
   add_if(uses("prefetch_lanes<"), prefetching_lanes);
   add_if(uses("are_equal<"), equal_lengths);
   print_cpu_teams(target, needs, out);

@@ -17,8 +17,9 @@ std::unique_ptr<CpuFrame> make_frame(const Context& context, const Launch& launc
   return std::make_unique<CpuFrame>(context, launch, kernel, std::move(schedule), lanes, out);
 }
 
-/// What all the kernels of a stage are given.
-void print_arguments(const Context& context, const Launch& launch, Writer& out) {
+}  // namespace
+
+void print_cpu_arguments(const Context& context, const Launch& launch, Writer& out) {
   const auto pointer_to = [&](BufferId id) {
     return fmt::format("{}{}*", context.program.buffers[id].is_writable() ? "" : "const ",
                        context.element_type(id));
@@ -59,8 +60,6 @@ void print_arguments(const Context& context, const Launch& launch, Writer& out) 
   out.close(";");
 }
 
-}  // namespace
-
 void print_cpu_stage(const Context& context, const Stage& stage, Launch& launch, Writer& out) {
   std::vector<std::unique_ptr<CpuFrame>> frames;
   for (const Kernel& kernel : stage.kernels) {
@@ -71,7 +70,7 @@ void print_cpu_stage(const Context& context, const Stage& stage, Launch& launch,
   const std::string remark = frames[launch.heaviest_part()]->remark();
   if (!remark.empty()) launch.summary += "; " + remark;
   out.line("// {}: {}.", launch.name, launch.summary);
-  print_arguments(context, launch, out);
+  print_cpu_arguments(context, launch, out);
 
   std::vector<std::string> parts;
   for (const auto& frame : frames) {

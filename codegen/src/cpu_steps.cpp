@@ -68,7 +68,9 @@ struct Team {
   char* scratch;
   void (*after_stage)(void*);
   void* context;
+  static constexpr int rank = 0, size = 1;
 
+  static void wait() {}
   template <class... Kernels, class Arguments>
   void run(const Arguments& arguments) {
     (run_all(Kernels{arguments}), ...);
@@ -187,9 +189,11 @@ void print_steps(const Module& module, const Steps& steps, int depth, Writer& ou
 
 }  // namespace
 
+std::string_view cpu_fence() { return fence; }
+
 void print_cpu_teams(const Target& target, const Needs& needs, Writer& out) {
   out.verbatim(tasks);
-  if (needs.uses("stream_chunks(")) out.verbatim(fence);
+  if (needs.uses("stream_chunks(") || needs.uses(" stream(")) out.verbatim(fence);
   out.line("}}");
   out.verbatim(task_count);
   if (needs.has_tiles) out.verbatim(cpu_tile_runner());

@@ -32,6 +32,13 @@ std::string summary_of(const Kernel& kernel) {
   return text;
 }
 
+std::string summary_of(const Fold& fold, const Kernel& terms) {
+  const std::string length = terms.extents[terms.axes.back()].text();
+  if (fold.is_scan()) return fmt::format("a scan of {} terms", length);
+  if (terms.axes.size() == 1) return fmt::format("a total of {} terms", length);
+  return fmt::format("{} totals of {} terms", terms.extents[terms.axes.front()].text(), length);
+}
+
 void add_turn_value(const Context& context, const Kernel& kernel, const Access& access,
                     Launch& launch) {
   const Buffer& buffer = context.program.buffers[access.buffer];
@@ -54,7 +61,7 @@ Launch describe(const Context& context, const Stage& stage, std::int64_t runs) {
   bool checks = false;
   for (const Kernel& kernel : stage.kernels) {
     const auto note = [&](const Access& access, bool is_store, std::int64_t /*runs*/) {
-      if (context.program.buffers[access.buffer].storage == Storage::integers) return;
+      if (!context.program.buffers[access.buffer].has_memory()) return;
       add_turn_value(context, kernel, access, launch);
       if (std::ranges::count(launch.turn_values, access) == 0)
         (is_store ? written : read).insert(access.buffer);
@@ -65,6 +72,11 @@ Launch describe(const Context& context, const Stage& stage, std::int64_t runs) {
     launch.parts.push_back({kernel.points(), kernel.width, cost_of_thread(kernel)});
     checks = checks || contains<Guard>(kernel);
     summaries.push_back(summary_of(kernel));
+  }
+  if (const std::optional<Fold>& fold = context.program.fold) {
+    read.insert(fold->initial.begin(), fold->initial.end());
+    if (fold->pieces) written.insert(*fold->pieces);
+    summaries = {summary_of(*fold, stage.kernels.front())};
   }
   std::ranges::set_union(read, written, std::back_inserter(launch.buffers));
 
@@ -150,6 +162,7 @@ Module Module::at(std::span<const std::int64_t> values) const {
   Module sized = *this;
   sized.sizes.assign(values.begin(), values.end());
   sized.steps = steps_at(steps, amounts);
+  sized.instances = instances.at(amounts);
   for (Buffer& buffer : sized.buffers) buffer.set_length(restate(buffer.length()));
   for (LaunchPart& part :
        sized.launches | std::views::transform(&Launch::parts) | std::views::join) {
@@ -181,6 +194,7 @@ Module describe(const Context& context) {
 
   Module module{.buffers = program.buffers,
                 .steps = program.steps,
+                .instances = program.instances,
                 .size_bytes = context.counter_type == "i64" ? 8U : 4U};
   if (program.open_sizes > 0 && context.counter_type == "i32")
     module.narrow_amounts = list_open_amounts(program);

@@ -94,7 +94,8 @@ std::string Emitter::extent_of(const Axis& axis) const {
 }
 
 std::string Emitter::failure_slot() const {
-  return context_.spans_batch(kernel_) ? "failures[1 + instance]" : "failures[1]";
+  const std::string instance = context_.instance_of(kernel_);
+  return instance == "0" ? "failures[1]" : fmt::format("failures[1 + {}]", instance);
 }
 
 void Emitter::declare_axes(std::span<const Axis> axes, std::string_view position) {

@@ -10,6 +10,16 @@ namespace codegraph::detail {
 /// A lane of a vector is a thread, and OpenMP shares the vectors among the cores.
 void print_cpu_stage(const Context& context, const Stage& stage, Launch& launch, Writer& out);
 
+/// What all the kernels of a stage are given.
+void print_cpu_arguments(const Context& context, const Launch& launch, Writer& out);
+
+/// A program that is a fold, whose launches these may replace.
+void print_cpu_fold(const Context& context, Module& module, Writer& out);
+void print_gpu_fold(const Context& context, Module& module, Writer& out);
+
+/// What must follow stores that go around the cache.
+std::string_view cpu_fence();
+
 /// The definitions by which stages are shared among cores.
 void print_cpu_teams(const Target& target, const Needs& needs, Writer& out);
 

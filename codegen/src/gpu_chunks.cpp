@@ -37,8 +37,12 @@ bool starts_on_a_piece(const Context& context, const Kernel& kernel, const Chunk
                                    (index.offset.is_multiple_of(length) && moves_by_pieces));
 }
 
-/// Straight-line code whose every access is to a short chunk, or the same for all threads, or
-/// to an array that instances share.
+bool is_count(const Context& context, const Access& access) {
+  return context.program.buffers[access.buffer].storage == Storage::integers;
+}
+
+/// Straight-line code whose every access to memory is to a short chunk, or the same for all
+/// threads, or to an array that instances share.
 std::optional<ChunkPlan> tile_in_registers(const Context& context, const Kernel& kernel, int block,
                                            Schedule& schedule) {
   const bool is_few = !context.spans_batch(kernel) && kernel.threads() < 65536;
@@ -47,7 +51,7 @@ std::optional<ChunkPlan> tile_in_registers(const Context& context, const Kernel&
   find_chunks(context, kernel, {.shortest = 1, .longest = 4, .total_bytes = 96}, schedule);
   bool suits = !schedule.chunks.empty();
   for_each_access(kernel, [&](const Access& access, bool /*is_store*/, std::int64_t) {
-    suits = suits && (schedule.place_of(access) != nullptr ||
+    suits = suits && (schedule.place_of(access) != nullptr || is_count(context, access) ||
                       ((!access.index.indirect || schedule.is_by_instance()) &&
                        stride_along(context, access, schedule.axes.back()).elements == 0));
   });
@@ -129,7 +133,11 @@ class ChunkedFrame : public GpuFrame {
     if (is_guarded(kernel())) out().line("int failed = 0;  // A bit for each point.");
     out().line("#pragma unroll");
     out().open("for (int point = 0; point < {}; ++point)", points);
-    if (is_guarded(kernel()) || computes(kernel(), Op::instance)) {
+    const auto counts = [&](const Load& load) {
+      return is_count(context(), load.from) && !load.from.index.is_constant();
+    };
+    if (is_guarded(kernel()) || computes(kernel(), Op::instance) ||
+        contains<Load>(kernel(), kernel().body, counts)) {
       out().line("if (point >= present) break;");
       declare_axes(schedule().axes, "first + point");
     }

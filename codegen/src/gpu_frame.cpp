@@ -52,7 +52,7 @@ void GpuFrame::store(const Store& store) {
 
 void GpuFrame::guard(const Guard& guard) {
   out().open("if (!{})", read(guard.condition).at(Expression::atom));
-  out().line("fail(failures, count, {}, {});", context().spans_batch(kernel()) ? "instance" : "0",
+  out().line("fail(failures, {}, {}, {});", context().instances(), context().instance_of(kernel()),
              read(guard.site).text);
   give_up();
   out().close();

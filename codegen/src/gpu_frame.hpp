@@ -71,6 +71,13 @@ class GpuFrame : public Emitter {
   GpuPlace place_;
 };
 
+/// The declaration of each of a launch's parameters.
+std::vector<std::string> gpu_parameters(const Context& context, const Launch& launch);
+
+/// Opens a launch's function. `blocks_at_once` is as a frame gives it.
+void print_gpu_signature(const Context& context, const Launch& launch, int blocks_at_once,
+                         Writer& out);
+
 /// A frame that moves its threads' chunks in wide pieces, through registers or shared memory; or
 /// null if it has none worth moving.
 std::unique_ptr<GpuFrame> make_chunked_frame(const Context& context, const Launch& launch,

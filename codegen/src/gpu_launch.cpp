@@ -113,38 +113,6 @@ class FrameMaker {
   std::vector<std::unique_ptr<GpuFrame>> frames_;
 };
 
-void print_signature(const Context& context, const Launch& launch, int blocks_at_once,
-                     Writer& out) {
-  const Dialect& words = context.dialect;
-  std::vector<std::string> parameters;
-  for (const BufferId id : launch.buffers) {
-    const Buffer& buffer = context.program.buffers[id];
-    const std::string type = context.element_type(id);
-    parameters.push_back(buffer.role == Role::scalar
-                             ? fmt::format("const {} {}", type, context.name(id))
-                             : fmt::format("{}{}{}* {} {}", words.global,
-                                           buffer.is_writable() ? "" : "const ", type,
-                                           words.no_alias, context.name(id)));
-  }
-  parameters.emplace_back("const i64 count");
-  for (std::size_t at = 0; at < context.program.open_sizes; ++at)
-    parameters.push_back(fmt::format("const {} {}", context.counter_type, size_name(at)));
-  if (launch.has_turns) parameters.push_back(fmt::format("const i32 {}", Context::counter({})));
-  for (std::size_t at = 0; at < launch.turn_values.size(); ++at) {
-    const Type type = context.program.buffers[launch.turn_values[at].buffer].type;
-    parameters.push_back(fmt::format("const {} {}", value_type(type), turn_value_name(at)));
-  }
-  if (launch.guarded) parameters.push_back(fmt::format("{}u32* failures", words.global));
-
-  out.line("{} {}(",
-           fmt::format(fmt::runtime(blocks_at_once > 0 ? words.hungry_kernel : words.kernel),
-                       launch.block, blocks_at_once),
-           launch.name);
-  for (const std::string& parameter : std::span(parameters).first(parameters.size() - 1))
-    out.line("    {},", parameter);
-  out.open("    {})", parameters.back());
-}
-
 /// The buffers whose records a thread reads field by field. Told that they are aligned, the
 /// compiler reads each record at once.
 void declare_alignment(const Context& context, const Stage& stage, Writer& out) {
@@ -186,6 +154,43 @@ void print_parts(const Context& context, std::span<const std::unique_ptr<GpuFram
 
 }  // namespace
 
+std::vector<std::string> gpu_parameters(const Context& context, const Launch& launch) {
+  const Dialect& words = context.dialect;
+  std::vector<std::string> parameters;
+  for (const BufferId id : launch.buffers) {
+    const Buffer& buffer = context.program.buffers[id];
+    const std::string type = context.element_type(id);
+    parameters.push_back(buffer.role == Role::scalar
+                             ? fmt::format("const {} {}", type, context.name(id))
+                             : fmt::format("{}{}{}* {} {}", words.global,
+                                           buffer.is_writable() ? "" : "const ", type,
+                                           words.no_alias, context.name(id)));
+  }
+  parameters.emplace_back("const i64 count");
+  for (std::size_t at = 0; at < context.program.open_sizes; ++at)
+    parameters.push_back(fmt::format("const {} {}", context.counter_type, size_name(at)));
+  if (launch.has_turns) parameters.push_back(fmt::format("const i32 {}", Context::counter({})));
+  for (std::size_t at = 0; at < launch.turn_values.size(); ++at) {
+    const Type type = context.program.buffers[launch.turn_values[at].buffer].type;
+    parameters.push_back(fmt::format("const {} {}", value_type(type), turn_value_name(at)));
+  }
+  if (launch.guarded) parameters.push_back(fmt::format("{}u32* failures", words.global));
+  return parameters;
+}
+
+void print_gpu_signature(const Context& context, const Launch& launch, int blocks_at_once,
+                         Writer& out) {
+  const Dialect& words = context.dialect;
+  const std::vector<std::string> parameters = gpu_parameters(context, launch);
+  out.line("{} {}(",
+           fmt::format(fmt::runtime(blocks_at_once > 0 ? words.hungry_kernel : words.kernel),
+                       launch.block, blocks_at_once),
+           launch.name);
+  for (const std::string& parameter : std::span(parameters).first(parameters.size() - 1))
+    out.line("    {},", parameter);
+  out.open("    {})", parameters.back());
+}
+
 void print_gpu_guards(const Target& target, Writer& out) {
   const Dialect& words = dialect_of(target);
   out.blank();
@@ -223,7 +228,7 @@ void print_gpu_stage(const Context& context, const Stage& stage, Launch& launch,
   for (const std::string& remark : remarks) launch.summary += "; " + remark;
   out.line("// {}: {}.", launch.name, launch.summary);
   out.line("// Launch {} blocks of {}.", fmt::join(blocks, " + "), launch.block);
-  print_signature(context, launch, blocks_at_once, out);
+  print_gpu_signature(context, launch, blocks_at_once, out);
   declare_alignment(context, stage, out);
   print_parts(context, frames, out);
   out.close();

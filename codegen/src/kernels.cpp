@@ -19,8 +19,12 @@ Kernels print_kernels(const ProgramData& program, const Target& target, const Se
   Writer out;
   for (const StageId id : prepared.stages.ids()) {
     out.blank();
-    (is_cpu ? print_cpu_stage : print_gpu_stage)(context, prepared.stages[id], module.launches[id],
-                                                 out);
+    if (prepared.fold) {
+      (is_cpu ? print_cpu_fold : print_gpu_fold)(context, module, out);
+    } else {
+      (is_cpu ? print_cpu_stage : print_gpu_stage)(context, prepared.stages[id],
+                                                   module.launches[id], out);
+    }
     module.scratch_bytes = std::max(module.scratch_bytes, module.launches[id].scratch_bytes);
   }
   if (is_cpu) print_cpu_entry(context, module, out);
@@ -30,7 +34,7 @@ Kernels print_kernels(const ProgramData& program, const Target& target, const Se
   needs.text += module.source;
   needs.has_float64 = needs.has_float64 || uses_type(prepared, Type::float64);
   needs.has_guards = needs.has_guards || has_guards(prepared);
-  needs.has_tiles = needs.has_tiles || module.scratch_bytes > 0;
+  needs.has_tiles = needs.has_tiles || (module.scratch_bytes > 0 && !prepared.fold);
   for (const Kernel& kernel : prepared.kernels()) {
     for_each<Compute>(kernel, [&](const Compute& compute, std::int64_t) {
       const Op op = compute.operation.op();

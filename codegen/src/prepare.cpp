@@ -5,6 +5,7 @@
 #include <codegraph/ir/transforms.hpp>
 
 #include "expose_reuse.hpp"
+#include "fold/fold_plan.hpp"
 #include "schedule.hpp"
 #include "spell_out.hpp"
 #include "split_accumulations.hpp"
@@ -50,11 +51,9 @@ void jam_short_axis(const Context& context, Kernel& kernel) {
     kernel = jam_axis(kernel, kernel.axes.back());
 }
 
-}  // namespace
-
-ProgramData prepare(const ProgramData& original, const Target& target, const Settings& settings,
-                    const CallShape& shape) {
-  ProgramData program = shape.is_large_batch && original.uncut ? *original.uncut : original;
+/// The passes that change which thread does what.
+void reshape_threads(ProgramData& program, const Target& target, const Settings& settings,
+                     const CallShape& shape) {
   if (settings.packs_inputs) {
     program = pack_inputs(std::move(program));
   } else {
@@ -70,11 +69,21 @@ ProgramData prepare(const ProgramData& original, const Target& target, const Set
     }
     share_neighbours(context, stage);
   }
+}
+
+}  // namespace
+
+ProgramData prepare(const ProgramData& original, const Target& target, const Settings& settings,
+                    const CallShape& shape) {
+  ProgramData program = shape.is_large_batch && original.uncut ? *original.uncut : original;
+  // A fold has schedules of its own, and threads that are instances must fail one by one.
+  if (!program.fold && program.instances == 0) reshape_threads(program, target, settings, shape);
   for (Kernel& kernel : program.kernels()) {
     if (settings.math == Math::fast) merge_factors(kernel);
     kernel = spell_out(kernel);
     if (shape.resumes && kernel.per_instance) kernel.skips_failed = true;
   }
+  if (program.fold) add_pieces(program, target, settings, shape);
   verify_structure(program);
   return program;
 }

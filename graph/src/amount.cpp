@@ -11,7 +11,6 @@
 #include <vector>
 
 #include <codegraph/error.hpp>
-#include <codegraph/family.hpp>
 
 namespace codegraph::detail {
 namespace {
@@ -45,7 +44,7 @@ Amount Amount::Factor::at(std::span<const Amount> sizes) const {
 std::string Amount::Factor::text(std::span<const std::string> names,
                                  std::string_view widening) const {
   std::vector<std::string> wide;
-  for (std::size_t which = 0; which < most_sizes; ++which) {
+  for (std::size_t which = 0; which < size_limit; ++which) {
     const std::string name = which < names.size() ? names[which] : size_name(which);
     if (kind == Kind::size && first == static_cast<std::int64_t>(which)) return name;
     wide.push_back(std::string(widening) + name);
@@ -225,9 +224,12 @@ Amount larger(const Amount& a, const Amount& b) {
   const Amount lead = a - b;
   if (lead.is_fixed()) return lead.typical_ >= 0 ? a : b;
   // Each size is 1 more than a number that is not negative, and nor is a product of such numbers.
-  std::vector<Amount> sizes;
-  while (sizes.size() < most_sizes) sizes.push_back(Amount::size(sizes.size(), 0) + 1);
-  const Amount::Formula from_one = lead.at(sizes).formula();
+  static const auto* const sizes = [] {
+    auto* all = new std::vector<Amount>;
+    while (all->size() < Amount::size_limit) all->push_back(Amount::size(all->size(), 0) + 1);
+    return all;
+  }();
+  const Amount::Formula from_one = lead.at(*sizes).formula();
   const auto has_sign = [&](int sign) {
     return std::ranges::all_of(from_one.coefficients, [&](const auto& term) {
       return term.second * sign > 0 && std::ranges::all_of(term.first, [](const auto& factor) {

@@ -30,6 +30,10 @@ GraphEvaluator::Result GraphEvaluator::compute(std::size_t node) const {
     case Op::instance:
       return {instance_};
     case Op::gather:
+      if (const auto* open = arguments_[graph_.argument_of(operands[0])].open) {
+        const bool is_empty = from_bits<std::int32_t>(c.bits) < 0;
+        return {is_empty ? 0 : (*open)(std::min(b.bits, c.bits)), is_defined};
+      }
       return {result_of({Ref::Kind::input, operands[0].index() + std::min(b.bits, c.bits)}).bits,
               is_defined};
     case Op::look_up:

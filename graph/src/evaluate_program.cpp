@@ -9,11 +9,17 @@ namespace {
 /// The buffers, as one instance sees them. Stores to arguments wait until it commits.
 class Memory {
  public:
+  struct Write {
+    BufferId buffer;
+    std::size_t element;
+    Bits value;
+  };
+
   Memory(const ProgramData& program, std::span<const HostArray> arguments) : program_(program) {
     for (const Buffer& buffer : program.buffers) {
       if (buffer.storage == Storage::argument) {
         arrays_.push_back(arguments[arrays_.size()]);
-      } else if (buffer.storage != Storage::temporary) {
+      } else if (buffer.storage == Storage::table || buffer.storage == Storage::integers) {
         arrays_.emplace_back();
       } else {
         // Not zeros, which could hide a load of something that was never stored.
@@ -45,6 +51,13 @@ class Memory {
     }
   }
 
+  /// Takes back the latest stores to arguments.
+  std::vector<Write> retract(std::size_t count) {
+    std::vector<Write> latest(pending_.end() - static_cast<std::ptrdiff_t>(count), pending_.end());
+    pending_.resize(pending_.size() - count);
+    return latest;
+  }
+
   void rotate(const Rotation& rotation) { rotation.apply(arrays_); }
 
   void commit() {
@@ -52,12 +65,6 @@ class Memory {
   }
 
  private:
-  struct Write {
-    BufferId buffer;
-    std::size_t element;
-    Bits value;
-  };
-
   void write(const Write& what) {
     const HostArray& array = arrays_[index_of(what.buffer)];
     write_element(program_.buffers[what.buffer].type, array.data,
@@ -83,6 +90,20 @@ class KernelEvaluator {
   std::optional<std::uint32_t> run(std::int64_t turn) {
     if (kernel_.turn) counters_[*kernel_.turn] = turn;
     return run_axes(kernel_.axes) ? std::nullopt : std::optional(failed_site_);
+  }
+
+  /// Makes the thread with this number the current one, and returns the instance that it is.
+  std::size_t go_to(std::int64_t thread) {
+    for (const CounterId axis : kernel_.axes | std::views::reverse) {
+      counters_[axis] = thread % kernel_.extent(axis);
+      thread /= kernel_.extent(axis);
+    }
+    return kernel_.instance ? element(*kernel_.instance) : 0;
+  }
+
+  /// `run`, for the current thread alone.
+  std::optional<std::uint32_t> run_thread() {
+    return run(kernel_.body) ? std::nullopt : std::optional(failed_site_);
   }
 
   bool operator()(const Compute& compute) {
@@ -168,12 +189,81 @@ class KernelEvaluator {
   std::uint32_t failed_site_ = 0;
 };
 
+/// Of a program whose threads are instances.
+std::vector<Failure> run_threads(const ProgramData& program, Memory& memory,
+                                 std::span<const Failure> only) {
+  std::vector<Failure> failures;
+  for (const Kernel& kernel : program.kernels()) {
+    KernelEvaluator evaluator(kernel, memory);
+    for (std::int64_t thread = 0; thread < kernel.threads(); ++thread) {
+      const std::size_t instance = evaluator.go_to(thread);
+      if (!only.empty() && !std::ranges::binary_search(only, instance, {}, &Failure::instance))
+        continue;
+      if (const auto site = evaluator.run_thread()) failures.push_back({instance, *site});
+    }
+  }
+  memory.commit();
+  std::ranges::sort(failures, {}, &Failure::instance);
+  return failures;
+}
+
+/// It stops after the first row in which a guard fails.
+std::vector<Failure> run_fold(const ProgramData& program, const Fold& fold, Memory& memory) {
+  using Term = std::vector<Bits>;
+  const std::vector<Kernel>& kernels = program.stages[StageId()].kernels;
+  KernelEvaluator terms(kernels[0], memory);
+  KernelEvaluator combiner(kernels[1], memory);
+  const std::size_t members = fold.operands.size();
+  std::vector<Failure> failures;
+  std::vector<Memory::Write> stores;
+
+  const auto combine = [&](Term left, const Term& right) {
+    if (!failures.empty()) return left;
+    for (std::size_t at = 0; at < members; ++at) {
+      memory.store(fold.operands[at], Fold::left, left[at]);
+      memory.store(fold.operands[at], Fold::right, right[at]);
+    }
+    if (const auto site = combiner.run_thread()) failures.push_back({0, *site});
+    for (std::size_t at = 0; at < members; ++at)
+      left[at] = memory.load(fold.operands[at], Fold::combined);
+    return left;
+  };
+  const auto term_of = [&](std::int64_t thread) {
+    terms.go_to(thread);
+    if (const auto site = failures.empty() ? terms.run_thread() : std::nullopt)
+      failures.push_back({static_cast<std::size_t>(thread / Fold::terms_of_an_instance), *site});
+    Term term(members);
+    if (!failures.empty()) return term;
+    stores = memory.retract(members);
+    std::ranges::transform(stores, term.begin(), &Memory::Write::value);
+    return term;
+  };
+  const auto put = [&](std::size_t /*at*/, const Term& result) {
+    for (std::size_t at = 0; at < stores.size(); ++at)
+      memory.store(stores[at].buffer, stores[at].element, result[at]);
+  };
+
+  Term initial;
+  for (const BufferId scalar : fold.initial) initial.push_back(memory.load(scalar, 0));
+  const std::int64_t length = kernels[0].extent(kernels[0].axes.back());
+  for (std::int64_t first = 0; first < kernels[0].threads() && failures.empty(); first += length) {
+    fold_row(
+        fold.kind, static_cast<std::size_t>(length),
+        initial.empty() ? std::nullopt : std::optional(initial), combine,
+        [&](std::size_t at) { return term_of(first + static_cast<std::int64_t>(at)); }, put);
+  }
+  if (failures.empty()) memory.commit();
+  return failures;
+}
+
 }  // namespace
 
 std::vector<Failure> evaluate(const ProgramData& program, std::span<const HostArray> arguments,
                               std::size_t count, std::span<const Failure> only) {
   const StandardArithmetic arithmetic;
   Memory memory(program, arguments);
+  if (program.fold) return run_fold(program, *program.fold, memory);
+  if (program.instances != 0) return run_threads(program, memory, only);
   IdVector<StageId, std::vector<KernelEvaluator>> stages(program.stages.size());
   for (const StageId id : program.stages.ids()) {
     for (const Kernel& kernel : program.stages[id].kernels) {

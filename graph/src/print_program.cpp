@@ -104,6 +104,7 @@ class KernelPrinter {
 std::string_view describe(const Buffer& buffer) {
   if (buffer.storage == Storage::table) return "table";
   if (buffer.storage == Storage::temporary) return "temporary";
+  if (buffer.storage == Storage::operands) return "operands";
   return name_of(buffer.role);
 }
 
@@ -147,6 +148,11 @@ std::string to_string(const ProgramData& program, std::span<const std::string> s
     }
   }
   print_steps(program, program.steps, sizes, 0, text);
+  if (program.fold) {
+    constexpr std::array<std::string_view, 3> kinds{"total", "inclusive scan", "exclusive scan"};
+    text += fmt::format("as a {} of its first kernel, by its second\n",
+                        kinds[static_cast<std::size_t>(program.fold->kind)]);
+  }
   return text;
 }
 

@@ -12,6 +12,7 @@ Rewriter::Rewriter(const Kernel& source, KernelBuilder& builder)
 
 void Rewriter::copy_kernel() {
   copy_axes();
+  if (source_.instance) builder_.set_instance(translate(*source_.instance));
   copy(source_.body);
 }
 

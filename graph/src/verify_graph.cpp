@@ -101,6 +101,8 @@ class OperandTypes {
 
 class GraphVerifier {
  public:
+  bool allows_open_arrays = false;
+
   GraphVerifier(const GraphData& graph, const std::function<std::string(std::size_t)>& name)
       : graph_(graph), name_(name), types_(graph) {}
 
@@ -195,6 +197,7 @@ class GraphVerifier {
       case Op::guard:
         return last.is_node() || number(last) < graph_.sites.size();
       case Op::gather:
+        if (allows_open_arrays && last.kind() == Ref::Kind::input) return true;
         return first.kind() == Ref::Kind::input &&
                graph_.arguments[graph_.argument_of(first)].role != Role::scalar &&
                first.index() + number(last) < graph_.first_element[graph_.argument_of(first) + 1];
@@ -266,6 +269,13 @@ class GraphVerifier {
 
 void verify(const GraphData& graph, const std::function<std::string(std::size_t)>& name) {
   GraphVerifier(graph, name).verify([&] { return graph.size(); });
+}
+
+void verify_traced(const GraphData& graph) {
+  const std::function<std::string(std::size_t)> by_number;
+  GraphVerifier verifier(graph, by_number);
+  verifier.allows_open_arrays = true;
+  verifier.verify([&] { return graph.size(); });
 }
 
 void verify_as_set(const GraphData& graph, const std::function<std::size_t()>& more) {

@@ -35,6 +35,7 @@ class KernelVerifier {
       require(!condition.indirect && !kernel_.width, "a condition that is not affine");
       check(condition);
     }
+    if (kernel_.instance) check(*kernel_.instance);
     for (const Statement& statement : kernel_.body) std::visit(*this, statement.kind);
   }
 
@@ -146,6 +147,23 @@ void verify(const ProgramData& program, const Step& step) {
   }
 }
 
+void verify(const ProgramData& program, const Fold& fold) {
+  require(program.stages.size() == 1 && program.stages[StageId()].kernels.size() == 2,
+          "a fold without its two kernels");
+  const std::vector<Kernel>& kernels = program.stages[StageId()].kernels;
+  const std::size_t axes = kernels[0].axes.size();
+  require((axes == 1 || (axes == 2 && !fold.is_scan())) && kernels[1].axes.empty(),
+          "a fold with the wrong axes");
+  for (const Kernel& kernel : kernels) {
+    require(std::cmp_equal(std::ranges::count_if(kernel.body, &Statement::as<Store>),
+                           fold.operands.size()),
+            "a fold without a store for each member");
+  }
+  require(fold.initial.size() == fold.operands.size() ||
+              (fold.initial.empty() && fold.kind != Fold::Kind::exclusive),
+          "a fold without its initial value");
+}
+
 }  // namespace
 
 void verify_structure(const ProgramData& program) {
@@ -155,6 +173,7 @@ void verify_structure(const ProgramData& program) {
             "a table without its contents");
   }
   for_each_step(program.steps, [&](const Step& step, std::int64_t) { verify(program, step); });
+  if (program.fold) verify(program, *program.fold);
   const IdVector<StageId, std::int64_t> runs = count_runs(program.steps, program.stages.size());
   for (const StageId id : program.stages.ids()) {
     const Stage& stage = program.stages[id];

@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include <codegraph/backends.hpp>
+#include <codegraph/skeletons/call.hpp>
 
 #include "cpu/cpu_backend.hpp"
 #include "cuda/cuda_device.hpp"
@@ -37,25 +38,32 @@ std::optional<std::size_t> parse_number(std::string_view text) {
   return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
 }
 
-}  // namespace
-
-std::shared_ptr<Backend> open_backend(std::string_view name) {
+/// The kind, and the number of its device.
+std::pair<const Kind*, std::size_t> parse_name(std::string_view name) {
   const std::size_t colon = name.find(':');
   const bool names_device = colon != std::string_view::npos;
   const std::optional<std::size_t> number = names_device ? parse_number(name.substr(colon + 1)) : 0;
   for (const Kind& kind : kinds) {
-    if (kind.name != name.substr(0, colon) || !number || (names_device && !kind.has_devices))
-      continue;
-    try {
-      return kind.open(*number);
-    } catch (const Error& error) {
-      throw Error(fmt::format("the back end '{}' is not available: {}", name, error.what()));
-    }
+    if (kind.name == name.substr(0, colon) && number && (!names_device || kind.has_devices))
+      return {&kind, *number};
   }
   throw Error(fmt::format(
       "there is no back end '{}': use auto, interpreter, serial, openmp, cuda or opencl, the last "
       "two with an optional device, as in cuda:1",
       name));
+}
+
+}  // namespace
+
+void check_backend_name(std::string_view name) { parse_name(name); }
+
+std::shared_ptr<Backend> open_backend(std::string_view name) {
+  const auto [kind, number] = parse_name(name);
+  try {
+    return kind->open(number);
+  } catch (const Error& error) {
+    throw Error(fmt::format("the back end '{}' is not available: {}", name, error.what()));
+  }
 }
 
 }  // namespace detail

@@ -14,7 +14,7 @@ namespace codegraph::detail {
 /// What it means when each one's guard fails.
 std::vector<std::string> explain(std::span<const GuardSite> sites);
 
-/// `failures` index `sites`. `count` is that of the call.
+/// `failures` index `sites`. `count` is that of the call, or 0 if it stopped at the first.
 GuardError make_guard_error(std::span<const GuardSite> sites, std::span<const Failure> failures,
                             std::size_t count);
 

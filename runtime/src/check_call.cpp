@@ -61,13 +61,8 @@ struct Extent {
 void check_overlaps(std::span<const Argument> arguments, std::span<const Passed> passed) {
   boost::container::small_vector<Extent, 16> extents;
   for (std::size_t at = 0; at < passed.size(); ++at) {
-    const Passed& array = passed[at];
-    if (array.is_scalar || array.size == 0) continue;
-    // CUDA's pointers share the host's address space, and so do OpenCL's handles, as mere names.
-    const auto begin =
-        reinterpret_cast<std::uintptr_t>(array.memory ? array.memory->handle : array.data);
-    const bool is_name = array.memory && !array.memory->device->has_addresses();
-    extents.push_back({begin, begin + (is_name ? 1 : array.size * size_of(array.type)), at});
+    const auto [begin, end] = addresses_of(passed[at]);
+    if (begin != end) extents.push_back({begin, end, at});
   }
   std::ranges::sort(extents, {}, &Extent::begin);
 
@@ -88,6 +83,14 @@ void check_overlaps(std::span<const Argument> arguments, std::span<const Passed>
 }
 
 }  // namespace
+
+AddressRange addresses_of(const Passed& array) {
+  if (array.is_scalar || array.size == 0) return {};
+  // CUDA's pointers share the host's address space, and so do OpenCL's handles, as mere names.
+  const auto begin = reinterpret_cast<std::uintptr_t>(array.memory ? array.memory->handle : array.data);
+  const bool is_name = array.memory && !array.memory->device->has_addresses();
+  return {begin, begin + (is_name ? 1 : array.size * size_of(array.type))};
+}
 
 std::vector<Passed> pass_arrays(std::span<const Argument> arguments,
                                 std::span<DynamicArray> arrays) {

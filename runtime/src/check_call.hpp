@@ -15,4 +15,14 @@ void check_call(std::span<const Argument> arguments, std::span<Passed> passed, s
 std::vector<Passed> pass_arrays(std::span<const Argument> arguments,
                                 std::span<DynamicArray> arrays);
 
+/// The addresses that an array takes. Two arrays share memory only if theirs overlap.
+struct AddressRange {
+  std::uintptr_t begin = 0;
+  std::uintptr_t end = 0;
+
+  bool overlaps(const AddressRange& other) const { return begin < other.end && other.begin < end; }
+};
+
+AddressRange addresses_of(const Passed& array);
+
 }  // namespace codegraph::detail

@@ -9,6 +9,7 @@
 #include "host_instances.hpp"
 #include "learner.hpp"
 #include "pooled_call.hpp"
+#include "report_module.hpp"
 #include "report_parallelism.hpp"
 
 namespace codegraph {
@@ -41,42 +42,35 @@ class FunctionState {
   void call(std::size_t count, std::span<Passed> passed) const {
     check_call(arguments_, passed, count);
     update(last_count_, count);
-    const Call call{passed, count};
-    const Edition* edition = &latest();
-    std::vector<Failure> failures = count > 0 ? run(*edition, call) : std::vector<Failure>();
-    if (!failures.empty()) {
-      branches_.add_failures(edition->program().sites, failures);
-      if (!learner_) throw make_guard_error(edition->program().sites, failures, count);
-      learn(call, edition, failures);
+    if (!has_containers(passed)) {
+      answer({passed, count});
+      return;
     }
-    branches_.set_host_instances(edition->program().sites, failures);
-    if (!failures.empty())
-      finish_on_host(learner_->body(), arguments_, call, failures, options_.backend != "serial");
+    const Usages usages = find_usages();
+    const std::span<const Usage> uses(usages.data(), usages.size());
+    const std::shared_ptr<Backend> backend =
+        latest().variants.backend_for_containers({passed, count}, uses);
+    std::optional<Residence> residence;
+    try {
+      residence.emplace(passed, uses, backend->as_device());
+    } catch (const Error&) {
+      if (options_.backend != "auto") throw;
+      residence.emplace(passed, uses, nullptr);
+    }
+    answer({passed, count});
+    residence->finish();
   }
 
   Report report() const {
     const Variant& variant = last_variant();
-    const Module& module = variant.executable->module;
     const ProgramData& program = variant.program.data();
     Report report{.backend = variant.backend->name,
-                  .kernels = module.launches.size(),
-                  .source_bytes = module.source.size(),
                   .device = variant.backend->description,
                   .operations = program.operations,
-                  .from_cache = variant.executable->from_cache,
                   .notes = variant.notes};
-    report.launches = count_all_runs(module.steps);
+    add_module(report, *variant.executable, last_count_);
     add_parallelism(report, variant.shape.is_large_batch ? *program.uncut : program, options_.math,
                     last_count_);
-    for (const Launch& launch : module.launches) {
-      report.threads =
-          std::max(report.threads, static_cast<std::size_t>(launch.total_threads(last_count_)));
-      report.launch_summaries.push_back(launch.summary);
-    }
-    for (const Buffer& buffer : module.buffers) {
-      if (buffer.storage == Storage::table) report.table_bytes += buffer.bytes(1);
-      if (buffer.storage == Storage::temporary) report.temporary_bytes += buffer.bytes(1);
-    }
     if (!program.pooled.empty()) {
       report.notes.emplace_back(
           "there are too many arguments for a kernel, so each call copies them into a few arrays");
@@ -93,6 +87,35 @@ class FunctionState {
   std::span<const Argument> arguments() const { return arguments_; }
 
  private:
+  using Usages = boost::container::small_vector<Usage, 16>;
+
+  /// An instance that fails a guard leaves its outputs as they were.
+  Usages find_usages() const {
+    const ProgramData& program = latest().program();
+    const bool runs_all = program.sites.empty() && program.pooled.empty();
+    Usages usages;
+    for (const Argument& argument : arguments_) {
+      const bool is_replaced = runs_all && argument.role == Role::out &&
+                               program.buffers[static_cast<BufferId>(usages.size())].is_overwritten;
+      const Usage if_written = is_replaced ? Usage::replaces : Usage::updates;
+      usages.push_back(argument.is_written() ? if_written : Usage::reads);
+    }
+    return usages;
+  }
+
+  void answer(const Call& call) const {
+    const Edition* edition = &latest();
+    std::vector<Failure> failures = call.count > 0 ? run(*edition, call) : std::vector<Failure>();
+    if (!failures.empty()) {
+      branches_.add_failures(edition->program().sites, failures);
+      if (!learner_) throw make_guard_error(edition->program().sites, failures, call.count);
+      learn(call, edition, failures);
+    }
+    branches_.set_host_instances(edition->program().sites, failures);
+    if (!failures.empty())
+      finish_on_host(learner_->body(), arguments_, call, failures, options_.backend != "serial");
+  }
+
   /// Runs the failures again for as long as there are editions that may pass some.
   void learn(const Call& call, const Edition*& edition, std::vector<Failure>& failures) const {
     // Running all again needs no second kind of kernel, but would update an argument twice.

@@ -19,27 +19,17 @@
 namespace codegraph::detail {
 namespace {
 
-/// As many as the kernels have.
-std::size_t available_threads() {
-  cpu_set_t cores;
-  const int allowed = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-  const char* setting = std::getenv("OMP_NUM_THREADS");
-  const long wanted = setting != nullptr ? std::strtol(setting, nullptr, 10) : 0;
-  return static_cast<std::size_t>(wanted > 0 ? wanted : allowed);
-}
-
 /// The instances still to run, and what became of the others.
 class HostQueue {
  public:
-  HostQueue(const ErasedBody& body, std::span<const Argument> arguments,
-            std::span<const HostArray> arrays, std::span<const Failure> instances)
-      : body_(body), arguments_(arguments), arrays_(arrays), instances_(instances) {}
+  HostQueue(std::span<const Failure> instances, const std::function<InstanceRunner()>& make_runner)
+      : instances_(instances), make_runner_(make_runner) {}
 
   /// Starting a thread costs tens of microseconds, so this one first sees how long instances take.
   void run(bool in_parallel) {
     using Clock = std::chrono::steady_clock;
     constexpr std::chrono::microseconds worth_a_thread(200);
-    HostRunner runner(body_, arguments_, arrays_);
+    const InstanceRunner runner = make_runner_();
     const Clock::time_point start = Clock::now();
     std::size_t piece = 1;
     for (; run_next(runner, piece) && Clock::now() - start < worth_a_thread / 4; piece *= 2) {
@@ -51,47 +41,38 @@ class HostQueue {
                           static_cast<double>(left) / static_cast<double>(next_);
     const std::size_t threads =
         in_parallel ? std::min({available_threads(), left, static_cast<std::size_t>(shares)}) : 1;
-    std::vector<std::jthread> helpers;
-    for (bool can_start = true; can_start && helpers.size() + 1 < threads;) {
-      try {
-        helpers.emplace_back([this, piece] { help(piece); });
-      } catch (const std::system_error&) {
-        can_start = false;
-      }
-    }
+    const std::vector<std::jthread> helpers =
+        start_helpers(std::max<std::size_t>(threads, 1) - 1, [this, piece] { help(piece); });
     while (run_next(runner, piece)) {
     }
   }
 
-  void throw_any(std::size_t count) {
-    if (thrown_) std::rethrow_exception(thrown_);
-    if (faults_.empty()) return;
+  HostOutcome finish() && {
     std::ranges::sort(faults_, {}, &Failure::instance);
-    throw make_guard_error(std::array<GuardSite, 2>{{{Cause::division}, {Cause::index}}}, faults_,
-                           count);
+    return {thrown_, std::move(faults_)};
   }
 
  private:
   /// A helper that cannot get its memory leaves the work to the others.
   void help(std::size_t piece) {
-    std::optional<HostRunner> runner;
+    InstanceRunner runner;
     try {
-      runner.emplace(body_, arguments_, arrays_);
+      runner = make_runner_();
     } catch (const std::bad_alloc&) {
       return;
     }
-    while (run_next(*runner, piece)) {
+    while (run_next(runner, piece)) {
     }
   }
 
   /// Returns whether there were any left.
-  bool run_next(HostRunner& runner, std::size_t piece) {
+  bool run_next(const InstanceRunner& runner, std::size_t piece) {
     const std::size_t first = next_.fetch_add(piece, std::memory_order_relaxed);
     if (first >= instances_.size()) return false;
     for (const Failure& one :
          instances_.subspan(first, std::min(piece, instances_.size() - first))) {
       try {
-        if (const std::optional<Cause> fault = runner.run(one.instance)) {
+        if (const std::optional<Cause> fault = runner(one.instance)) {
           const std::scoped_lock lock(mutex_);
           faults_.push_back({one.instance, *fault == Cause::division ? 0U : 1U});
         }
@@ -105,10 +86,8 @@ class HostQueue {
     return true;
   }
 
-  const ErasedBody& body_;
-  std::span<const Argument> arguments_;
-  std::span<const HostArray> arrays_;
   std::span<const Failure> instances_;
+  const std::function<InstanceRunner()>& make_runner_;
   std::atomic<std::size_t> next_ = 0;
 
   std::mutex mutex_;
@@ -119,13 +98,46 @@ class HostQueue {
 
 }  // namespace
 
+std::size_t available_threads() {
+  cpu_set_t cores;
+  const int allowed = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  const char* setting = std::getenv("OMP_NUM_THREADS");
+  const long wanted = setting != nullptr ? std::strtol(setting, nullptr, 10) : 0;
+  return static_cast<std::size_t>(wanted > 0 ? wanted : allowed);
+}
+
+std::vector<std::jthread> start_helpers(std::size_t count, const std::function<void()>& work) {
+  std::vector<std::jthread> helpers;
+  try {
+    while (helpers.size() < count) helpers.emplace_back(work);
+  } catch (const std::system_error&) {
+    return helpers;
+  }
+  return helpers;
+}
+
+void HostOutcome::throw_any(std::size_t count) const {
+  if (thrown) std::rethrow_exception(thrown);
+  if (faults.empty()) return;
+  throw make_guard_error(std::array<GuardSite, 2>{{{Cause::division}, {Cause::index}}}, faults, count);
+}
+
+HostOutcome run_on_host(std::span<const Failure> instances, bool in_parallel,
+                        const std::function<InstanceRunner()>& make_runner) {
+  HostQueue queue(instances, make_runner);
+  queue.run(in_parallel);
+  return std::move(queue).finish();
+}
+
 void finish_on_host(const ErasedBody& body, std::span<const Argument> arguments, const Call& call,
                     std::span<const Failure> failures, bool in_parallel) {
   const HostMirror mirror(arguments, call.arguments, call.count, failures);
-  HostQueue queue(body, arguments, mirror.arrays(), failures);
-  queue.run(in_parallel);
+  const HostOutcome outcome = run_on_host(failures, in_parallel, [&] {
+    return [runner = std::make_shared<HostRunner>(body, arguments, mirror.arrays())](
+               std::size_t instance) { return runner->run(instance); };
+  });
   mirror.write_back();
-  queue.throw_any(call.count);
+  outcome.throw_any(call.count);
 }
 
 }  // namespace codegraph::detail

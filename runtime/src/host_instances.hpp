@@ -1,14 +1,39 @@
 #pragma once
 
+#include <exception>
+#include <thread>
+
 #include <codegraph/trace.hpp>
 
 #include "backend.hpp"
 
 namespace codegraph::detail {
 
-/// Runs the body for the instances that failed, on several threads if `in_parallel` and they take
-/// long enough. One that throws does not stop the others: at the end, the exception of the earliest
-/// is thrown again. Otherwise it throws `GuardError` for any in which a fault reached a result.
+/// As many as the kernels have.
+std::size_t available_threads();
+
+/// Starts so many threads, or as many as the system allows.
+std::vector<std::jthread> start_helpers(std::size_t count, const std::function<void()>& work);
+
+/// What became of the instances that ran on the host.
+struct HostOutcome {
+  std::exception_ptr thrown;  ///< By the earliest that threw.
+  std::vector<Failure> faults;
+
+  /// Throws that, or else `GuardError` for any in which a fault reached a result. `count` is that of
+  /// the call.
+  void throw_any(std::size_t count) const;
+};
+
+/// Runs an instance, and returns its fault if it has one. Each thread has its own.
+using InstanceRunner = std::function<std::optional<Cause>(std::size_t)>;
+
+/// Runs instances, on several threads if `in_parallel` and they take long enough. One that throws
+/// does not stop the others.
+HostOutcome run_on_host(std::span<const Failure> instances, bool in_parallel,
+                        const std::function<InstanceRunner()>& make_runner);
+
+/// Runs a body so for the instances that failed, and then throws if any did.
 void finish_on_host(const ErasedBody& body, std::span<const Argument> arguments, const Call& call,
                     std::span<const Failure> failures, bool in_parallel);
 

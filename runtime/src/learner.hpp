@@ -4,9 +4,7 @@
 #include <memory>
 #include <mutex>
 
-#include <codegraph/ir/explorer.hpp>
-#include <codegraph/report.hpp>
-
+#include "recompilations.hpp"
 #include "variants.hpp"
 
 namespace codegraph::detail {
@@ -51,14 +49,10 @@ class Learner {
   Options options_;
   ErasedBody body_;
   Explorer explorer_;
+  Recompilations recompilations_;
   std::vector<std::unique_ptr<Edition>> editions_;
   std::atomic<const Edition*> latest_;
-  std::atomic<std::size_t> recompilations_ = 0;
-  std::atomic<bool> is_waiting_ = false;
-  std::atomic<bool> has_stopped_ = false;  ///< Once it has, the explorer and editions never change.
-
   std::mutex mutex_;
-  std::size_t failures_since_ = 0;  ///< The last recompilation.
 };
 
 }  // namespace codegraph::detail

@@ -3,18 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <thread>
 
 #include <codegraph/ir/parallelism.hpp>
 
-#include "device/device.hpp"
+#include "automatic.hpp"
+#include "containers/residence.hpp"
 
 namespace codegraph::detail {
 namespace {
-
-/// What `auto` tries, in order, for arrays on the host.
-constexpr std::array<std::string_view, 5> automatic_order{"openmp", "serial", "cuda", "opencl",
-                                                          "interpreter"};
 
 /// Each difference in shape costs a compilation, so this gives only those that the code depends on.
 CallShape shape_of(const ProgramData& program, const Call& call, bool on_device) {
@@ -59,22 +55,6 @@ double cost_of_instance(const ProgramData& program) {
   return cost;
 }
 
-/// The GPU that `auto` would use, if there is one. Looking starts the drivers, so it is done once.
-const std::shared_ptr<Backend>& automatic_gpu() {
-  static const auto* const gpu = new std::shared_ptr<Backend>([]() -> std::shared_ptr<Backend> {
-    for (const std::string_view name : {"cuda", "opencl"}) {
-      try {
-        std::shared_ptr<Backend> backend = open_backend(name);
-        if (backend->as_device()->is_gpu()) return backend;
-      } catch (const Error&) {
-        continue;
-      }
-    }
-    return nullptr;
-  }());
-  return *gpu;
-}
-
 }  // namespace
 
 Variants::Variants(Program program, Options options, const Variants* earlier,
@@ -116,7 +96,17 @@ const Variant& Variants::choose(const Call& call, std::unique_ptr<Variant>& tran
 }
 
 const std::shared_ptr<Backend>& Variants::backend_for_host_arrays(std::size_t count) const {
-  return repays_a_gpu(count) && automatic_gpu() ? automatic_gpu() : first_->asked;
+  const auto instances = static_cast<double>(count);
+  const bool moves = is_automatic() &&
+                     repays_a_gpu(cost_ * instances, bytes_ * instances, parallelism_ * instances);
+  return moves && automatic_gpu() ? automatic_gpu() : first_->asked;
+}
+
+std::shared_ptr<Backend> Variants::backend_for_containers(const Call& call,
+                                                          std::span<const Usage> usages) const {
+  if (std::shared_ptr<Backend> holder = device_holding(call)) return holder;
+  std::shared_ptr<Backend> holder = is_automatic() ? device_with_most(call.arguments, usages) : nullptr;
+  return holder ? holder : backend_for_host_arrays(call.count);
 }
 
 const Variant* Variants::find(const Backend& backend, const CallShape& shape) const {
@@ -137,13 +127,9 @@ const Variant& Variants::keep(std::unique_ptr<Variant> variant) const {
 std::unique_ptr<Variant> Variants::build(const std::shared_ptr<Backend>& backend,
                                          const CallShape& shape) const {
   auto variant = std::make_unique<Variant>(Variant{program_, backend, shape, backend});
-  const std::size_t length = length_of(program_.data());
-  if (length > backend->most_statements()) {
+  if (std::optional<std::string> note = explain_if_too_long(program_.data(), *backend)) {
     variant->backend = open_interpreter();
-    variant->notes.push_back(fmt::format(
-        "interpreted, not run on {}: the trace has too little repetition, and its code would be {} "
-        "statements long, past the {} that compile in a reasonable time",
-        backend->name, length, backend->most_statements()));
+    variant->notes.push_back(std::move(*note));
   }
   variant->executable = membership_
                             ? membership_->kernels->at(membership_->sizes, *variant->backend, shape)
@@ -189,21 +175,6 @@ std::shared_ptr<Backend> Variants::device_holding(const Call& call) const {
     }
   }
   return holder;
-}
-
-/// Whether `auto` should copy host arrays to a GPU: only if the CPU would take long enough to cover
-/// starting one, and far longer than the copies.
-bool Variants::repays_a_gpu(std::size_t count) const {
-  constexpr double cost_per_core_second = 1e10;
-  constexpr double bytes_per_second = 5e9;
-  constexpr double fewest_seconds = 0.05;
-  const auto instances = static_cast<double>(count);
-  if (cost_ * instances < fewest_seconds * cost_per_core_second || !is_automatic()) return false;
-
-  static const double cores = std::max(1U, std::thread::hardware_concurrency());
-  const double seconds = cost_ * instances / (cores * cost_per_core_second);
-  return parallelism_ * instances >= 4096 && seconds > fewest_seconds &&
-         seconds > 4 * bytes_ * instances / bytes_per_second;
 }
 
 }  // namespace codegraph::detail

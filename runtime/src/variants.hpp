@@ -3,6 +3,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "containers/residence.hpp"
 #include "open_kernels.hpp"
 
 namespace codegraph::detail {
@@ -32,6 +33,10 @@ class Variants {
   /// put in `transient`.
   const Variant& choose(const Call& call, std::unique_ptr<Variant>& transient) const;
 
+  /// Where a call is to run, and so where its containers are to go.
+  std::shared_ptr<Backend> backend_for_containers(const Call& call,
+                                                  std::span<const Usage> usages) const;
+
   /// The earliest program's, for a plain call with arrays on the host.
   const Variant& first() const { return *first_; }
 
@@ -45,7 +50,6 @@ class Variants {
                                                 const CallShape& shape) const;
   std::shared_ptr<Backend> device_holding(const Call& call) const;
   const std::shared_ptr<Backend>& backend_for_host_arrays(std::size_t count) const;
-  bool repays_a_gpu(std::size_t count) const;
 
   Program program_;
   Options options_;

@@ -4,7 +4,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 add_executable(bench main.cpp results.cpp work.cpp latency.cpp tracing.cpp scale.cpp cpu.cpp
                coupled_work.cpp coupled_cpu.cpp branching_work.cpp branching_cpu.cpp
                family_work.cpp family_cpu.cpp files.cpp emitted.cpp peak_memory.cpp
-               baselines/openblas.cpp
+               skeleton_work.cpp skeleton_cpu.cpp baselines/openblas.cpp baselines/skeleton_loops.cpp
                baselines/branching_loops.cpp baselines/simd.cpp baselines/plain_loops.cpp
                baselines/fast_math_loops.cpp baselines/coupled_loops.cpp)
 codegraph_configure(bench)
@@ -18,8 +18,8 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   list(APPEND native -mprefer-vector-width=512)
   target_link_libraries(bench PRIVATE mvec)
 endif()
-set_source_files_properties(baselines/simd.cpp baselines/coupled_loops.cpp PROPERTIES
-                            COMPILE_OPTIONS "${native}")
+set_source_files_properties(baselines/simd.cpp baselines/coupled_loops.cpp
+                            baselines/skeleton_loops.cpp PROPERTIES COMPILE_OPTIONS "${native}")
 set_source_files_properties(baselines/plain_loops.cpp baselines/branching_loops.cpp PROPERTIES
                             COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast")
 set_source_files_properties(baselines/fast_math_loops.cpp PROPERTIES
@@ -37,13 +37,14 @@ if(CMAKE_CUDA_COMPILER)
     list(APPEND CMAKE_CUDA_ARCHITECTURES 90)
   endif()
   add_library(cuda_baselines STATIC baselines/kernels.cu baselines/coupled_kernels.cu
-              baselines/branching_kernels.cu baselines/large_kernels.cu)
+              baselines/branching_kernels.cu baselines/large_kernels.cu
+              baselines/skeleton_kernels.cu)
   find_package(CUDAToolkit REQUIRED)
   target_link_libraries(cuda_baselines PRIVATE CUDA::cublas CUDA::cusparse CUDA::cufft)
   set_target_properties(cuda_baselines PROPERTIES CUDA_STANDARD 17)
-  target_include_directories(cuda_baselines PRIVATE .)
+  target_include_directories(cuda_baselines PRIVATE . ..)
   target_sources(bench PRIVATE gpu_timing.cpp gpu.cpp coupled_gpu.cpp branching_gpu.cpp
-                 family_gpu.cpp paper.cpp)
+                 family_gpu.cpp skeleton_gpu.cpp paper.cpp)
   target_link_libraries(bench PRIVATE cuda_baselines)
   target_compile_definitions(bench PRIVATE HAS_CUDA_BASELINES)
 endif()

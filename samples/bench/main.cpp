@@ -30,7 +30,7 @@ Request parse(std::span<char* const> words) {
   const std::set<std::string> known{"latency",       "tracing",       "scale",       "cpu",
                                     "coupled-cpu",   "gpu",           "coupled-gpu", "paper",
                                     "branching-cpu", "branching-gpu", "family-cpu",  "family-gpu",
-                                    "files",         "emitted-cpu",   "emitted-gpu"};
+                                    "files",         "emitted-cpu",   "emitted-gpu", "skeleton-cpu", "skeleton-gpu"};
   Request request;
   for (std::size_t at = 1; at < words.size(); ++at) {
     const std::string word = words[at];
@@ -57,6 +57,7 @@ bool measure_gpu_sections([[maybe_unused]] const Request& request,
   if (request.wants("coupled-gpu")) bench::measure_coupled_gpu(results);
   if (request.wants("branching-gpu")) bench::measure_branching_gpu(results);
   if (request.wants("family-gpu")) bench::measure_family_gpu(results, request.peers);
+  if (request.wants("skeleton-gpu")) bench::measure_skeleton_gpu(results);
   if (request.wants("emitted-gpu")) {
     for (const char* target : {"cuda", "opencl"}) bench::measure_emitted(results, target);
   }
@@ -83,12 +84,12 @@ void run(const Request& request) {
   if (request.wants("coupled-cpu")) bench::measure_coupled_cpu(results);
   if (request.wants("branching-cpu")) bench::measure_branching_cpu(results);
   if (request.wants("family-cpu")) bench::measure_family_cpu(results);
+  if (request.wants("skeleton-cpu")) bench::measure_skeleton_cpu(results);
   if (request.wants("files")) bench::measure_files(results);
   if (request.wants("emitted-cpu")) bench::measure_emitted(results, "openmp");
   if (!has_cuda || !measure_gpu_sections(request, results))
     fmt::print(
-        "\nNot measured: gpu, coupled-gpu, branching-gpu, family-gpu, emitted-gpu and paper, which "
-        "need nvcc and a CUDA device.\n");
+        "\nNot measured: the GPU's sections and paper, which need nvcc and a CUDA device.\n");
   if (!request.json.empty()) results.write_json(request.json);
 }
 

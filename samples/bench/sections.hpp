@@ -30,6 +30,10 @@ void measure_branching_gpu(Results& results);
 void measure_family_cpu(Results& results);
 void measure_family_gpu(Results& results, const std::map<std::string, double>& peers);
 
+/// Skeletons on containers, beside libraries and hand-written loops.
+void measure_skeleton_cpu(Results& results);
+void measure_skeleton_gpu(Results& results);
+
 /// `jax` has JAX's seconds for each workload, if it was run.
 void measure_gpu(Results& results, const std::map<std::string, double>& jax);
 

@@ -68,11 +68,17 @@ std::vector<HostArray> arrays_of(std::span<const Example* const> examples,
 }  // namespace
 
 Explorer::Explorer(const TraceOptions& options, const ErasedBody& body,
-                   std::span<const Example* const> examples)
+                   std::vector<Argument> arguments, std::span<const HostArray> arrays,
+                   std::size_t instance)
     : body_(body),
-      arguments_(arguments_of(examples, options.examples)),
-      graph_(trace_instance(options, body, arguments_, arrays_of(examples, arguments_), 0, sites_)),
-      first_length_(graph_.operations() + graph_.data().first_element.back()) {
+      arguments_(std::move(arguments)),
+      graph_(trace_instance(options, body, arguments_, arrays, instance, sites_)),
+      first_length_(graph_.operations() + graph_.data().first_element.back()) {}
+
+Explorer::Explorer(const TraceOptions& options, const ErasedBody& body,
+                   std::span<const Example* const> examples)
+    : Explorer(options, body, arguments_of(examples, options.examples),
+               arrays_of(examples, arguments_of(examples, options.examples)), 0) {
   if (options.examples == 1 || graph_.data().sites.empty()) return;
   const std::vector<HostArray> arrays = arrays_of(examples, arguments_);
   for (std::size_t instance = 1; instance < options.examples && !reason_to_stop_; ++instance) {
@@ -114,7 +120,8 @@ bool Explorer::add(const GraphData& trace) {
   return is_new;
 }
 
-void Explorer::explore(std::span<const HostArray> arrays, std::span<const Failure> instances) {
+void Explorer::explore(std::span<const HostArray> arrays, std::span<const Failure> instances,
+                       const std::function<void(std::size_t)>& load) {
   const TraceOptions options{.limit = most_kept + 4 * first_length_,
                              .on_progress = [](const Progress&) {}};
   std::size_t work = 0;
@@ -123,6 +130,7 @@ void Explorer::explore(std::span<const HostArray> arrays, std::span<const Failur
     if (reason_to_stop_ || work > most_traced_at_a_time || since_news > 256 + 8 * paths_.size())
       break;
     ++since_news;
+    if (load) load(instance);
     try {
       const GraphData trace = trace_instance(options, body_, arguments_, arrays, instance, sites_);
       work += 256 + trace.size() + trace.first_element.back();

@@ -96,7 +96,28 @@ Traced gather_now(const Elements& elements, Position position) {
   } else {
     value = choose_among(elements, index);
   }
-  return apply({Op::require, elements.type}, value, holds);
+  return require(elements.type, value, holds);
+}
+
+Traced read_open(std::size_t argument, Traced index) {
+  const Run* run = Run::current();
+  if (run == nullptr || argument >= run->values().size() || run->array(argument).open == nullptr)
+    throw Error("an array that a skeleton gave its function is used outside that function");
+  const Traced last = run->values()[argument + 1].front();
+  const bool is_empty = from_bits<std::int32_t>(last.bits) < 0;
+  const Bits bits = is_empty ? 0 : (*run->array(argument).open)(std::min(index.bits, last.bits));
+  Recorder* recorder = Run::recorder();
+  if (recorder == nullptr) return {bits, index.place};
+  return {bits, recorder->record({Op::gather, run->argument(argument).type},
+                                 recorder->graph().input(argument, 0),
+                                 recorder->ref_of(index, Type::int32),
+                                 recorder->ref_of(last, Type::int32))};
+}
+
+Traced require(Type type, Traced value, Traced holds) {
+  if (value.trace() != no_trace || holds.trace() != no_trace)
+    return apply({Op::require, type}, value, holds);
+  return {value.bits, value.place | holds.place | (holds.bits != 0 ? 0 : badly_indexed)};
 }
 
 }  // namespace codegraph::detail

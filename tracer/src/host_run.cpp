@@ -9,7 +9,7 @@ HostRunner::HostRunner(const ErasedBody& body, std::span<const Argument> argumen
     : body_(body),
       arguments_(arguments),
       arrays_(arrays),
-      run_(std::make_unique<Run>(arguments, nullptr)) {
+      run_(std::make_unique<Run>(arguments, arrays, nullptr)) {
   for (std::size_t at = 0; at < arguments.size(); ++at) {
     if (arguments[at].role == Role::param) load(at, 0);
   }

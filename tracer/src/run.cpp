@@ -6,7 +6,8 @@
 
 namespace codegraph::detail {
 
-Run::Run(std::span<const Argument> arguments, Recorder* recorder) : arguments_(arguments) {
+Run::Run(std::span<const Argument> arguments, std::span<const HostArray> arrays, Recorder* recorder)
+    : arguments_(arguments), arrays_(arrays) {
   std::size_t total = 0;
   for (const Argument& argument : arguments) total += argument.size;
   elements_.resize(total);

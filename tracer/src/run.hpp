@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include <codegraph/ir/graph_data.hpp>
+#include <codegraph/ir/evaluate.hpp>
 #include <codegraph/trace.hpp>
 
 namespace codegraph::detail {
@@ -42,7 +42,7 @@ class Recorder;
 class Run {
  public:
   /// With no recorder, the run only computes.
-  Run(std::span<const Argument> arguments, Recorder* recorder);
+  Run(std::span<const Argument> arguments, std::span<const HostArray> arrays, Recorder* recorder);
   ~Run();
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
@@ -59,6 +59,7 @@ class Run {
   /// The argument that some traced values are all elements of, if there is one.
   std::optional<std::size_t> argument_holding(std::span<const Traced> values) const;
   const Argument& argument(std::size_t at) const { return arguments_[at]; }
+  const HostArray& array(std::size_t at) const { return arrays_[at]; }
 
   /// The traced elements of each argument. Those of `out` arguments start unwritten.
   std::span<const std::span<Traced>> values() const { return spans_; }
@@ -77,6 +78,7 @@ class Run {
 
   StandardArithmetic arithmetic_;
   std::span<const Argument> arguments_;
+  std::span<const HostArray> arrays_;
   LargeArray<Traced> elements_;
   std::vector<std::span<Traced>> spans_;
   std::size_t instance_ = 0;

@@ -17,7 +17,7 @@ GraphData trace_instance(const TraceOptions& options, const ErasedBody& body,
   for (const Argument& argument : arguments) graph.add_argument(argument);
   Recorder recorder(graph, limit, options.on_progress, sites,
                     GraphEvaluator(graph, arrays, instance));
-  Run run(graph.arguments, &recorder);
+  Run run(graph.arguments, arrays, &recorder);
   run.begin(instance);
   for (std::size_t at = 0; at < arguments.size(); ++at) {
     const Argument& argument = arguments[at];

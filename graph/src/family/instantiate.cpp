@@ -78,8 +78,11 @@ double count_operations(const Kernel& kernel, const Block& block, std::span<cons
 ProgramData substitute(const ProgramData& program, std::span<const Amount> sizes,
                        const std::function<void(const ProgramData&, const Kernel&)>& inspect) {
   const StandardArithmetic arithmetic;
-  ProgramData result{
-      .arguments = program.arguments, .buffers = program.buffers, .sites = program.sites};
+  ProgramData result{.arguments = program.arguments,
+                     .buffers = program.buffers,
+                     .sites = program.sites,
+                     .fold = program.fold,
+                     .instances = program.instances.at(sizes)};
   if (!std::ranges::all_of(sizes, &Amount::is_fixed)) result.open_sizes = sizes.size();
   for (Buffer& buffer : result.buffers) {
     const Amount length = buffer.length().at(sizes);

@@ -210,6 +210,8 @@ class StructureReader {
 
 void write_program(FieldWriter& out, const ProgramData& program,
                    std::span<const std::string> locations) {
+  if (program.fold || program.instances != 0)
+    throw InternalError("no format has room for a skeleton's program");
   StructureWriter(out).put(program);
   write_sites(out, program.sites, locations);
 }

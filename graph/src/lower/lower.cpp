@@ -3,8 +3,12 @@
 
 #include <algorithm>
 
+#include <codegraph/error.hpp>
 #include <codegraph/ir/origins.hpp>
+#include <codegraph/ir/skeleton_program.hpp>
+#include <codegraph/ir/transforms.hpp>
 
+#include "lower/build_stages.hpp"
 #include "lower/choose_cut.hpp"
 #include "lower/pool_arguments.hpp"
 #include "safeguard.hpp"
@@ -114,6 +118,23 @@ ProgramData lower_graph(const GraphData& graph, const ProgressHandler& on_progre
 }
 
 }  // namespace
+
+Routine lower_routine(const GraphData& graph) {
+  const StandardArithmetic arithmetic;
+  const std::optional<GraphData> guarded = safeguard(graph);
+  Analysis analysis{.graph = guarded ? *guarded : graph};
+  ProgramData frame{
+      .arguments = graph.arguments, .sites = analysis.graph.sites, .operations = graph.size()};
+  add_buffers(frame, analysis.graph);
+  Threads threads = analyse(analysis, highest_tier);
+  std::optional<ProgramData> program = build_stages(analysis, {}, std::move(threads), frame, true,
+                                                    std::numeric_limits<std::size_t>::max());
+  Stage* stage = program ? sole_stage(*program) : nullptr;
+  if (stage == nullptr) throw InternalError("an uncut graph is not one stage");
+  stage->kernels = {fuse_kernels(*program, *stage)};
+  verify_structure(*program);
+  return {std::move(*program)};
+}
 
 Origins lower_with_origins(const GraphData& graph) {
   Origins origins{safeguard(graph).value_or(graph)};

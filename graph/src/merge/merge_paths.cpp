@@ -62,7 +62,7 @@ std::optional<GraphData> merge_paths(const PathTree& tree, std::span<const Segme
       GraphData graph = write_outputs(front);
       if (front.is_spoiled) continue;
       if (graph.size() > most_operations) return std::nullopt;
-      verify(graph);
+      verify_traced(graph);
       return graph;
     }
   } catch (const OverBudget&) {

@@ -37,7 +37,7 @@ class Function {
       : state_(std::move(state)) {}
 
   /// Runs one instance. Takes the arguments in the order declared: for an array, any contiguous
-  /// range or `DeviceView` of its type and size; for a scalar, any number. Returns when the arrays
+  /// range, `Vector`, `Matrix` or `DeviceView` of its type and size; for a scalar, any number. Returns when the arrays
   /// on the host hold the result. A call that is refused changes nothing.
   template <detail::Passable... Arguments>
   void operator()(Arguments&&... arguments) const {

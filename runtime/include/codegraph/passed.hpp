@@ -9,6 +9,8 @@
 namespace codegraph {
 namespace detail {
 
+class Container;
+
 /// One argument of one call.
 struct Passed {
   void* data = nullptr;                  ///< On the host.
@@ -19,14 +21,20 @@ struct Passed {
   bool is_scalar = false;
   bool is_const = false;
   bool is_planar = false;
+  const Container* container = nullptr;  ///< If set, `data` may not be current.
 };
 
 template <HostRange Range>
 Passed pass(Range& range) {
-  return {.data = const_cast<ElementOf<Range>*>(std::data(range)),
-          .size = std::size(range),
-          .type = type_of<ElementOf<Range>>,
-          .is_const = std::is_const_v<std::remove_pointer_t<decltype(std::data(range))>>};
+  constexpr bool is_const = std::is_const_v<std::remove_pointer_t<decltype(std::data(range))>>;
+  if constexpr (requires { { range.passed(is_const) } -> std::same_as<Passed>; }) {
+    return range.passed(is_const);
+  } else {
+    return {.data = const_cast<ElementOf<Range>*>(std::data(range)),
+            .size = std::size(range),
+            .type = type_of<ElementOf<Range>>,
+            .is_const = is_const};
+  }
 }
 
 template <class T>

@@ -10,6 +10,7 @@
 #include <limits>
 #include <thread>
 
+#include "containers/task_claims.hpp"
 #include "cpu/host_cpu.hpp"
 #include "cpu/scratch_pool.hpp"
 #include "cpu/system_compiler.hpp"
@@ -78,10 +79,11 @@ class CpuExecutable : public Executable {
     if (!temporaries_.empty() || module.scratch_bytes > 0)
       place_temporaries(call.count, workers, scratch, {pointers.data(), pointers.size()});
     std::array<std::uint32_t, 16> few{};
+    const std::size_t instances = module.count_marks(call.count);
     std::unique_ptr<Marks> many =
-        module.guarded && call.count >= few.size() ? make_marks(call.count) : nullptr;
+        module.guarded && instances >= few.size() ? make_marks(instances) : nullptr;
     const std::span<std::uint32_t> marks(many ? many->data() : few.data(),
-                                         module.guarded ? 1 + call.count : 0);
+                                         module.guarded ? 1 + instances : 0);
     if (module.guarded && !call.only.empty()) mark_all_but(call.only, marks);
 
     std::optional<StageTimer> timer;
@@ -96,7 +98,7 @@ class CpuExecutable : public Executable {
     if (many && call.only.empty()) {
       marks.front() = 0;
       for (const Failure& failure : failures) marks[1 + failure.instance] = 0;
-      clean_marks_.keep(std::move(many), call.count);
+      clean_marks_.keep(std::move(many), instances);
     }
     return failures;
   }
@@ -113,7 +115,9 @@ class CpuExecutable : public Executable {
     for (const Launch& launch : module.launches)
       cost = std::max(cost, launch.total_cost(count) * launch.weight());
     if (cost < 2 * cost_per_worker || lost_threads_in_fork()) return 1;
-    return static_cast<int>(std::min<double>(cost / cost_per_worker, most_workers_));
+    const int share = FarmTask::current().cores;
+    return static_cast<int>(std::min<double>(
+        cost / cost_per_worker, share > 0 ? std::min(share, most_workers_) : most_workers_));
   }
 
   std::unique_ptr<Marks> make_marks(std::size_t count) const {

@@ -1,6 +1,7 @@
 #include "cuda/cuda_device.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "cuda/cuda_kernels.hpp"
 #include "cuda/nvrtc.hpp"
@@ -42,6 +43,7 @@ struct Gpu {
   int multiprocessors;
   cuda::Nvrtc compiler;
   cuda::Context primary;
+  std::size_t bytes = 0;
 };
 
 Gpu examine(std::size_t number) {
@@ -61,6 +63,7 @@ Gpu examine(std::size_t number) {
   ask(api.device_attribute(&multiprocessors, cuda::DeviceAttribute::multiprocessors, device));
   Gpu gpu{device_name("cuda", number), model.data(), 10 * major + minor, multiprocessors,
           cuda::Nvrtc(version / 1000), nullptr};
+  ask(api.device_bytes(&gpu.bytes, device));
   api.check(api.retain_primary_context(&gpu.primary, device), "opening a device");
   return gpu;
 }
@@ -68,7 +71,7 @@ Gpu examine(std::size_t number) {
 class CudaDevice : public Device {
  public:
   CudaDevice(Gpu gpu, cuda::Context context)
-      : Device(gpu.name, gpu.model), gpu_(std::move(gpu)), context_(context) {}
+      : Device(gpu.name, gpu.model, gpu.bytes), gpu_(std::move(gpu)), context_(context) {}
 
   /// The same GPU, in a context that the caller made.
   std::shared_ptr<Device> in_context(cuda::Context context) {
@@ -84,16 +87,21 @@ class CudaDevice : public Device {
   bool has_addresses() const override { return true; }
   bool is_borrowed() const override { return context_ != gpu_.primary; }
 
-  void upload(DeviceAddress to, const void* from, std::size_t bytes) override {
+  void send(DeviceAddress to, const void* from, std::size_t bytes) override {
     const ContextScope scope(context_);
     driver().check(driver().upload(static_cast<std::byte*>(to.handle) + to.offset, from, bytes),
                    "copying to the device");
   }
 
-  void download(DeviceAddress from, void* to, std::size_t bytes) override {
+  void receive(DeviceAddress from, void* to, std::size_t bytes) override {
     const ContextScope scope(context_);
     driver().check(driver().download(to, static_cast<std::byte*>(from.handle) + from.offset, bytes),
                    "copying from the device");
+  }
+
+  void copy(void* to, void* from, std::size_t bytes) override {
+    const ContextScope scope(context_);
+    driver().check(driver().copy(to, from, bytes, nullptr), "copying on the device");
   }
 
   void zero(void* handle, std::size_t bytes) override {
@@ -170,7 +178,7 @@ class CudaDevice : public Device {
   std::vector<std::shared_ptr<volatile std::uint32_t>> alarms_;
 };
 
-std::shared_ptr<CudaDevice> open_device(std::size_t number) {
+std::shared_ptr<CudaDevice> open_gpu(std::size_t number) {
   static auto* const devices = [] {
     int count = 0;
     driver().check(driver().device_count(&count), "counting devices");
@@ -185,7 +193,7 @@ std::shared_ptr<CudaDevice> open_device(std::size_t number) {
 
 }  // namespace
 
-std::shared_ptr<Device> open_cuda(std::size_t number) { return open_device(number); }
+std::shared_ptr<Device> open_cuda(std::size_t number) { return open_gpu(number); }
 
 std::shared_ptr<Device> cuda_device_holding(const void* pointer, std::size_t bytes) {
   if (bytes == 0) return open_cuda(0);
@@ -211,7 +219,7 @@ std::shared_ptr<Device> cuda_device_holding(const void* pointer, std::size_t byt
     throw Error(fmt::format("cuda_view was asked for {} bytes, but the allocation ends after {}",
                             bytes, available));
   }
-  return open_device(static_cast<std::size_t>(number))->in_context(context);
+  return open_gpu(static_cast<std::size_t>(number))->in_context(context);
 }
 
 }  // namespace codegraph::detail

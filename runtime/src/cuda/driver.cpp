@@ -29,6 +29,7 @@ Driver start() {
   library.bind(api.device, "cuDeviceGet");
   library.bind(api.device_name, "cuDeviceGetName");
   library.bind(api.device_attribute, "cuDeviceGetAttribute");
+  library.bind(api.device_bytes, "cuDeviceTotalMem_v2");
   library.bind(api.retain_primary_context, "cuDevicePrimaryCtxRetain");
   library.bind(api.current_context, "cuCtxGetCurrent");
   library.bind(api.push_context, "cuCtxPushCurrent_v2");
@@ -39,6 +40,7 @@ Driver start() {
   library.bind(api.release, "cuMemFree_v2");
   library.bind(api.upload, "cuMemcpyHtoD_v2");
   library.bind(api.download, "cuMemcpyDtoH_v2");
+  library.bind(api.copy, "cuMemcpyDtoDAsync_v2");
   library.bind(api.fill, "cuMemsetD8Async");
   library.bind(api.synchronize, "cuStreamSynchronize");
   library.bind(api.load_module, "cuModuleLoadData");

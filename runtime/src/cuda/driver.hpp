@@ -57,6 +57,7 @@ struct Driver {
   Result (*device)(int*, int);
   Result (*device_name)(char*, int, int);
   Result (*device_attribute)(int*, DeviceAttribute, int);
+  Result (*device_bytes)(std::size_t*, int);
   Result (*retain_primary_context)(Context*, int);
   Result (*current_context)(Context*);
   Result (*push_context)(Context);
@@ -67,6 +68,7 @@ struct Driver {
   Result (*release)(void*);
   Result (*upload)(void*, const void*, std::size_t);
   Result (*download)(void*, const void*, std::size_t);
+  Result (*copy)(void*, const void*, std::size_t, Stream);
   Result (*fill)(void*, unsigned char, std::size_t, Stream);
   Result (*synchronize)(Stream);
   Result (*load_module)(Library*, const void*);

@@ -2,19 +2,36 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
+
+#include "containers/device_copies.hpp"
 #include "device/device_executable.hpp"
 #include "system/stopwatch.hpp"
 
 namespace codegraph::detail {
 namespace {
 
-constexpr std::size_t most_spare_bytes = std::size_t{256} << 20U;
+std::atomic<std::size_t> uploaded_bytes = 0;
+std::atomic<std::size_t> downloaded_bytes = 0;
 
 }  // namespace
 
 std::string device_name(std::string_view kind, std::size_t number) {
   return number == 0 ? std::string(kind) : fmt::format("{}:{}", kind, number);
 }
+
+std::shared_ptr<Device> open_device(std::string_view backend) {
+  const std::shared_ptr<Backend> opened = open_backend(backend);
+  if (Device* device = opened->as_device()) return device->shared_from_this();
+  throw Error(fmt::format("the back end '{}' has no memory of its own: pass it arrays on the host",
+                          backend));
+}
+
+Device::Device(std::string with_name, std::string with_description, std::size_t capacity)
+    : Backend(std::move(with_name), std::move(with_description)),
+      pool_({[this](std::size_t bytes) { return allocate(bytes); },
+             [this](void* handle) { release(handle); }},
+            capacity) {}
 
 std::unique_ptr<Executable> Device::build(const Program& program, const Options& options,
                                           const CallShape& shape) {
@@ -26,39 +43,32 @@ std::unique_ptr<Executable> Device::build(const Program& program, const Options&
 }
 
 void* Device::take(std::size_t bytes) {
-  const std::scoped_lock lock(mutex_);
-  if (auto spare = spare_.extract(bytes)) {
-    spare_bytes_ -= bytes;
-    return spare.mapped();
+  if (void* handle = pool_.take(bytes)) return handle;
+  const auto lock = DeviceCopies::lock_all();
+  const std::size_t limit = pool_.use().limit;
+  for (bool has_freed = bytes <= limit; has_freed; has_freed = DeviceCopies::evict_from(*this)) {
+    if (void* handle = pool_.take(bytes)) return handle;
   }
-  void* handle = allocate(bytes);
-  if (handle == nullptr) {
-    for (const auto& [size, spare] : spare_) release(spare);
-    spare_.clear();
-    spare_bytes_ = 0;
-    handle = allocate(bytes);
-  }
-  if (handle == nullptr) {
-    throw Error(
-        fmt::format("{} ({}) has no room for an array of {} bytes", name, description, bytes));
-  }
-  return handle;
+  throw Error(fmt::format(
+      "{} ({}) has no room for an array of {} bytes: {} are in use, and its limit is {}", name,
+      description, bytes, pool_.use().in_use, limit));
 }
 
 void Device::give_back(void* handle, std::size_t bytes) noexcept {
-  const std::scoped_lock lock(mutex_);
-  if (is_borrowed() || bytes > most_spare_bytes) {
-    release(handle);
-    return;
-  }
-  while (spare_bytes_ + bytes > most_spare_bytes) {
-    const auto largest = spare_.extract(std::prev(spare_.end()));
-    spare_bytes_ -= largest.key();
-    release(largest.mapped());
-  }
-  spare_.emplace(bytes, handle);
-  spare_bytes_ += bytes;
+  pool_.give_back(handle, bytes, !is_borrowed());
 }
+
+void Device::upload(DeviceAddress to, const void* from, std::size_t bytes) {
+  send(to, from, bytes);
+  uploaded_bytes.fetch_add(bytes, std::memory_order_relaxed);
+}
+
+void Device::download(DeviceAddress from, void* to, std::size_t bytes) {
+  receive(from, to, bytes);
+  downloaded_bytes.fetch_add(bytes, std::memory_order_relaxed);
+}
+
+Transfers Device::transfers() { return {uploaded_bytes, downloaded_bytes}; }
 
 double Device::time(const std::function<void()>& queue) {
   synchronize();

@@ -2,10 +2,9 @@
 #pragma once
 
 #include <functional>
-#include <map>
-#include <mutex>
 
 #include "backend.hpp"
+#include "device/memory_pool.hpp"
 
 namespace codegraph::detail {
 
@@ -63,7 +62,8 @@ class DeviceKernels {
 
 class Device : public Backend, public std::enable_shared_from_this<Device> {
  public:
-  using Backend::Backend;
+  /// `capacity` is the bytes of its memory.
+  Device(std::string with_name, std::string with_description, std::size_t capacity);
 
   std::unique_ptr<Executable> build(const Program& program, const Options& options,
                                     const CallShape& shape) final;
@@ -79,16 +79,23 @@ class Device : public Backend, public std::enable_shared_from_this<Device> {
   /// kept in one.
   virtual bool is_borrowed() const { return false; }
 
-  /// Memory, perhaps some that was given back. Throws `Error` if there is too little.
+  /// Memory from the pool, for which containers may be evicted. Throws `Error` if there is too
+  /// little even then.
   void* take(std::size_t bytes);
 
   /// Gives memory back. Work already queued may still use it.
   void give_back(void* handle, std::size_t bytes) noexcept;
 
-  /// These two return once the host's memory is theirs no more.
-  virtual void upload(DeviceAddress to, const void* from, std::size_t bytes) = 0;
-  virtual void download(DeviceAddress from, void* to, std::size_t bytes) = 0;
+  MemoryPool& pool() { return pool_; }
 
+  /// These two return once the host's memory is theirs no more.
+  void upload(DeviceAddress to, const void* from, std::size_t bytes);
+  void download(DeviceAddress from, void* to, std::size_t bytes);
+
+  /// What those have moved, on all devices.
+  static Transfers transfers();
+
+  virtual void copy(void* to, void* from, std::size_t bytes) = 0;
   virtual void zero(void* handle, std::size_t bytes) = 0;
   virtual void synchronize() = 0;
 
@@ -109,14 +116,15 @@ class Device : public Backend, public std::enable_shared_from_this<Device> {
   virtual Target target_for(const ProgramData& program, Math math) const = 0;
   virtual Loaded load(const Module& module, Math math) = 0;
 
+  virtual void send(DeviceAddress to, const void* from, std::size_t bytes) = 0;
+  virtual void receive(DeviceAddress from, void* to, std::size_t bytes) = 0;
+
   /// Null if there is too little.
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void release(void* handle) noexcept = 0;
 
  private:
-  std::mutex mutex_;
-  std::multimap<std::size_t, void*> spare_;  ///< By size. The drivers' allocators are slow.
-  std::size_t spare_bytes_ = 0;
+  MemoryPool pool_;
 };
 
 /// An array on a device.
@@ -145,6 +153,9 @@ class DeviceMemory {
  private:
   bool owns_;
 };
+
+/// Throws `Error` if the back end is absent, or has no memory of its own.
+std::shared_ptr<Device> open_device(std::string_view backend);
 
 /// "cuda" for the first device, and "cuda:1" for the second.
 std::string device_name(std::string_view kind, std::size_t number);

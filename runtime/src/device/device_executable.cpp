@@ -74,7 +74,7 @@ std::vector<Failure> DeviceExecutable::run(const Call& call) const {
   if (!results.empty() || device_->is_borrowed()) device_->synchronize();
   std::vector<Failure> failed = marks ? marks->fetch() : std::vector<Failure>();
   if (marks && failed.empty() && call.only.empty() && !device_->is_borrowed())
-    clean_marks_.keep(std::move(marks), call.count);
+    clean_marks_.keep(std::move(marks), module.count_marks(call.count));
   for (const auto& [copy, passed] : results)
     device_->download({copy}, passed->data, passed->size * size_of(passed->type));
   return failed;
@@ -188,8 +188,8 @@ bool DeviceExecutable::replay(const Bindings& bindings) const {
 
 std::unique_ptr<DeviceMarks> DeviceExecutable::make_marks(const Call& call) const {
   std::unique_ptr<DeviceMarks> marks = clean_marks_.take();
-  if (!marks || marks->count() != call.count)
-    marks = std::make_unique<DeviceMarks>(device_, call.count);
+  const std::size_t count = module.count_marks(call.count);
+  if (!marks || marks->count() != count) marks = std::make_unique<DeviceMarks>(device_, count);
   if (!call.only.empty()) marks->leave_out_all_but(call.only);
   return marks;
 }

@@ -25,14 +25,9 @@ void require_same_size(const DeviceMemory& memory, std::size_t bytes) {
 }  // namespace
 
 SharedMemory allocate_on(std::string_view backend, std::size_t elements, Type type) {
-  const std::shared_ptr<Backend> opened = open_backend(backend);
-  Device* device = opened->as_device();
-  if (device == nullptr) {
-    throw Error(fmt::format(
-        "the back end '{}' has no memory of its own: pass it arrays on the host", backend));
-  }
+  const std::shared_ptr<Device> device = open_device(backend);
   auto memory =
-      std::make_shared<DeviceMemory>(device->shared_from_this(), bytes_of(elements, type));
+      std::make_shared<DeviceMemory>(device, bytes_of(elements, type));
   if (memory->bytes > 0) device->zero(memory->handle, memory->bytes);
   return memory;
 }

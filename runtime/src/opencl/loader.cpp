@@ -32,6 +32,7 @@ Loader start() {
   library.bind(api.release, "clReleaseMemObject");
   library.bind(api.upload, "clEnqueueWriteBuffer");
   library.bind(api.download, "clEnqueueReadBuffer");
+  library.bind(api.copy, "clEnqueueCopyBuffer");
   library.bind(api.fill, "clEnqueueFillBuffer");
   library.bind(api.flush, "clFlush");
   library.bind(api.finish, "clFinish");

@@ -27,6 +27,7 @@ enum class Query : std::uint32_t {  // NOLINT(performance-enum-size)
   largest_block = 0x1004,
   largest_allocation = 0x1010,
   float32_features = 0x101B,
+  global_memory = 0x101F,
   local_memory = 0x1023,
   device_name = 0x102B,
   driver_version = 0x102D,
@@ -60,6 +61,8 @@ struct Loader {
                    std::uint32_t, void*, void*);
   Result (*download)(Queue, void*, std::uint32_t, std::size_t, std::size_t, void*, std::uint32_t,
                      void*, void*);
+  Result (*copy)(Queue, void*, void*, std::size_t, std::size_t, std::size_t, std::uint32_t, void*,
+                 void*);
   Result (*fill)(Queue, void*, const void*, std::size_t, std::size_t, std::size_t, std::uint32_t,
                  void*, void*);
   Result (*flush)(Queue);

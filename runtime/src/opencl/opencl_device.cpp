@@ -67,7 +67,10 @@ class OpenclKernels : public DeviceKernels {
 class OpenclDevice : public Device {
  public:
   OpenclDevice(std::size_t number, opencl::DeviceId id)
-      : Device(device_name("opencl", number), text_of(id, Query::device_name)), id_(id) {
+      : Device(device_name("opencl", number), text_of(id, Query::device_name),
+               number_of(id, Query::global_memory)),
+        id_(id),
+        is_gpu_((number_of(id, Query::device_type) & opencl::cpu_device) == 0) {
     opencl::Result result = 0;
     context_ = loader().create_context(nullptr, 1, &id_, nullptr, nullptr, &result);
     check(result, "opening a device");
@@ -75,20 +78,23 @@ class OpenclDevice : public Device {
     check(result, "making a queue");
   }
 
-  bool is_gpu() const override {
-    return (number_of(id_, Query::device_type) & opencl::cpu_device) == 0;
-  }
+  bool is_gpu() const override { return is_gpu_; }
   bool has_addresses() const override { return false; }
 
-  void upload(DeviceAddress to, const void* from, std::size_t bytes) override {
+  void send(DeviceAddress to, const void* from, std::size_t bytes) override {
     check(live_loader().upload(queue_, to.handle, 1, to.offset, bytes, from, 0, nullptr, nullptr),
           "copying to the device");
   }
 
-  void download(DeviceAddress from, void* to, std::size_t bytes) override {
+  void receive(DeviceAddress from, void* to, std::size_t bytes) override {
     check(
         live_loader().download(queue_, from.handle, 1, from.offset, bytes, to, 0, nullptr, nullptr),
         "copying from the device");
+  }
+
+  void copy(void* to, void* from, std::size_t bytes) override {
+    check(live_loader().copy(queue_, from, to, 0, 0, bytes, 0, nullptr, nullptr),
+          "copying on the device");
   }
 
   void zero(void* handle, std::size_t bytes) override {
@@ -206,6 +212,7 @@ class OpenclDevice : public Device {
   }
 
   opencl::DeviceId id_;
+  bool is_gpu_;
   opencl::Context context_ =
       nullptr;  // Devices are kept for good, so these two are never released.
   opencl::Queue queue_ = nullptr;

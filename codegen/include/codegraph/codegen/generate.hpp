@@ -175,6 +175,7 @@ struct Module {
   IdVector<StageId, Launch> launches;
   Steps steps;
   bool guarded = false;
+  Amount instances;  ///< See `ProgramData::instances`.
   std::size_t scratch_bytes = 0;
   bool allows_vectoriser = false;  ///< That of a CPU's compiler, which could change some results.
 
@@ -195,6 +196,11 @@ struct Module {
 
   /// The entry that one of a launch's `turn_values`, or a part's width, has in some turn.
   Bits entry_in_turn(const Access& access, std::int64_t turn) const;
+
+  /// How many `failures` has a mark for, in a call of `count`.
+  std::size_t count_marks(std::size_t count) const {
+    return instances == 0 ? count : static_cast<std::size_t>(instances.fixed());
+  }
 
   /// That a GPU launches.
   std::int64_t blocks(const Launch& launch, std::size_t count, std::int64_t turn) const;

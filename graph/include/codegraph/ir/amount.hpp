@@ -23,6 +23,9 @@ class Amount {
   struct Factor;
   struct Product;
 
+  /// How many sizes there may be.
+  static constexpr std::size_t size_limit = 12;
+
   /// One of the sizes.
   static Amount size(std::size_t which, std::int64_t typical);
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -16,6 +17,9 @@ struct HostArray {
   void* data = nullptr;
   std::size_t instance_stride = 0;
   std::size_t element_stride = 1;
+
+  /// Of an open array: gives an element, which must exist.
+  const std::function<Bits(std::size_t)>* open = nullptr;
 
   std::size_t position(std::size_t instance, std::size_t element) const {
     return instance * instance_stride + element * element_stride;

@@ -99,6 +99,9 @@ class ConstantTables {
 ///     gather(first, index, last)     The input `confine(index, last)` elements after `first`.
 ///     look_up(first, index, last)    The same, in the graph's tables.
 ///
+/// In a skeleton's function, a gather's `last` may be an input. Its array is then *open*: one
+/// element stands for it, and only its `HostArray` knows the rest.
+///
 /// An undefined value, which a division by zero also gives, is a *fault*: it fails the instance if
 /// it reaches a guard or an output.
 ///
@@ -176,7 +179,10 @@ struct GraphData {
 /// the regions are well formed. The message calls a node what `name` does, or else by its number.
 void verify(const GraphData& graph, const std::function<std::string(std::size_t)>& name = {});
 
-/// The same while the nodes are still being set. `more` returns how many are, until all are.
+/// The same, but arrays may be open.
+void verify_traced(const GraphData& graph);
+
+/// The same as the first, while the nodes are still being set. `more` returns how many are, until all are.
 void verify_as_set(const GraphData& graph, const std::function<std::size_t()>& more);
 
 }  // namespace codegraph::detail

@@ -144,6 +144,9 @@ struct Kernel {
   /// and the axes, and so cut a triangle, say, from the box.
   std::vector<Index> conditions;
 
+  /// If set, each thread is an instance of its own, with this number. Its guards precede its stores.
+  std::optional<Index> instance;
+
   std::vector<CounterId> axes;          ///< Outermost first.
   IdVector<CounterId, Amount> extents;  ///< Of axes and loops. Counters start at 0.
   IdVector<ValueId, Value> values;

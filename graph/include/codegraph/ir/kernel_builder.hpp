@@ -26,6 +26,7 @@ class KernelBuilder {
   CounterId add_axis(Amount extent);
   void add_condition(Index condition);
   void set_width(Access entry) { kernel_.width = std::move(entry); }
+  void set_instance(Index number) { kernel_.instance = std::move(number); }
 
   ValueId constant(Type type, Bits bits);
   ValueId compute(Operation operation, std::span<const ValueId> operands);

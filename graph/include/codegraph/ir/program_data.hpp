@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <codegraph/argument.hpp>
+#include <codegraph/ir/fold.hpp>
 #include <codegraph/ir/graph_data.hpp>
 #include <codegraph/ir/kernel.hpp>
 #include <codegraph/ir/steps.hpp>
@@ -19,7 +20,8 @@ enum class Storage : std::uint8_t {
   argument,   ///< The caller's.
   table,      ///< Indices or constants, the same in every call.
   temporary,  ///< Written by some stages of a call, and read by later ones.
-  integers  ///< No memory: each element is its own index. It makes a value of a counter or a size.
+  integers,  ///< No memory: each element is its own index. It makes a value of a counter or a size.
+  operands  ///< No memory either: see `Fold`.
 };
 
 /// An array. Its role says whether it is read or written, and whether instances share it.
@@ -56,6 +58,8 @@ struct Buffer : Argument {
   std::size_t bytes(std::size_t count) const {
     return size * element_bytes() * (is_shared() ? 1 : count);
   }
+
+  bool has_memory() const { return storage != Storage::integers && storage != Storage::operands; }
 
   /// Whether kernels may store to it.
   bool is_writable() const { return is_written() || storage == Storage::temporary; }
@@ -104,6 +108,13 @@ struct ProgramData {
   /// If the graph was cut into stages but is small: the same, uncut. A large batch has parallelism
   /// enough without the cuts, which would only send its values through memory.
   std::shared_ptr<const ProgramData> uncut;
+
+  // Only a skeleton's program has these two, and no file holds one.
+
+  std::optional<Fold> fold;
+
+  /// Unless it is 0, a plain call is so many instances: see `Kernel::instance` and `Fold`.
+  Amount instances;
 
   /// Of all stages.
   auto kernels() { return stages | std::views::transform(&Stage::kernels) | std::views::join; }

@@ -24,6 +24,10 @@ class Explorer {
   Explorer(const TraceOptions& options, const ErasedBody& body,
            std::span<const Example* const> examples);
 
+  /// Traces one instance.
+  Explorer(const TraceOptions& options, const ErasedBody& body, std::vector<Argument> arguments,
+           std::span<const HostArray> arrays, std::size_t instance);
+
   /// As they were declared, but for one instance.
   std::span<const Argument> arguments() const { return arguments_; }
 
@@ -37,8 +41,9 @@ class Explorer {
   void stop(std::string reason);
 
   /// Traces instances in the order given, for as long as they keep taking new paths. It does not
-  /// write to the arrays.
-  void explore(std::span<const HostArray> arrays, std::span<const Failure> instances);
+  /// write to the arrays. If they hold one instance at a time, `load` puts each there.
+  void explore(std::span<const HostArray> arrays, std::span<const Failure> instances,
+               const std::function<void(std::size_t)>& load = {});
 
   /// Whether paths have been found that the graph lacks.
   bool has_news() const { return paths_.size() > merged_; }

@@ -62,6 +62,13 @@ struct Position {
 
 Traced gather(const Elements& elements, Position position);
 
+/// An element of an open array, which is an argument of the running body. The next argument is its
+/// last index. `index` is an int32, and any that is past the last stands for the last.
+Traced read_open(std::size_t argument, Traced index);
+
+/// A value that is undefined unless a condition holds, as is an element from outside an array.
+Traced require(Type type, Traced value, Traced holds);
+
 /// Returns the element that `value` is to be written to now, or none if that has been seen to.
 std::optional<std::size_t> scatter(const Elements& elements, Position position, Traced value);
 

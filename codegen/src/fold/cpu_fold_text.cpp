@@ -1,0 +1,307 @@
+#include "fold/cpu_fold_text.hpp"
+
+namespace codegraph::detail::cpu_fold_text {
+
+constexpr std::string_view trees = R"(
+// Of two vectors' lanes in a row, every other one from `First`.
+template <int First, class V, int... L>
+INLINE V every_other(V a, V b, std::integer_sequence<int, L...>) { return shuffle<(First + 2 * L)...>(a, b); }
+template <int First, int N>
+INLINE Terms<N> every_other(const Terms<N>& a, const Terms<N>& b) {
+  if constexpr (N == 1) return First == 0 ? a : b;
+  else return each<N>([](const auto& x, const auto& y) __attribute__((always_inline)) {
+    using P = std::decay_t<decltype(x)>;
+    constexpr int parts = N / P::width;
+    return P::of_parts([&](int p) __attribute__((always_inline)) {
+      return every_other<First>((2 * p < parts ? x : y).part[2 * p % parts],
+                                (2 * p + 1 < parts ? x : y).part[(2 * p + 1) % parts], Count<P::width>());
+    });
+  }, a, b);
+}
+template <int N>
+INLINE Terms<1> term_in_lane(const Terms<N>& terms, int lane) {
+  if constexpr (N == 1) return terms;
+  else return each<1>([&](const auto& x) { return x[lane]; }, terms);
+}
+
+// The totals of the blocks so far, longest first. They merge as the bits of a counter carry.
+template <class T>
+struct Tree {
+  T totals[48];
+  int depth = 0;
+
+  template <class Merge>
+  INLINE void push(T total, i64 number, Merge merge) {
+    for (; number & 1; number >>= 1) total = merge(totals[--depth], total);
+    totals[depth++] = total;
+  }
+  template <class Merge>
+  INLINE T finish(Merge merge) {
+    T total = totals[--depth];
+    while (depth > 0) total = merge(totals[--depth], total);
+    return total;
+  }
+};
+
+// The total of `Length` items from `first`, which is a power of two.
+template <int Length, class Get, class Merge>
+INLINE auto total_of_block(i64 first, const Get& get, const Merge& merge) {
+  if constexpr (Length == 1) return get(first);
+  else {
+    const auto left = total_of_block<Length / 2>(first, get, merge);
+    return merge(left, total_of_block<Length / 2>(first + Length / 2, get, merge));
+  }
+}
+
+template <int N, class Kernel>
+INLINE auto combiner(const Kernel& kernel) {
+  return [&](const Terms<N>& a, const Terms<N>& b) __attribute__((always_inline)) {
+    return kernel.template combine<N>(a, b);
+  };
+}
+
+// A vector holds N neighbouring nodes of one height. Two such merge into the N above them.
+template <class Kernel>
+OPAQUE Terms<1> total_along(const Kernel& shared, i64 row, i64 first, i64 present) {
+  constexpr int N = Kernel::lanes, unrolled = Kernel::unrolled;
+  const Kernel kernel = shared;
+  const auto get = [&](i64 vector) __attribute__((always_inline)) {
+    kernel.template prefetch<N>(row, first + vector * N);
+    return kernel.template term<N>(row, first + vector * N);
+  };
+  const auto merge = [&](const Terms<N>& a, const Terms<N>& b) __attribute__((always_inline)) {
+    return kernel.template combine<N>(every_other<0>(a, b), every_other<1>(a, b));
+  };
+  Tree<Terms<N>> vectors;
+  const i64 whole = present / N;
+  i64 at = 0;
+  for (; at + unrolled <= whole; at += unrolled) vectors.push(total_of_block<unrolled>(at, get, merge), at / unrolled, merge);
+  for (; unrolled > 1 && at < whole; ++at) vectors.push(get(at), at, merge);
+
+  Tree<Terms<1>> tree;
+  for (; tree.depth < vectors.depth; ++tree.depth) {
+    Terms<N> nodes = vectors.totals[tree.depth];
+    for (int left = N; left > 1; left /= 2) nodes = merge(nodes, nodes);
+    tree.totals[tree.depth] = term_in_lane(nodes, 0);
+  }
+  for (at = whole * N; at < present; ++at) tree.push(kernel.template term<1>(row, first + at), at, combiner<1>(kernel));
+  return tree.finish(combiner<1>(kernel));
+}
+)";
+
+constexpr std::string_view total_along_a_row = R"(
+template <class Kernel>
+constexpr i64 rows_of_a_task = 1;
+
+template <class Kernel, class Take>
+void total_of_piece(const Kernel& kernel, i64 row, i64, i64 first, i64 present, char*, Take take) {
+  take(row, total_along(kernel, row, first, present));
+}
+)";
+
+constexpr std::string_view total_across_rows = R"(
+template <class Kernel>
+constexpr i64 rows_of_a_task = Kernel::lanes * Kernel::strip;
+
+// A strip of vectors goes down the terms together, so that memory is read in long stretches. They
+// share the depth of their trees.
+template <int N, class Kernel, class Take>
+OPAQUE void total_of_strip(const Kernel& shared, i64 row, i64 vectors, i64 first, i64 present, char* scratch, Take take) {
+  constexpr int strip = Kernel::lanes / N > Kernel::strip ? Kernel::lanes / N : Kernel::strip;
+  const Kernel kernel = shared;
+  const auto merge = combiner<N>(kernel);
+  Terms<N>* const totals = (Terms<N>*)scratch;
+  int depth = 0;
+  const auto push = [&](auto length, i64 at) __attribute__((always_inline)) {
+    const int merges = __builtin_ctzll(~(at / length));
+    depth -= merges;
+    for (i64 vector = 0; vector < vectors; ++vector) {
+      const auto get = [&](i64 term) __attribute__((always_inline)) {
+        return kernel.template term<N>(row + vector * N, term);
+      };
+      Terms<N> total = total_of_block<decltype(length)::value>(first + at, get, merge);
+      for (int above = merges; above-- > 0;) total = merge(totals[(depth + above) * strip + vector], total);
+      totals[depth * strip + vector] = total;
+    }
+    ++depth;
+  };
+  constexpr int unrolled = Kernel::unrolled;
+  i64 at = 0;
+  for (; at + unrolled <= present; at += unrolled) push(std::integral_constant<int, unrolled>(), at);
+  for (; unrolled > 1 && at < present; ++at) push(std::integral_constant<int, 1>(), at);
+
+  for (i64 vector = 0; vector < vectors; ++vector) {
+    Terms<N> total = totals[(depth - 1) * strip + vector];
+    for (int above = depth - 1; above-- > 0;) total = merge(totals[above * strip + vector], total);
+    for (int lane = 0; lane < N; ++lane) take(row + vector * N + lane, term_in_lane(total, lane));
+  }
+}
+
+template <class Kernel, class Take>
+void total_of_piece(const Kernel& kernel, i64 row, i64 rows, i64 first, i64 present, char* scratch, Take take) {
+  constexpr int N = Kernel::lanes;
+  if (rows >= N) total_of_strip<N>(kernel, row, rows / N, first, present, scratch, take);
+  if (rows % N > 0) total_of_strip<1>(kernel, row + rows / N * N, rows % N, first, present, scratch, take);
+}
+)";
+
+constexpr std::string_view share_totals = R"(
+// Rows are cut into pieces only as far as is needed to give every thread many tasks.
+template <class Kernel>
+void fold(Team& team, const Kernel& kernel) {
+  const i64 rows = kernel.rows(), length = kernel.length();
+  const i64 height = rows_of_a_task<Kernel>, bands = (rows + height - 1) / height;
+  const auto pieces_of = [&](i64 span) { return (length + span - 1) / span; };
+  i64 span = Kernel::shortest_span;
+  while (span < length && (team.size == 1 || bands * pieces_of(span) > 64 * team.size ||
+                           rows * pieces_of(span) > Kernel::most_pieces))
+    span *= 2;
+  const i64 pieces = pieces_of(span), tasks = bands * pieces;
+  const auto finish = [&](i64 row, const Terms<1>& total) {
+    kernel.template put<1>(row, 0, Kernel::has_initial ? kernel.template combine<1>(kernel.initial(), total) : total);
+  };
+
+  Terms<1>* const totals = kernel.pieces();
+  for (i64 task = tasks * team.rank / team.size; task < tasks * (team.rank + 1) / team.size; ++task) {
+    const i64 row = task / pieces * height, piece = task % pieces, first = piece * span;
+    total_of_piece(kernel, row, rows - row < height ? rows - row : height, first,
+                   length - first < span ? length - first : span, team.scratch, [&](i64 of_row, const Terms<1>& total) {
+      if (pieces == 1) finish(of_row, total);
+      else totals[piece * rows + of_row] = total;
+    });
+  }
+  if (pieces == 1) return;
+  if (team.size > 1) team.wait();
+  for (i64 row = rows * team.rank / team.size; row < rows * (team.rank + 1) / team.size; ++row) {
+    Tree<Terms<1>> tree;
+    for (i64 piece = 0; piece < pieces; ++piece) tree.push(totals[piece * rows + row], piece, combiner<1>(kernel));
+    finish(row, tree.finish(combiner<1>(kernel)));
+  }
+}
+)";
+
+constexpr std::string_view scan = R"(
+// The lanes of two vectors in turn: the first half of them, or the second.
+template <int Half, int N>
+INLINE Terms<N> interleaved(const Terms<N>& a, const Terms<N>& b) {
+  if constexpr (N == 1) return Half == 0 ? a : b;
+  else return each<N>([](const auto& x, const auto& y) __attribute__((always_inline)) {
+    using P = std::decay_t<decltype(x)>;
+    return P::of_parts([&](int p) __attribute__((always_inline)) {
+      const int at = Half * N / P::width + p;
+      return at % 2 == 0 ? zip<0>(x.part[at / 2], y.part[at / 2], Count<P::width>())
+                         : zip<P::width / 2>(x.part[at / 2], y.part[at / 2], Count<P::width>());
+    });
+  }, a, b);
+}
+
+// A tree that also knows the prefix of each of its blocks.
+template <class Kernel>
+struct Prefixes {
+  Terms<1> totals[48], before[49];
+  int depth = 0;
+  bool has_start;
+
+  Prefixes(const Terms<1>& start, bool exists) : has_start(exists) { before[0] = start; }
+  bool exists() const { return has_start || depth > 0; }
+  const Terms<1>& prefix() const { return before[depth]; }
+  INLINE Terms<1> after_prefix(const Kernel& kernel, const Terms<1>& term) const {
+    return exists() ? kernel.template combine<1>(prefix(), term) : term;
+  }
+  INLINE void push(const Kernel& kernel, Terms<1> total, i64 number) {
+    for (; number & 1; number >>= 1) total = kernel.template combine<1>(totals[--depth], total);
+    before[depth + 1] = after_prefix(kernel, total);
+    totals[depth++] = total;
+  }
+};
+
+// Some vectors are merged up to one, whose lanes get their prefixes in turn. Those are then handed
+// down: a left child has its parent's, and a right child that and its sibling's total. Node k has
+// the children 2k and 2k + 1.
+template <class Kernel>
+INLINE void scan_block(const Kernel& kernel, i64 first, i64 number, Prefixes<Kernel>& tree) {
+  constexpr int N = Kernel::lanes, vectors = Kernel::vectors_of_a_block;
+  Terms<N> nodes[2 * vectors], left[vectors], prefixes[vectors];
+  const auto merge = [&](int k, const Terms<N>& a, const Terms<N>& b) __attribute__((always_inline)) {
+    left[k] = every_other<0>(a, b);
+    nodes[k] = kernel.template combine<N>(left[k], every_other<1>(a, b));
+  };
+  const auto leaf = [&](int k) __attribute__((always_inline)) {
+    kernel.template prefetch<N>(0, first + (k - vectors) * N);
+    return nodes[k] = kernel.template term<N>(0, first + (k - vectors) * N);
+  };
+  for (int k = vectors / 2; k < vectors; ++k) {
+    const Terms<N> a = leaf(2 * k);
+    merge(k, a, leaf(2 * k + 1));
+  }
+#pragma GCC unroll 4
+  for (int k = vectors / 2 - 1; k > 0; --k) merge(k, nodes[2 * k], nodes[2 * k + 1]);
+
+  Terms<1> starts[N];
+#pragma GCC unroll 16
+  for (int lane = 0; lane < N; ++lane) {
+    starts[lane] = tree.prefix();
+    tree.push(kernel, term_in_lane(nodes[1], lane), lane + 1 < N ? lane : number * N + lane);
+  }
+  prefixes[1] = terms_of_lanes<N>(starts);
+
+#pragma GCC unroll 4
+  for (int k = 1; k < vectors / 2; ++k) {
+    const Terms<N> right = kernel.template combine<N>(prefixes[k], left[k]);
+    prefixes[2 * k] = interleaved<0>(prefixes[k], right);
+    prefixes[2 * k + 1] = interleaved<1>(prefixes[k], right);
+  }
+  const auto put = [&](int k, const Terms<N>& prefix) __attribute__((always_inline)) {
+    kernel.template put<N>(0, first + (k - vectors) * N,
+                           Kernel::is_inclusive ? kernel.template combine<N>(prefix, nodes[k]) : prefix);
+  };
+  for (int k = vectors / 2; k < vectors; ++k) {
+    const Terms<N> right = kernel.template combine<N>(prefixes[k], left[k]);
+    put(2 * k, interleaved<0>(prefixes[k], right));
+    put(2 * k + 1, interleaved<1>(prefixes[k], right));
+  }
+}
+
+template <class Kernel>
+OPAQUE void scan_piece(const Kernel& shared, i64 first, i64 present, const Terms<1>& start, bool has_start) {
+  constexpr i64 block = Kernel::lanes * Kernel::vectors_of_a_block;
+  const Kernel kernel = shared;
+  Prefixes<Kernel> tree(start, has_start);
+  for (i64 at = 0; at < present;) {
+    if (at + block <= present && tree.exists()) {
+      scan_block(kernel, first + at, at / block, tree);
+      at += block;
+      continue;
+    }
+    for (const i64 end = at + block < present ? at + block : present; at < end; ++at) {
+      const Terms<1> term = kernel.template term<1>(0, first + at);
+      kernel.template put<1>(0, first + at, Kernel::is_inclusive ? tree.after_prefix(kernel, term) : tree.prefix());
+      if (at + 1 < present) tree.push(kernel, term, at);
+    }
+  }
+}
+
+// In each round, every thread totals a piece that its cache can hold. It then scans it from there.
+template <class Kernel>
+void fold(Team& team, const Kernel& kernel) {
+  const i64 length = kernel.length();
+  if (team.size == 1) return scan_piece(kernel, 0, length, kernel.initial(), Kernel::has_initial);
+  i64 span = Kernel::longest_span;
+  while (span > Kernel::shortest_span && span * team.size > length) span /= 2;
+  const i64 last = (length - 1) / span;
+
+  Prefixes<Kernel> tree(kernel.initial(), Kernel::has_initial);
+  for (i64 round = 0, first = 0; first <= last; ++round, first += team.size) {
+    Terms<1>* const totals = kernel.pieces() + round % 2 * team.size;
+    const i64 own = first + team.rank;
+    if (own < last) totals[team.rank] = total_along(kernel, 0, own * span, span);
+    team.wait();
+    for (i64 piece = first; piece < first + team.size && piece <= last; ++piece) {
+      if (piece == own) scan_piece(kernel, own * span, own < last ? span : length - own * span, tree.prefix(), tree.exists());
+      if (piece < last) tree.push(kernel, totals[piece - first], piece);
+    }
+  }
+}
+)";
+
+}  // namespace codegraph::detail::cpu_fold_text

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+
+#include <codegraph/device_memory.hpp>
+
+namespace codegraph::detail {
+
+/// A device's memory, in blocks that are kept when they are given back: the drivers take as long to
+/// allocate and free an array as a kernel does to fill it many times. Any thread may use it.
+class MemoryPool {
+ public:
+  struct Driver {
+    std::function<void*(std::size_t)> allocate;  ///< Null if there is too little.
+    std::function<void(void*)> release;
+  };
+
+  MemoryPool(Driver driver, std::size_t capacity)
+      : driver_(std::move(driver)), capacity_(capacity), limit_(capacity) {}
+
+  /// Null if there is too little, even with no blocks kept.
+  void* take(std::size_t bytes);
+  void give_back(void* handle, std::size_t bytes, bool keeps) noexcept;
+
+  /// Frees what it keeps, to come within the limit. Returns whether it has.
+  bool set_limit(std::size_t bytes);
+
+  MemoryUse use() const;
+
+ private:
+  void free_largest();
+
+  Driver driver_;
+  std::size_t capacity_;
+
+  mutable std::mutex mutex_;
+  std::multimap<std::size_t, void*> spare_;  ///< By size.
+  std::size_t spare_bytes_ = 0;
+  std::size_t used_bytes_ = 0;
+  std::size_t limit_;
+};
+
+}  // namespace codegraph::detail

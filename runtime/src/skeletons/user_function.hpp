@@ -1,0 +1,47 @@
+#pragma once
+
+#include "recompilations.hpp"
+#include "skeletons/stand.hpp"
+
+namespace codegraph::detail {
+
+/// One of a skeleton's functions, with the paths that it has been seen to take. Only `body` is for
+/// several threads at once.
+class UserFunction {
+ public:
+  /// Traces it, for a back end, on what a stand has now.
+  UserFunction(const Options& options, std::string backend, ErasedBody body, const Stand& stand,
+               std::size_t point);
+
+  const ErasedBody& body() const { return body_; }
+  const Routine& routine() const { return routine_; }
+
+  /// Whether it has guards that another path could pass, and may yet learn one.
+  bool is_learning() const;
+
+  /// Returns its results, or throws its exception or a `GuardError`. With `explores`, a path that
+  /// its graph lacks is traced too.
+  std::vector<Bits> run(const Stand& stand, std::size_t point, bool explores);
+
+  void explore(PointStand& stand, std::span<const Failure> points);
+
+  /// Takes in the paths that were found before its first compilation.
+  void adopt_samples();
+
+  /// Takes in those found since, if that is worth compiling again. `failures` is this share of a call.
+  bool adopt(std::size_t failures, double failing);
+
+  void add_to(Report& report, std::string_view who) const;
+
+ private:
+  bool accept(const Graph& graph);
+
+  ErasedBody body_;
+  Explorer explorer_;
+  Recompilations recompilations_;
+  Routine routine_;
+  std::size_t first_length_;
+  std::size_t traces_ = 0;  ///< By `run`, since it last adopted.
+};
+
+}  // namespace codegraph::detail
