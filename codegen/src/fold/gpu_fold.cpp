@@ -192,7 +192,7 @@ class GpuFoldPrinter {
     if (!context_.shape.aligned || plan_.way == Way::threads) return;
     for (const BufferId id : model_.buffers) {
       if (context_.program.buffers[id].role != Role::scalar)
-        out_.line("{}", fmt::format(fmt::runtime(context_.dialect.aligned), context_.name(id)));
+        out_.line("{0} = (decltype({0}))__builtin_assume_aligned({0}, 16);", context_.name(id));
     }
   }
 

@@ -2,8 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <map>
+#include <bit>
 
 #include "automatic.hpp"
 #include "branches.hpp"
@@ -13,6 +12,18 @@
 #include "skeletons/traced_functions.hpp"
 
 namespace codegraph::detail {
+namespace {
+
+/// Puts their numbers in place of the names of sizes.
+void put_sizes(std::string& text, std::span<const std::int64_t> sizes) {
+  for (std::size_t which = sizes.size(); which-- > 0;) {
+    const std::string name = size_name(which);
+    for (std::size_t at = text.find(name); at != std::string::npos; at = text.find(name, at))
+      text.replace(at, name.size(), fmt::to_string(sizes[which]));
+  }
+}
+
+}  // namespace
 
 class SkeletonState {
  public:
@@ -43,6 +54,7 @@ class SkeletonState {
     report.notes = notes_;
     if (last_.kernels) {
       add_module(report, *last_.executable, 1);
+      for (std::string& summary : report.launch_summaries) put_sizes(summary, last_.executable->module.sizes);
       report.operations = last_.kernels->program().operations;
       if (const std::optional<std::string>& note = last_.kernels->note()) report.notes.push_back(*note);
       branches_.add_to(report, last_.kernels->program().sites);
