@@ -33,6 +33,7 @@ codegraph_add_module(codegen
   src/gpu_chunks.cpp
   src/gpu_frame.cpp
   src/gpu_launch.cpp
+  src/gpu_sweeps.cpp
   src/gpu_teams.cpp
   src/gpu_tiles.cpp
   src/kernels.cpp

@@ -30,8 +30,9 @@ std::vector<double> solve_with_odeint() {
     }
   };
   State x = ode::initial_state(cells);
-  odeint::integrate_adaptive(odeint::make_controlled(1e-10, 1e-10, odeint::runge_kutta_dopri5<State>()),
-                             system, x, 0.0, end_time, 0.01);
+  odeint::integrate_adaptive(
+      odeint::make_controlled(1e-10, 1e-10, odeint::runge_kutta_dopri5<State>()), system, x, 0.0,
+      end_time, 0.01);
   return x;
 }
 
@@ -52,7 +53,8 @@ int main(int argc, char** argv) try {
   std::cout << x.size() << " equations, in " << steps.taken << " steps and " << steps.refused
             << " that were refused\n"
             << "largest difference from Odeint: " << difference << '\n'
-            << "bytes to and from a device meanwhile: " << moved.to_device << " and " << moved.to_host << '\n';
+            << "bytes to and from a device meanwhile: " << moved.to_device << " and "
+            << moved.to_host << '\n';
   return difference < 1e-6 && moved.to_device + moved.to_host < x.size() ? 0 : 1;
 } catch (const cg::Error& error) {
   std::cerr << error.what() << '\n';

@@ -99,13 +99,17 @@ add_suite(skeletons skeletons/maps.cpp skeletons/windows.cpp skeletons/folds.cpp
 # Most of their time would go on optimising templates that run once.
 target_compile_options(test_skeletons PRIVATE -O0)
 foreach(backend interpreter openmp cuda opencl)
-  add_run(skeletons.${backend} skeletons --backend=${backend} --test-suite-exclude=nvrtc,devices,huge)
+  add_run(skeletons.${backend} skeletons --backend=${backend}
+          --test-suite-exclude=nvrtc,devices,large,huge)
   set_tests_properties(skeletons.${backend} PROPERTIES COST 2)
 endforeach()
 add_run(skeletons.serial skeletons --backend=serial --test-suite=basics)
 add_run(skeletons.nvrtc skeletons --backend=nvrtc --test-suite=nvrtc)
 foreach(backend cuda opencl)
   add_run(containers.${backend} skeletons --backend=${backend} --test-suite=devices)
+endforeach()
+foreach(backend openmp cuda)
+  add_run(large_skeletons.${backend} skeletons --backend=${backend} --test-suite=large)
 endforeach()
 add_run(huge_skeletons.cuda skeletons --backend=cuda --test-suite=huge)
 

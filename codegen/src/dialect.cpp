@@ -31,6 +31,7 @@ constexpr Dialect cuda{
     .unroll = "#pragma unroll 16",
     .no_alias = "__restrict__",
     .aligned = "__builtin_assume((u64){} % 16 == 0);",
+    .prefetch = R"(asm volatile("prefetch.global.L2 [%0];" :: "l"({}));)",
     .shared = "__shared__ __align__(16)",
     .barrier = "__syncthreads();",
     .increment = "atomicAdd({}, 1U)",

@@ -37,7 +37,8 @@ struct Dialect {
   std::string_view global;
   std::string_view local;  ///< Of a pointer into shared memory.
   std::string_view no_alias;
-  std::string_view aligned;  ///< A statement that a pointer is on 16 bytes, if there is one.
+  std::string_view aligned;   ///< A statement that a pointer is on 16 bytes, if there is one.
+  std::string_view prefetch;  ///< One that asks the last cache for what it points at, likewise.
   std::string_view shared;
   std::string_view barrier;
   std::string_view increment;  ///< Of a pointer to a uint32, atomically. It gives the old value.

@@ -87,6 +87,15 @@ std::unique_ptr<GpuFrame> make_chunked_frame(const Context& context, const Launc
 /// The largest block, up to `block`, at which such a frame fits in shared memory.
 int block_for_chunks(const Context& context, const Kernel& kernel, int block);
 
+/// A frame that keeps more of a large array on its way from memory; or null if the kernel is not
+/// light and regular enough.
+std::unique_ptr<GpuFrame> make_sweeping_frame(const Context& context, const Launch& launch,
+                                              const Kernel& kernel, const GpuPlace& place,
+                                              Writer& out);
+
+/// How far ahead a kernel asks for memory: about what a GPU reads while one request is answered.
+std::int64_t bytes_ahead(const Target& target);
+
 std::unique_ptr<GpuFrame> make_tile_frame(const Context& context, const Launch& launch,
                                           const Kernel& kernel, Reuse reuse, TileShape shape,
                                           const GpuPlace& place, Writer& out);

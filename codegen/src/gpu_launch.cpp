@@ -98,6 +98,7 @@ class FrameMaker {
       return;
     }
     frames_[part] = make_chunked_frame(context_, launch_, kernel, place, out_);
+    if (!frames_[part]) frames_[part] = make_sweeping_frame(context_, launch_, kernel, place, out_);
     if (!frames_[part])
       frames_[part] = std::make_unique<GpuFrame>(context_, launch_, kernel,
                                                  order_axes(context_, kernel, 1), place, out_);

@@ -8,8 +8,8 @@
 namespace codegraph::detail {
 
 /// What `auto` tries, in order, for arrays on the host.
-inline constexpr std::array<std::string_view, 5> automatic_order{"openmp", "serial", "cuda", "opencl",
-                                                          "interpreter"};
+inline constexpr std::array<std::string_view, 5> automatic_order{"openmp", "serial", "cuda",
+                                                                 "opencl", "interpreter"};
 
 /// The GPU that `auto` would use, if there is one. Looking starts the drivers, so it is done once.
 const std::shared_ptr<Backend>& automatic_gpu();

@@ -87,7 +87,8 @@ void check_overlaps(std::span<const Argument> arguments, std::span<const Passed>
 AddressRange addresses_of(const Passed& array) {
   if (array.is_scalar || array.size == 0) return {};
   // CUDA's pointers share the host's address space, and so do OpenCL's handles, as mere names.
-  const auto begin = reinterpret_cast<std::uintptr_t>(array.memory ? array.memory->handle : array.data);
+  const auto begin =
+      reinterpret_cast<std::uintptr_t>(array.memory ? array.memory->handle : array.data);
   const bool is_name = array.memory && !array.memory->device->has_addresses();
   return {begin, begin + (is_name ? 1 : array.size * size_of(array.type))};
 }

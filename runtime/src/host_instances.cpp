@@ -119,7 +119,8 @@ std::vector<std::jthread> start_helpers(std::size_t count, const std::function<v
 void HostOutcome::throw_any(std::size_t count) const {
   if (thrown) std::rethrow_exception(thrown);
   if (faults.empty()) return;
-  throw make_guard_error(std::array<GuardSite, 2>{{{Cause::division}, {Cause::index}}}, faults, count);
+  throw make_guard_error(std::array<GuardSite, 2>{{{Cause::division}, {Cause::index}}}, faults,
+                         count);
 }
 
 HostOutcome run_on_host(std::span<const Failure> instances, bool in_parallel,

@@ -20,8 +20,8 @@ struct HostOutcome {
   std::exception_ptr thrown;  ///< By the earliest that threw.
   std::vector<Failure> faults;
 
-  /// Throws that, or else `GuardError` for any in which a fault reached a result. `count` is that of
-  /// the call.
+  /// Throws that, or else `GuardError` for any in which a fault reached a result. `count` is that
+  /// of the call.
   void throw_any(std::size_t count) const;
 };
 

@@ -34,8 +34,8 @@ Recompilations::Recompilations(Explorer& explorer, std::size_t most)
 
 bool Recompilations::merge(std::size_t failures, double failing,
                            const std::function<bool(const Graph&)>& accept) {
-  // So many are made as soon as there is a new path. Each later one waits for twice as many failures
-  // as the one before, so that single calls do not use them up a path at a time.
+  // So many are made as soon as there is a new path. Each later one waits for twice as many
+  // failures as the one before, so that single calls do not use them up a path at a time.
   constexpr std::size_t eager = 8;
   failures_since_ += failures;
   const std::size_t doublings = std::min<std::size_t>(std::max(count_ + 1, eager) - eager, 20);

@@ -11,7 +11,8 @@ void add_module(Report& report, const Executable& executable, std::size_t count)
   report.source_bytes = module.source.size();
   report.from_cache = executable.from_cache;
   for (const Launch& launch : module.launches) {
-    report.threads = std::max(report.threads, static_cast<std::size_t>(launch.total_threads(count)));
+    report.threads =
+        std::max(report.threads, static_cast<std::size_t>(launch.total_threads(count)));
     report.launch_summaries.push_back(launch.summary);
   }
   for (const Buffer& buffer : module.buffers) {

@@ -27,10 +27,10 @@ struct Request {
 };
 
 Request parse(std::span<char* const> words) {
-  const std::set<std::string> known{"latency",       "tracing",       "scale",       "cpu",
-                                    "coupled-cpu",   "gpu",           "coupled-gpu", "paper",
-                                    "branching-cpu", "branching-gpu", "family-cpu",  "family-gpu",
-                                    "files",         "emitted-cpu",   "emitted-gpu", "skeleton-cpu", "skeleton-gpu"};
+  const std::set<std::string> known{
+      "latency",     "tracing",     "scale",         "cpu",           "coupled-cpu", "gpu",
+      "coupled-gpu", "paper",       "branching-cpu", "branching-gpu", "family-cpu",  "family-gpu",
+      "files",       "emitted-cpu", "emitted-gpu",   "skeleton-cpu",  "skeleton-gpu"};
   Request request;
   for (std::size_t at = 1; at < words.size(); ++at) {
     const std::string word = words[at];

@@ -40,8 +40,10 @@ void measure_solver(Results& results) {
   results.add("steps tried", attempts, "");
   results.add_time("skeletons", median(times[0]));
   results.add_time("CUDA by hand", median(times[1]));
-  results.add("skeletons over that", median(times[0]) / median(times[1]), "times", {.at_most = 1.1});
-  results.add("copied for each step", static_cast<double>(moved.to_device + moved.to_host) / attempts, "bytes",
+  results.add("skeletons over that", median(times[0]) / median(times[1]), "times",
+              {.at_most = 1.1});
+  results.add("copied for each step",
+              static_cast<double>(moved.to_device + moved.to_host) / attempts, "bytes",
               {.at_most = 64});
 }
 

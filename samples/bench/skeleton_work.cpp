@@ -13,7 +13,9 @@ constexpr auto add_two = [](auto a, auto b) { return a + b; };
 
 /// Small whole numbers that keep every running sum small, so that any order gives the same bits.
 std::vector<float> balanced_values(std::size_t size, unsigned salt) {
-  const auto level = [&](std::size_t at) { return static_cast<float>((at + salt) * 2654435761U >> 13U & 15U); };
+  const auto level = [&](std::size_t at) {
+    return static_cast<float>((at + salt) * 2654435761U >> 13U & 15U);
+  };
   std::vector<float> values(size);
   for (std::size_t at = 0; at < size; ++at) values[at] = level(at + 1) - level(at);
   return values;
@@ -22,8 +24,10 @@ std::vector<float> balanced_values(std::size_t size, unsigned salt) {
 /// A rival's arrays: on a CPU the skeleton's very own, and on a GPU copies of them.
 class RivalArrays {
  public:
-  RivalArrays(const std::string& backend, std::span<const float> a, std::span<const float> b, std::span<float> c)
-      : pointers_{const_cast<float*>(a.data()), const_cast<float*>(b.data()), c.data()}, size_(c.size()) {
+  RivalArrays(const std::string& backend, std::span<const float> a, std::span<const float> b,
+              std::span<float> c)
+      : pointers_{const_cast<float*>(a.data()), const_cast<float*>(b.data()), c.data()},
+        size_(c.size()) {
     for (std::size_t at = 0; backend == "cuda" && at < pointers_.size(); ++at) {
       pointers_[at] = static_cast<float*>(
           views_.emplace_back(cg::to_device(backend, std::span(pointers_[at], size_))).handle());
@@ -49,7 +53,8 @@ class RivalArrays {
 };
 
 void require_close(std::span<const float> ours, std::span<const float> theirs, double tolerance) {
-  if (!std::ranges::equal(ours, theirs, [&](double a, double b) { return std::abs(a - b) <= tolerance; }))
+  if (!std::ranges::equal(ours, theirs,
+                          [&](double a, double b) { return std::abs(a - b) <= tolerance; }))
     throw std::runtime_error("a skeleton and its rival disagree");
 }
 
@@ -65,9 +70,9 @@ void add_race(Results& results, const SkeletonBench& bench, const std::string& n
 
 /// Checks the rivals against a call that writes `output`, and races them.
 template <class Container>
-void race_outputs(Results& results, const SkeletonBench& bench, const std::string& name, const Action& ours,
-                  const Container& output, const RivalArrays& arrays, const Rivals& rivals,
-                  std::optional<double> goal) {
+void race_outputs(Results& results, const SkeletonBench& bench, const std::string& name,
+                  const Action& ours, const Container& output, const RivalArrays& arrays,
+                  const Rivals& rivals, std::optional<double> goal) {
   ours();
   const std::vector<float> expected = output.to_host();
   std::vector<Action> calls{ours};
@@ -92,9 +97,12 @@ void measure_vectors(Results& results, const SkeletonBench& bench, std::size_t s
   const RivalArrays arrays(bench.backend, a, b, c);
 
   const cg::Map axpy([](auto x, auto y, auto factor) { return factor * x + y; }, options);
-  race_outputs(results, bench, "Map", [&] { axpy(c, a, b, axpy_factor); }, c, arrays, rivals.axpy, bench.goal);
+  race_outputs(
+      results, bench, "Map", [&] { axpy(c, a, b, axpy_factor); }, c, arrays, rivals.axpy,
+      bench.goal);
 
-  const auto race_totals = [&](const std::string& name, const std::function<float()>& ours, const Rival& rival) {
+  const auto race_totals = [&](const std::string& name, const std::function<float()>& ours,
+                               const Rival& rival) {
     // Sums of products do grow, and a rival that takes them in a row rounds many.
     require_close(std::array{ours()}, std::array{arrays.total(rival)}, 0.05 * std::abs(ours()));
     add_race(results, bench, name, {ours, [&] { arrays.total(rival); }}, bench.goal);
@@ -105,7 +113,8 @@ void measure_vectors(Results& results, const SkeletonBench& bench, std::size_t s
   race_totals("MapReduce", [&] { return dot(a, b); }, rivals.dot.front());
 
   const cg::Scan prefix(add_two, options);
-  race_outputs(results, bench, "Scan", [&] { prefix(c, a); }, c, arrays, rivals.scan, bench.goal_of_scan);
+  race_outputs(
+      results, bench, "Scan", [&] { prefix(c, a); }, c, arrays, rivals.scan, bench.goal_of_scan);
 }
 
 void measure_fusion(Results& results, const SkeletonBench& bench, std::size_t size) {
@@ -119,7 +128,8 @@ void measure_fusion(Results& results, const SkeletonBench& bench, std::size_t si
   const cg::Vector<float> x = balanced_values(size, 0);
   std::array<cg::Vector<float>, 3> y;
   y.fill(cg::Vector<float>(size));
-  const std::vector<double> times = bench.race({[&] { fused(y[2], x); }, [&] {
+  const std::vector<double> times = bench.race({[&] { fused(y[2], x); },
+                                                [&] {
                                                   scale(y[0], x);
                                                   shift(y[1], y[0]);
                                                   square(y[0], y[1]);
@@ -148,9 +158,10 @@ void measure_filter(Results& results, const SkeletonBench& bench, int side, cons
         {.backend = bench.backend, .math = math});
     // The rivals fuse their multiplications and additions, which `exact` may not.
     const bool is_fast = math == cg::Math::fast;
-    race_outputs(results, bench, is_fast ? "MapOverlap, fast" : "MapOverlap, exact",
-                 [&] { filter(filtered, cg::clamped(image, 2)); }, filtered, arrays, rivals,
-                 is_fast ? std::optional(bench.goal_of_filter) : std::nullopt);
+    race_outputs(
+        results, bench, is_fast ? "MapOverlap, fast" : "MapOverlap, exact",
+        [&] { filter(filtered, cg::clamped(image, 2)); }, filtered, arrays, rivals,
+        is_fast ? std::optional(bench.goal_of_filter) : std::nullopt);
   }
 }
 

@@ -1,5 +1,5 @@
-// What every solver of the sample's system shares: the equations, the method's coefficients, and the
-// control of its step.
+// What every solver of the sample's system shares: the equations, the method's coefficients, and
+// the control of its step.
 #pragma once
 
 #include <algorithm>
@@ -45,8 +45,8 @@ inline constexpr double stage_weights[5][5] = {
     {-11.0 / 54, 5.0 / 2, -70.0 / 27, 35.0 / 27},
     {1631.0 / 55296, 175.0 / 512, 575.0 / 13824, 44275.0 / 110592, 253.0 / 4096}};
 inline constexpr double fifth_order[6] = {37.0 / 378, 0, 250.0 / 621, 125.0 / 594, 0, 512.0 / 1771};
-inline constexpr double fourth_order[6] = {2825.0 / 27648,  0, 18575.0 / 48384, 13525.0 / 55296,
-                                           277.0 / 14336, 1.0 / 4};
+inline constexpr double fourth_order[6] = {2825.0 / 27648, 0,      18575.0 / 48384, 13525.0 / 55296,
+                                           277.0 / 14336,  1.0 / 4};
 
 // NOLINTEND(modernize-avoid-c-arrays)
 

@@ -18,7 +18,8 @@ inline constexpr auto slope_at = [](auto state, auto index) {
   const auto v = state[i | 1];
   const auto neighbours =
       state[cg::select(i < 2, i + size, i) - 2] + state[cg::select(i + 2 < size, i, i - size) + 2];
-  return cg::select((i & 1) == 0, slope_of_first(u, v, neighbours), slope_of_second(u, v, neighbours));
+  return cg::select((i & 1) == 0, slope_of_first(u, v, neighbours),
+                    slope_of_second(u, v, neighbours));
 };
 
 /// It is traced once for each number of slopes.
@@ -31,11 +32,12 @@ inline constexpr auto stage_from = [](auto x, auto dt, auto... slopes) {
 };
 
 /// The next state, and its error over what is tolerated. The second slope has no weight in either.
-inline constexpr auto finish_step = [](auto x, auto dt, auto k0, auto k2, auto k3, auto k4, auto k5) {
+inline constexpr auto finish_step = [](auto x, auto dt, auto k0, auto k2, auto k3, auto k4,
+                                       auto k5) {
   const auto& a = fifth_order;
   const auto& b = fourth_order;
-  const auto error = dt * ((a[0] - b[0]) * k0 + (a[2] - b[2]) * k2 + (a[3] - b[3]) * k3 - b[4] * k4 +
-                           (a[5] - b[5]) * k5);
+  const auto error = dt * ((a[0] - b[0]) * k0 + (a[2] - b[2]) * k2 + (a[3] - b[3]) * k3 -
+                           b[4] * k4 + (a[5] - b[5]) * k5);
   return std::pair(x + dt * (a[0] * k0 + a[2] * k2 + a[3] * k3 + a[5] * k5),
                    abs(error) / (tolerance + tolerance * (abs(x) + dt * abs(k0))));
 };

@@ -49,7 +49,8 @@ TEST_CASE("what is not learned runs on the host, and the report says so") {
     cg::Vector<double> y = x;
     map(y, y);
     test::check_same(y.to_host(), mapped(x, piecewise));
-    CHECK(map.report().host_instances == std::size_t(std::ranges::count_if(x, [](double a) { return a <= 0; })));
+    CHECK(map.report().host_instances ==
+          std::size_t(std::ranges::count_if(x, [](double a) { return a <= 0; })));
   }
   CHECK(test::contains(map.report().notes.back(), "learns no more paths"));
 
@@ -76,9 +77,10 @@ TEST_CASE("a reduction learns the paths of both its functions") {
 }
 
 TEST_CASE("a path that only long prefixes take is learned from a run on the host") {
-  const cg::Scan saturating([](auto a, auto b) { return a + b > 20'000 ? decltype(a)(20'000) : a + b; },
-                            test::options());
-  const auto expected = test::tabulate<int>(25'000, [](std::size_t i) { return std::min<std::size_t>(i + 1, 20'000); });
+  const cg::Scan saturating(
+      [](auto a, auto b) { return a + b > 20'000 ? decltype(a)(20'000) : a + b; }, test::options());
+  const auto expected = test::tabulate<int>(
+      25'000, [](std::size_t i) { return std::min<std::size_t>(i + 1, 20'000); });
   for (const std::size_t on_host : {25'000, 0}) {
     cg::Vector<int> x(25'000, 1);
     saturating(x, x);
@@ -90,8 +92,9 @@ TEST_CASE("a path that only long prefixes take is learned from a run on the host
 TEST_CASE("a function that combines may loop, and is given no operands but real ones") {
   const auto gcd = [](auto a, auto b) {
     // It would never end for 0.
-    return std::get<0>(cg::while_loop([](auto x, auto y) { return x != y; },
-                                      [](auto x, auto y) { return std::tuple(min(x, y), max(x, y) - min(x, y)); }, a, b));
+    return std::get<0>(cg::while_loop(
+        [](auto x, auto y) { return x != y; },
+        [](auto x, auto y) { return std::tuple(min(x, y), max(x, y) - min(x, y)); }, a, b));
   };
   const cg::Reduce total(gcd, test::options());
   const cg::Scan running(gcd, test::options());
@@ -99,7 +102,8 @@ TEST_CASE("a function that combines may loop, and is given no operands but real 
     std::vector<int> x = test::tabulate<int>(n, [](std::size_t i) { return 30 * (i % 7 + 1); });
     x.back() = 42;
     std::vector<int> expected(n);
-    std::inclusive_scan(x.begin(), x.end(), expected.begin(), [](int a, int b) { return std::gcd(a, b); });
+    std::inclusive_scan(x.begin(), x.end(), expected.begin(),
+                        [](int a, int b) { return std::gcd(a, b); });
     CHECK(total(x) == expected.back());
     running(x, x);
     CHECK(x == expected);
@@ -110,13 +114,16 @@ TEST_CASE("a fault fails its own point, and an exception passes through") {
   const cg::MapArray pick([](auto table, auto place) { return table[place]; }, test::options());
   const cg::Vector<int> table{10, 20, 30};
   std::vector<int> picked(4, -1);
-  CHECK(test::failed_instances([&] { pick(picked, table, std::array{2, 3, 0, -1}); }) == std::vector<std::size_t>{1, 3});
+  CHECK(test::failed_instances([&] { pick(picked, table, std::array{2, 3, 0, -1}); }) ==
+        std::vector<std::size_t>{1, 3});
   CHECK(picked == std::vector{30, -1, 10, -1});
-  test::check_error<cg::GuardError>([&] { pick(picked, cg::Vector<int>(), picked); }, {"outside its array"});
+  test::check_error<cg::GuardError>([&] { pick(picked, cg::Vector<int>(), picked); },
+                                    {"outside its array"});
 
   const cg::MapReduce quotients([](auto a) { return 100 / a; }, test::plus, test::options());
   CHECK(quotients(table) == 18);
-  test::check_error<cg::GuardError>([&] { quotients(std::array{1, 2, 0, 4}); }, {"division by zero", "instance 2"});
+  test::check_error<cg::GuardError>([&] { quotients(std::array{1, 2, 0, 4}); },
+                                    {"division by zero", "instance 2"});
 
   const cg::Map root(
       [](auto x) {

@@ -16,8 +16,9 @@ struct Callables {
         sum(test::plus, options),
         prefix(test::plus, options),
         gather(last_of, options),
-        function(cg::jit(options, [](auto x, auto y) { y[0] = mix(y[0], x[0]); },
-                         cg::in("x", std::array<Number, 1>()), cg::inout("y", std::array<Number, 1>()))) {}
+        function(cg::jit(
+            options, [](auto x, auto y) { y[0] = mix(y[0], x[0]); },
+            cg::in("x", std::array<Number, 1>()), cg::inout("y", std::array<Number, 1>()))) {}
 
   cg::Map<std::remove_const_t<decltype(mix)>> map;
   cg::Reduce<std::remove_const_t<decltype(test::plus)>> sum;
@@ -28,7 +29,8 @@ struct Callables {
 
 class Walk {
  public:
-  Walk(std::uint64_t seed, std::span<const Callables> backends) : engine_(seed), backends_(backends) {
+  Walk(std::uint64_t seed, std::span<const Callables> backends)
+      : engine_(seed), backends_(backends) {
     for (std::size_t at = 0; at < lazy_.size(); ++at) resize(at, 9000);
   }
 
@@ -113,7 +115,8 @@ class Walk {
       on.map(lazy_[a], lazy_[b], lazy_[b]);
       std::ranges::transform(x, x, y.begin(), mix);
     } else {
-      which == 4 ? on.map(lazy_[a], lazy_[a], lazy_[b]) : on.function.batch(x.size(), lazy_[b], lazy_[a]);
+      which == 4 ? on.map(lazy_[a], lazy_[a], lazy_[b])
+                 : on.function.batch(x.size(), lazy_[b], lazy_[a]);
       std::ranges::transform(y, x, y.begin(), mix);
     }
   }
@@ -126,7 +129,8 @@ class Walk {
 
 }  // namespace
 
-TEST_CASE("containers stay coherent among the host and every device" * doctest::test_suite("devices")) {
+TEST_CASE("containers stay coherent among the host and every device" *
+          doctest::test_suite("devices")) {
   std::vector<Callables> backends;
   backends.emplace_back(cg::Options{.backend = "openmp"});
   backends.emplace_back(cg::Options{.backend = "auto"});

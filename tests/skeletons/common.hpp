@@ -15,7 +15,8 @@ inline constexpr auto times = [](auto a, auto b) { return a * b; };
 
 /// On both sides of a vector, a warp's run, a block of the CPU's scan, and a GPU's piece and tile.
 inline std::vector<std::size_t> lengths() {
-  std::vector<std::size_t> all{1, 2, 3, 5, 16, 17, 127, 128, 131, 1023, 1024, 1025, 4096, 4099, 12'345};
+  std::vector<std::size_t> all{1,   2,    3,    5,    16,   17,   127,   128,
+                               131, 1023, 1024, 1025, 4096, 4099, 12'345};
   // These have several threads, several levels, and more than 32 tiles.
   if (backend() != "interpreter") all.insert(all.end(), {135'169, 262'144, 1'100'003});
   if (backend() == "cuda") all.push_back(4096 * 1024 + 4096 * 33 + 77);
@@ -31,7 +32,8 @@ T tree_total(const T* first, std::size_t count, F combine) {
   return combine(left, tree_total(first + half, count - half, combine));
 }
 
-/// Likewise, the prefix of each term and of the end. The first is `initial`, and counts only if set.
+/// Likewise, the prefix of each term and of the end. The first is `initial`, and counts only if
+/// set.
 template <class T, class F>
 std::vector<T> tree_prefixes(const std::vector<T>& terms, std::optional<T> initial, F combine) {
   std::vector<T> prefixes{initial.value_or(T())};

@@ -13,7 +13,9 @@ constexpr std::size_t float_bytes = floats * sizeof(float);
 /// Sets a device's limit to what is in use and some more, while it lives.
 class Room {
  public:
-  explicit Room(std::size_t bytes) { cg::set_memory_limit(test::backend(), before_.in_use + bytes); }
+  explicit Room(std::size_t bytes) {
+    cg::set_memory_limit(test::backend(), before_.in_use + bytes);
+  }
   ~Room() { cg::set_memory_limit(test::backend(), before_.limit); }
   Room(const Room&) = delete;
   Room& operator=(const Room&) = delete;
@@ -45,9 +47,12 @@ TEST_CASE("a Matrix has rows and columns") {
   m.resize(3, 2, 9);
   CHECK(m == cg::Matrix<int>{{1, 2}, {7, 5}, {9, 9}});
   test::check_error([&] { return m.at(0, 2); }, {"no column 2 in a container of 2 columns"});
-  test::check_error([] { return cg::Matrix<int>{{1, 2}, {3}}; }, {"each row of the matrix needs 2 elements"});
-  test::check_error([] { return cg::Matrix<int>(2, 2, cg::Vector<int>(3)); }, {"needs 4 elements, but was given 3"});
-  test::check_error([] { return cg::Matrix<int>(1ULL << 40U, 1ULL << 40U); }, {"no matrix can have"});
+  test::check_error([] { return cg::Matrix<int>{{1, 2}, {3}}; },
+                    {"each row of the matrix needs 2 elements"});
+  test::check_error([] { return cg::Matrix<int>(2, 2, cg::Vector<int>(3)); },
+                    {"needs 4 elements, but was given 3"});
+  test::check_error([] { return cg::Matrix<int>(1ULL << 40U, 1ULL << 40U); },
+                    {"no matrix can have"});
 }
 
 TEST_CASE("a Function takes containers, and keeps what it does not write") {
@@ -63,8 +68,9 @@ TEST_CASE("a Function takes containers, and keeps what it does not write") {
 
 TEST_CASE("contents move only when they must" * doctest::test_suite("devices")) {
   const cg::Map map(increment, test::options());
-  const cg::Function twice = test::jit([](auto x, auto y) { y[0] = 2 * x[0]; }, cg::in("x", std::array{1.0F}),
-                                       cg::out("y", std::array{1.0F}));
+  const cg::Function twice =
+      test::jit([](auto x, auto y) { y[0] = 2 * x[0]; }, cg::in("x", std::array{1.0F}),
+                cg::out("y", std::array{1.0F}));
   cg::Vector<float> x(floats, 1);
   cg::Vector<float> y(floats);
   cg::Vector<float> z(floats);
@@ -143,10 +149,12 @@ TEST_CASE("what does not fit is evicted, and never lost" * doctest::test_suite("
   anywhere(large, large, cg::whole(all[7]));
   CHECK(large.back() == 12);
   CHECK(test::contains(anywhere.report().notes.front(), "has no room"));
-  for (std::size_t at = 0; at < all.size(); ++at) CHECK(all[at] == cg::Vector<float>(floats, static_cast<float>(at)));
+  for (std::size_t at = 0; at < all.size(); ++at)
+    CHECK(all[at] == cg::Vector<float>(floats, static_cast<float>(at)));
 }
 
-TEST_CASE("threads share a skeleton and an input, and evict one another's outputs" * doctest::test_suite("devices")) {
+TEST_CASE("threads share a skeleton and an input, and evict one another's outputs" *
+          doctest::test_suite("devices")) {
   const cg::Map add(test::plus, test::options());
   const Room room(6 * float_bytes);
   const cg::Vector<float> ones(floats, 1);
@@ -164,7 +172,8 @@ TEST_CASE("threads share a skeleton and an input, and evict one another's output
       });
     }
   }
-  for (const cg::Vector<float>& sum : sums | std::views::join) CHECK((sum[0] == 10 && sum[9] == 12));
+  for (const cg::Vector<float>& sum : sums | std::views::join)
+    CHECK((sum[0] == 10 && sum[9] == 12));
 }
 
 TEST_CASE("a skeleton takes views of a device's memory" * doctest::test_suite("devices")) {

@@ -13,7 +13,8 @@ using Affine = std::tuple<std::uint32_t, std::uint64_t>;
 
 struct Affines {
   explicit Affines(std::size_t count)
-      : a(test::random_values<std::uint32_t>(count, 0, 1e9)), b(test::random_values<std::uint64_t>(count, 0, 1e9)) {
+      : a(test::random_values<std::uint32_t>(count, 0, 1e9)),
+        b(test::random_values<std::uint64_t>(count, 0, 1e9)) {
     for (std::uint32_t& odd : a) odd |= 1U;
   }
 
@@ -23,7 +24,8 @@ struct Affines {
 
 /// Each row's terms, or each column's.
 template <class T>
-std::vector<T> line_of(const std::vector<T>& data, std::size_t first, std::size_t step, std::size_t count) {
+std::vector<T> line_of(const std::vector<T>& data, std::size_t first, std::size_t step,
+                       std::size_t count) {
   return test::tabulate<T>(count, [&](std::size_t at) { return data[first + at * step]; });
 }
 
@@ -52,6 +54,12 @@ TEST_CASE("a total has the bits of the one tree, at every length" * doctest::tes
   CHECK(test::is_same(sum(std::vector{-0.0F, -0.0F, -0.0F}), -0.0F));
 }
 
+TEST_CASE("also where the terms exceed the cache" * doctest::test_suite("large")) {
+  constexpr std::size_t n = 19'000'077;
+  const auto x = test::random_values<float>(n);
+  CHECK(cg::Reduce(test::plus, test::options())(x) == test::tree_total(x.data(), n, test::plus));
+}
+
 TEST_CASE("and so has a scan") {
   const cg::Scan prefix(test::plus, test::options());
   for (const std::size_t n : test::lengths()) {
@@ -60,7 +68,9 @@ TEST_CASE("and so has a scan") {
     cg::Vector<float> y(n);
     prefix(y, x);
     const auto before = test::tree_prefixes<float>(x, std::nullopt, test::plus);
-    test::check_same(y.to_host(), test::tabulate<float>(n, [&](std::size_t i) { return i == 0 ? x[0] : before[i] + x[i]; }));
+    test::check_same(y.to_host(), test::tabulate<float>(n, [&](std::size_t i) {
+                       return i == 0 ? x[0] : before[i] + x[i];
+                     }));
 
     y = x;
     prefix.exclusive(y, y, 0.3F);
@@ -71,9 +81,7 @@ TEST_CASE("and so has a scan") {
 }
 
 TEST_CASE("terms of several members keep their order, and need no identity") {
-  const auto narrowed = [](Affine first, Affine second) {
-    return Affine(compose(first, second));
-  };
+  const auto narrowed = [](Affine first, Affine second) { return Affine(compose(first, second)); };
   const auto combine = [](auto first, auto second) {
     const auto [a, b] = compose(first, second);
     return std::tuple(a, b & 0xFFFF'FFFFU);
@@ -85,7 +93,8 @@ TEST_CASE("terms of several members keep their order, and need no identity") {
     const Affines terms(n);
     Affines expected = terms;
     for (std::size_t i = 1; i < n; ++i) {
-      std::tie(expected.a[i], expected.b[i]) = narrowed({expected.a[i - 1], expected.b[i - 1]}, {terms.a[i], terms.b[i]});
+      std::tie(expected.a[i], expected.b[i]) =
+          narrowed({expected.a[i - 1], expected.b[i - 1]}, {terms.a[i], terms.b[i]});
       expected.b[i] &= 0xFFFF'FFFFU;
     }
     CHECK((total(terms.a, terms.b) == Affine(expected.a.back(), expected.b.back())));
@@ -111,20 +120,23 @@ TEST_CASE("an initial value comes first, widens the type, and answers for no ter
 TEST_CASE("truth values are counted or combined, and an index finds the least") {
   const auto x = test::random_values(5003);
   const auto is_positive = [](auto a) { return a > 0; };
-  CHECK(cg::MapReduce(is_positive, test::plus, test::options())(x) == std::ranges::count_if(x, is_positive));
-  const cg::MapReduce any([](auto a, auto bound) { return a > bound; }, [](auto a, auto b) { return a | b; },
-                          test::options());
+  CHECK(cg::MapReduce(is_positive, test::plus, test::options())(x) ==
+        std::ranges::count_if(x, is_positive));
+  const cg::MapReduce any([](auto a, auto bound) { return a > bound; },
+                          [](auto a, auto b) { return a | b; }, test::options());
   CHECK(any(x, 0.99));
   CHECK_FALSE(any(x, 1.0));
 
   const cg::MapReduce least([](auto a, auto i) { return std::pair(a, i); },
-                            [](auto a, auto b) { return b.first < a.first ? b : a; }, test::options());
+                            [](auto a, auto b) { return b.first < a.first ? b : a; },
+                            test::options());
   CHECK(least(x, cg::element_index).second == std::ranges::min_element(x) - x.begin());
   test::check_ran_in_kernels(least);
 }
 
 TEST_CASE("the function that combines may have extra arguments") {
-  const cg::Reduce product([](auto a, auto b, auto modulus) { return a * b % modulus; }, test::options());
+  const cg::Reduce product([](auto a, auto b, auto modulus) { return a * b % modulus; },
+                           test::options());
   const auto x = test::random_values<std::uint64_t>(777, 1, 1000);
   for (const std::uint64_t modulus : {1009, 1'000'003}) {
     CHECK(product(x, modulus) == std::accumulate(x.begin(), x.end(), std::uint64_t{1},
@@ -140,7 +152,8 @@ TEST_CASE("each row and each column has the total that it would alone") {
     CAPTURE(rows);
     const auto data = test::random_values<float>(rows * columns);
     const cg::Matrix<float> x(rows, columns, data);
-    const auto totals = [&](std::size_t lines, std::size_t apart, std::size_t step, std::size_t count) {
+    const auto totals = [&](std::size_t lines, std::size_t apart, std::size_t step,
+                            std::size_t count) {
       return test::tabulate<float>(lines, [&](std::size_t line) {
         return test::tree_total(line_of(data, line * apart, step, count).data(), count, test::plus);
       });
@@ -155,15 +168,19 @@ TEST_CASE("each row and each column has the total that it would alone") {
 }
 
 TEST_CASE("MapPairsReduce stores no matrix") {
-  const auto pull = [](auto x, auto y) { return std::pair((y - x) / (1 + (y - x) * (y - x)), x * y); };
+  const auto pull = [](auto x, auto y) {
+    return std::pair((y - x) / (1 + (y - x) * (y - x)), x * y);
+  };
   const cg::MapPairsReduce forces(
-      pull, [](auto a, auto b) { return std::pair(a.first + b.first, a.second + b.second); }, test::options());
+      pull, [](auto a, auto b) { return std::pair(a.first + b.first, a.second + b.second); },
+      test::options());
   const auto x = test::random_values(150);
   const auto y = test::random_values(333);
   const auto expected = [&](std::size_t lines, std::size_t count, bool by_rows) {
     return test::tabulate<double>(lines, [&](std::size_t line) {
-      const auto terms = test::tabulate<double>(
-          count, [&](std::size_t at) { return (by_rows ? pull(x[line], y[at]) : pull(x[at], y[line])).first; });
+      const auto terms = test::tabulate<double>(count, [&](std::size_t at) {
+        return (by_rows ? pull(x[line], y[at]) : pull(x[at], y[line])).first;
+      });
       return test::tree_total(terms.data(), count, test::plus);
     });
   };
@@ -171,7 +188,11 @@ TEST_CASE("MapPairsReduce stores no matrix") {
   std::vector<double> other(x.size());
   forces(force, other, x, y);
   test::check_same(force, expected(x.size(), y.size(), true));
-  test::check_close(other, test::tabulate<double>(x.size(), [&](std::size_t i) { return x[i] * std::reduce(y.begin(), y.end()); }), 1e-12);
+  test::check_close(
+      other,
+      test::tabulate<double>(x.size(),
+                             [&](std::size_t i) { return x[i] * std::reduce(y.begin(), y.end()); }),
+      1e-12);
 
   force.resize(y.size());
   other.resize(y.size());

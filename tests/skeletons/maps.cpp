@@ -19,7 +19,8 @@ TEST_CASE("a map is traced once, for every size and every value of its extra arg
     const auto a = static_cast<float>(n) / 7;
     cg::Vector<float> z(n);
     axpy(z, cg::Vector(x), y, a);
-    test::check_same(z.to_host(), tabulate<float>(n, [&](std::size_t i) { return a * x[i] + y[i]; }));
+    test::check_same(z.to_host(),
+                     tabulate<float>(n, [&](std::size_t i) { return a * x[i] + y[i]; }));
   }
   cg::Vector<float> none;
   axpy(none, none, none, 1.0F);
@@ -41,10 +42,13 @@ TEST_CASE("a map has any outputs and inputs, of mixed types, and its index") {
   cg::Vector<std::int64_t> first(n);
   cg::Vector<unsigned> signs(n);
   std::vector<float> sevens(n);
-  split(first, reals, signs, sevens, cg::element_index, wholes, reals, cg::param("w", std::array{2.0, 0.25}));
+  split(first, reals, signs, sevens, cg::element_index, wholes, reals,
+        cg::param("w", std::array{2.0, 0.25}));
 
-  CHECK(first.to_host() == tabulate<std::int64_t>(n, [&](std::size_t i) { return wholes[i] / 3 + std::int64_t(i); }));
-  test::check_same(reals.to_host(), tabulate<double>(n, [&](std::size_t i) { return before[i] * 2 + 0.25; }));
+  CHECK(first.to_host() ==
+        tabulate<std::int64_t>(n, [&](std::size_t i) { return wholes[i] / 3 + std::int64_t(i); }));
+  test::check_same(reals.to_host(),
+                   tabulate<double>(n, [&](std::size_t i) { return before[i] * 2 + 0.25; }));
   CHECK(signs.to_host() == tabulate<unsigned>(n, [&](std::size_t i) { return wholes[i] > 0; }));
   CHECK(sevens == std::vector<float>(n, 7));
 }
@@ -69,14 +73,17 @@ TEST_CASE("a function's loops stay loops, and it may draw random numbers") {
   const auto x = test::random_values(41, 0.1, 0.8);
   std::vector<double> y(x.size());
   map(y, x);
-  test::check_same(y, tabulate<double>(x.size(), [&](std::size_t i) { return orbit(x[i], std::int64_t(i)); }));
+  test::check_same(
+      y, tabulate<double>(x.size(), [&](std::size_t i) { return orbit(x[i], std::int64_t(i)); }));
   CHECK(map.report().source_bytes < 30'000);
 }
 
 TEST_CASE("a map over a matrix has rows and columns") {
-  const cg::Map map([](auto x, auto row, auto column, auto a, auto b) { return x + 1000 * row + column + a * b; },
-                    test::options());
-  for (const auto& [rows, columns] : {std::pair<std::size_t, std::size_t>{1, 1}, {3, 70}, {130, 5}}) {
+  const cg::Map map(
+      [](auto x, auto row, auto column, auto a, auto b) { return x + 1000 * row + column + a * b; },
+      test::options());
+  for (const auto& [rows, columns] :
+       {std::pair<std::size_t, std::size_t>{1, 1}, {3, 70}, {130, 5}}) {
     const cg::Matrix<int> x(rows, columns, test::random_values<int>(rows * columns, -9, 9));
     const auto a = test::random_values<int>(rows, -9, 9);
     const auto b = test::random_values<int>(columns, -9, 9);
@@ -89,8 +96,9 @@ TEST_CASE("a map over a matrix has rows and columns") {
 }
 
 TEST_CASE("MapArray reads anywhere in an array of any length") {
-  const cg::MapArray pick([](auto table, auto place) { return table[place % table.size()] - table[0]; },
-                          test::options());
+  const cg::MapArray pick(
+      [](auto table, auto place) { return table[place % table.size()] - table[0]; },
+      test::options());
   for (const std::size_t length : {1, 10, 3001}) {
     const cg::Vector<double> table = test::random_values(length);
     const auto places = test::random_values<int>(777, 0, 1e6);
@@ -105,7 +113,9 @@ TEST_CASE("MapArray reads anywhere in an array of any length") {
 
 TEST_CASE("MapPairs fills a matrix") {
   const cg::MapPairs distances(
-      [](auto x, auto y, auto u, auto v, auto scale) { return scale * sqrt((x - u) * (x - u) + (y - v) * (y - v)); },
+      [](auto x, auto y, auto u, auto v, auto scale) {
+        return scale * sqrt((x - u) * (x - u) + (y - v) * (y - v));
+      },
       test::options());
   const auto x = test::random_values<float>(19);
   const auto y = test::random_values<float>(19);
@@ -123,9 +133,11 @@ TEST_CASE("MapPairs fills a matrix") {
 TEST_CASE("a reduction nests inside a map, as a loop of any length") {
   const cg::MapReduce dot(test::times, test::plus);
   const cg::Reduce largest([](auto a, auto b) { return max(a, b); });
-  const cg::Map product([&](auto row, auto x) { return std::pair(dot(row, x), largest(row, -0.5)); },
-                        test::options());
-  for (const auto& [rows, columns] : {std::pair<std::size_t, std::size_t>{1, 1}, {70, 3}, {37, 301}}) {
+  const cg::Map product(
+      [&](auto row, auto x) { return std::pair(dot(row, x), largest(row, -0.5)); },
+      test::options());
+  for (const auto& [rows, columns] :
+       {std::pair<std::size_t, std::size_t>{1, 1}, {70, 3}, {37, 301}}) {
     const cg::Matrix<double> a(rows, columns, test::random_values(rows * columns));
     const cg::Vector<double> x = test::random_values(columns);
     cg::Vector<double> y(rows);
@@ -133,7 +145,8 @@ TEST_CASE("a reduction nests inside a map, as a loop of any length") {
     product(y, peaks, cg::rows(a), cg::whole(x));
     for (std::size_t row = 0; row < rows; ++row) {
       const double* first = &a(row, 0);
-      CHECK(y[row] == std::inner_product(first + 1, first + columns, x.begin() + 1, first[0] * x[0]));
+      CHECK(y[row] ==
+            std::inner_product(first + 1, first + columns, x.begin() + 1, first[0] * x[0]));
       CHECK(peaks[row] == std::max(-0.5, *std::max_element(first, first + columns)));
     }
   }
@@ -148,7 +161,8 @@ TEST_CASE("composed maps are one kernel, and so is a map into a reduction or a s
   const cg::Map shift(test::plus);
   const auto a = test::random_values<std::int64_t>(5000, -99, 99);
   const auto b = test::random_values<std::int64_t>(5000, -99, 99);
-  const auto expected = tabulate<std::int64_t>(a.size(), [&](std::size_t i) { return a[i] * a[i] - b[i] * b[i] + 5; });
+  const auto expected = tabulate<std::int64_t>(
+      a.size(), [&](std::size_t i) { return a[i] * a[i] - b[i] * b[i] + 5; });
 
   const auto fused = pair.then(product).then(shift);
   cg::Vector<std::int64_t> c(a.size());
@@ -180,8 +194,8 @@ TEST_CASE("a variant is used on its back end alone") {
   CHECK(y == cg::Vector{2, 3, 4});
 }
 
-TEST_CASE("arrays too large for the cache are mapped and scanned, on any alignment") {
-  if (test::backend() != "openmp") return;
+TEST_CASE("arrays too large for the cache are mapped and scanned, on any alignment" *
+          doctest::test_suite("large")) {
   constexpr std::size_t n = 9'000'001;
   std::vector<int> x(n + 1);
   std::iota(x.begin(), x.end(), 0);
@@ -193,7 +207,8 @@ TEST_CASE("arrays too large for the cache are mapped and scanned, on any alignme
     std::transform(x.begin(), x.end() - 1, expected.begin(), std::negate());
     CHECK(std::ranges::equal(std::span(y).subspan(start, n), expected));
   }
-  cg::Scan([](auto a, auto b) { return a ^ b; }, test::options())(std::span(y).first(n), std::span(x).first(n));
+  cg::Scan([](auto a, auto b) { return a ^ b; }, test::options())(std::span(y).first(n),
+                                                                  std::span(x).first(n));
   std::inclusive_scan(x.begin(), x.end() - 1, expected.begin(), std::bit_xor());
   CHECK(std::ranges::equal(std::span(y).first(n), expected));
 }
@@ -205,7 +220,7 @@ TEST_CASE("skeletons run over more than 2^32 elements" * doctest::test_suite("hu
   cg::Map([](auto a) { return a + 1; }, test::options())(x, x);
   CHECK(cg::Reduce(test::plus, test::options())(x, std::uint64_t{0}) == n);
   cg::Scan(test::plus, test::options())(x, x);
-  const cg::MapReduce wrong([](auto a, auto i) { return a != cg::Integer<unsigned>(i + 1); }, test::plus,
-                            test::options());
+  const cg::MapReduce wrong([](auto a, auto i) { return a != cg::Integer<unsigned>(i + 1); },
+                            test::plus, test::options());
   CHECK(wrong(x, cg::element_index) == 0);
 }

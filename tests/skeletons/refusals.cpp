@@ -8,19 +8,23 @@ TEST_CASE("sizes that differ are refused, and nothing is written") {
   const cg::Vector<float> five(5);
   cg::Matrix<float> wide(2, 3);
   const cg::Matrix<float> tall(3, 2);
-  test::check_error([&] { add(y, six, five); },
-                    {"Map: the sizes differ", "argument 1 is for 6 elements", "argument 3 is for 5"});
-  test::check_error([&] { add(wide, wide, tall); }, {"argument 1 is for 2 rows", "argument 3 is for 3 rows"});
+  test::check_error(
+      [&] { add(y, six, five); },
+      {"Map: the sizes differ", "argument 1 is for 6 elements", "argument 3 is for 5"});
+  test::check_error([&] { add(wide, wide, tall); },
+                    {"argument 1 is for 2 rows", "argument 3 is for 3 rows"});
   test::check_error([&] { cg::MapReduce(test::times, test::plus, test::options())(six, five); },
                     {"MapReduce: the sizes differ"});
-  test::check_error([&] { cg::Scan(test::plus, test::options())(y, five); }, {"Scan: the sizes differ"});
+  test::check_error([&] { cg::Scan(test::plus, test::options())(y, five); },
+                    {"Scan: the sizes differ"});
   test::check_error([&] { cg::MapPairs(test::times, test::options())(wide, five, six); },
                     {"MapPairs: the sizes differ", "5 rows"});
   test::check_error([&] { sum.columns(y, tall); }, {"has 6 elements", "each of 2 columns"});
   test::check_error([&] { sum.rows(y, six); }, {"needs rows and columns"});
   test::check_error([&] { add(six, six, six); }, {"argument 1 is an output, but is const"});
-  test::check_error([&] { cg::MapReduce(test::times, test::plus, test::options())(cg::element_index, 2); },
-                    {"cg::indices(n)"});
+  test::check_error(
+      [&] { cg::MapReduce(test::times, test::plus, test::options())(cg::element_index, 2); },
+      {"cg::indices(n)"});
   CHECK(y == cg::Vector<float>(6, 7));
 }
 
@@ -28,10 +32,12 @@ TEST_CASE("a reduction of nothing needs an initial value") {
   const cg::Reduce sum(test::plus, test::options());
   const cg::Vector<double> none;
   cg::Vector<double> totals(2);
-  test::check_error([&] { sum(none); }, {"Reduce: there is nothing to reduce, and no initial value"});
+  test::check_error([&] { sum(none); },
+                    {"Reduce: there is nothing to reduce, and no initial value"});
   test::check_error([&] { sum.rows(totals, cg::Matrix<double>(2, 0)); }, {"nothing to reduce"});
   const cg::Map nested([&](auto x) { return sum(x); }, test::options());
-  test::check_error([&] { nested(totals, cg::whole(none)); }, {"nested reduction has nothing to reduce"});
+  test::check_error([&] { nested(totals, cg::whole(none)); },
+                    {"nested reduction has nothing to reduce"});
 }
 
 TEST_CASE("a nested reduction refuses arrays of different sizes, at any call") {
@@ -57,8 +63,10 @@ TEST_CASE("an output may not overlap what its neighbours read") {
 
   std::vector<float> plain(9);
   const cg::Map both([](auto a) { return std::pair(a, -a); }, test::options());
-  test::check_error([&] { both(x, std::span(plain).first(8), std::span(plain).last(8)); }, {"is not the same array"});
-  test::check_error([&] { both(x, x, std::span(plain).last(8)); }, {"arguments 1 and 2 are outputs, and overlap"});
+  test::check_error([&] { both(x, std::span(plain).first(8), std::span(plain).last(8)); },
+                    {"is not the same array"});
+  test::check_error([&] { both(x, x, std::span(plain).last(8)); },
+                    {"arguments 1 and 2 are outputs, and overlap"});
   CHECK(x == cg::Vector<float>(8, 1));
 }
 
@@ -66,15 +74,21 @@ TEST_CASE("a window is read only within its radius") {
   const std::vector<float> x(8);
   std::vector<float> y(8);
   const cg::MapOverlap far([](auto w) { return w[2]; }, test::options());
-  test::check_error([&] { far(y, cg::clamped(x, 1)); }, {"a window of radius 1 is read at offset 2"});
+  test::check_error([&] { far(y, cg::clamped(x, 1)); },
+                    {"a window of radius 1 is read at offset 2"});
   test::check_error([&] { far(y, cg::clamped(x, -1)); }, {"argument 2 has a negative radius"});
 }
 
 TEST_CASE("back ends must exist, and agree") {
-  test::check_error([] { return cg::Reduce(test::plus, {.backend = "cpu"}); }, {"there is no back end 'cpu'"});
-  test::check_error([] { return cg::with_variant(test::plus, "gpu", test::plus); }, {"there is no back end 'gpu'"});
+  test::check_error([] { return cg::Reduce(test::plus, {.backend = "cpu"}); },
+                    {"there is no back end 'cpu'"});
+  test::check_error([] { return cg::with_variant(test::plus, "gpu", test::plus); },
+                    {"there is no back end 'gpu'"});
   test::check_error(
-      [] { return cg::Map(test::plus, {.backend = "serial"}).then(cg::Reduce(test::plus, {.backend = "interpreter"})); },
+      [] {
+        return cg::Map(test::plus, {.backend = "serial"})
+            .then(cg::Reduce(test::plus, {.backend = "interpreter"}));
+      },
       {"for serial cannot be fused with one for interpreter"});
 }
 

@@ -13,8 +13,12 @@ struct Seen {
   float clamped(int y, int x) const {
     return data[std::clamp(y, 0, rows - 1) * columns + std::clamp(x, 0, columns - 1)];
   }
-  float cyclic(int y, int x) const { return clamped((y + 99 * rows) % rows, (x + 99 * columns) % columns); }
-  float padded(int y, int x) const { return y < 0 || y >= rows || x < 0 || x >= columns ? 9 : clamped(y, x); }
+  float cyclic(int y, int x) const {
+    return clamped((y + 99 * rows) % rows, (x + 99 * columns) % columns);
+  }
+  float padded(int y, int x) const {
+    return y < 0 || y >= rows || x < 0 || x >= columns ? 9 : clamped(y, x);
+  }
 };
 
 /// No two offsets have one weight, so a window that is turned or shifted shows.
@@ -22,17 +26,21 @@ template <class At>
 auto weigh(int above, int beside, At at) {
   auto sum = at(0, 0) * 0.5F;
   for (int y = -above; y <= above; ++y) {
-    for (int x = -beside; x <= beside; ++x) sum = sum + at(y, x) * static_cast<float>(100 * y + x + 1);
+    for (int x = -beside; x <= beside; ++x)
+      sum = sum + at(y, x) * static_cast<float>(100 * y + x + 1);
   }
   return sum;
 }
 
-constexpr auto weigh_window = [](auto window) { return weigh(window.row_radius(), window.radius(), window); };
+constexpr auto weigh_window = [](auto window) {
+  return weigh(window.row_radius(), window.radius(), window);
+};
 constexpr auto weigh_three = [](auto a, auto b, auto c) {
   return std::tuple(weigh_window(a), weigh_window(b), weigh_window(c));
 };
 
-std::vector<float> expect(const Seen& seen, float (Seen::*edge)(int, int) const, int above, int beside) {
+std::vector<float> expect(const Seen& seen, float (Seen::*edge)(int, int) const, int above,
+                          int beside) {
   return test::tabulate<float>(seen.data.size(), [&](std::size_t at) {
     const int row = static_cast<int>(at) / seen.columns;
     const int column = static_cast<int>(at) % seen.columns;
@@ -58,7 +66,8 @@ TEST_CASE("a window on a vector has each kind of edge, even where it is wider th
 
 TEST_CASE("so has a window on a matrix") {
   const cg::MapOverlap filter(weigh_three, test::options());
-  for (const auto& [rows, columns] : {std::pair{1, 1}, {2, 40}, {40, 3}, {5, 5}, {13, 22}, {44, 131}}) {
+  for (const auto& [rows, columns] :
+       {std::pair{1, 1}, {2, 40}, {40, 3}, {5, 5}, {13, 22}, {44, 131}}) {
     const auto data = test::random_values<float>(rows * columns);
     const cg::Matrix<float> x(rows, columns, data);
     std::array y{x, x, x};
@@ -95,17 +104,22 @@ TEST_CASE("a window goes into a reduction") {
 }
 
 TEST_CASE("a median of neighbours is learned, at the edges too") {
-  const auto median = [](auto a, auto b, auto c) { return std::max(std::min(a, b), std::min(std::max(a, b), c)); };
-  const cg::MapOverlap filter([&](auto w) { return median(w(-1, -1), w(0, 0), w(1, 1)); }, test::options());
+  const auto median = [](auto a, auto b, auto c) {
+    return std::max(std::min(a, b), std::min(std::max(a, b), c));
+  };
+  const cg::MapOverlap filter([&](auto w) { return median(w(-1, -1), w(0, 0), w(1, 1)); },
+                              test::options());
   cg::Matrix<float> y(20, 50);
   // The first image takes one path, so that the second fails in kernels.
-  for (const std::vector<float>& data : {std::vector<float>(1000), test::random_values<float>(1000)}) {
+  for (const std::vector<float>& data :
+       {std::vector<float>(1000), test::random_values<float>(1000)}) {
     filter(y, cg::clamped(cg::Matrix<float>(20, 50, data), 1));
     const Seen seen{data, 20, 50};
     test::check_same(y.to_host(), test::tabulate<float>(1000, [&](std::size_t at) {
                        const int row = static_cast<int>(at / 50);
                        const int column = static_cast<int>(at % 50);
-                       return median(seen.clamped(row - 1, column - 1), data[at], seen.clamped(row + 1, column + 1));
+                       return median(seen.clamped(row - 1, column - 1), data[at],
+                                     seen.clamped(row + 1, column + 1));
                      }));
   }
   test::check_ran_in_kernels(filter);

@@ -112,9 +112,10 @@ class CpuFoldPrinter {
   /// The vectors of rows that go down the terms together. Rows that share their loads need no more
   /// than one.
   int strip() const {
-    const bool walks_down_columns = contains<Load>(parts_.terms, parts_.terms.body, [&](const Load& load) {
-      return jumps(context_, load.from, parts_.folded, of_terms_.varying);
-    });
+    const bool walks_down_columns =
+        contains<Load>(parts_.terms, parts_.terms.body, [&](const Load& load) {
+          return jumps(context_, load.from, parts_.folded, of_terms_.varying);
+        });
     return walks_down_columns || parts_.folded.extent.typical() < 32 ? 64 : 1;
   }
 
@@ -129,7 +130,8 @@ class CpuFoldPrinter {
     std::vector<std::string> texts;
     texts.reserve(parts_.members.size());
     for (const Type type : parts_.members)
-      texts.push_back(fmt::format(fmt::runtime(pattern), member_name(texts.size()), value_type(type)));
+      texts.push_back(
+          fmt::format(fmt::runtime(pattern), member_name(texts.size()), value_type(type)));
     return fmt::format("{}", fmt::join(texts, between));
   }
 
@@ -141,13 +143,6 @@ class CpuFoldPrinter {
     out_.line("template <int N, class F, class... T>");
     out_.line("INLINE Terms<N> each(F f, const T&... terms) {{ return {{{}}}; }}",
               for_members("f(terms.{0}...)"));
-    if (!parts_.fold.is_scan()) return;
-    out_.line("template <int N>");
-    out_.open("INLINE Terms<N> terms_of_lanes(const Terms<1>* terms)");
-    out_.line("if constexpr (N == 1) return *terms;");
-    out_.line("else return {{{}}};",
-              for_members("Pack<{1}, N>::of_lanes([&](int lane) {{ return terms[lane].{0}; }})"));
-    out_.close();
   }
 
   void print_type() {
@@ -194,15 +189,24 @@ class CpuFoldPrinter {
 
   void print_constants() {
     constexpr std::int64_t shortest_piece = 2048;
-    const std::int64_t cached = context_.target.cache_bytes / 4 / std::max<std::int64_t>(parts_.loaded_bytes, 4);
-    const std::int64_t registers = std::max<std::int64_t>(
-        parts_.term_bytes() * lanes_ / context_.target.vector_bytes, 1);
+    const std::int64_t cached =
+        context_.target.cache_bytes / 4 / std::max<std::int64_t>(parts_.loaded_bytes, 4);
+    const std::int64_t registers =
+        std::max<std::int64_t>(parts_.term_bytes() * lanes_ / context_.target.vector_bytes, 1);
+    // A scan has asked for its terms before it totals them.
+    const bool reads_memory =
+        context_.shape.exceeds_cache && !parts_.fold.is_scan() && !parts_.streams.empty();
+    const std::int64_t streams =
+        reads_memory ? context_.target.memory_streams / std::ssize(parts_.streams) : 1;
+    const std::int64_t most_unrolled = parts_.lanes_are_rows || streams > 1 ? 8 : 16;
     const auto within = [](std::int64_t number, std::int64_t least) {
       return std::bit_floor(static_cast<std::uint64_t>(std::max(number, least)));
     };
-    out_.line("static constexpr int lanes = {}, unrolled = {}, strip = {}, vectors_of_a_block = {};",
-              lanes_, parts_.unrolled(static_cast<int>(within(8 / registers, 2))), strip(),
-              within(64 / registers, 4));
+    out_.line(
+        "static constexpr int lanes = {}, unrolled = {}, strip = {}, vectors_of_a_block = {};",
+        lanes_, parts_.unrolled(static_cast<int>(within(most_unrolled / registers, 2))), strip(),
+        within(8 / registers, 4));
+    out_.line("static constexpr int streams = {}, ahead = 1024;", within(streams, 1));
     out_.line("static constexpr i64 shortest_span = {}, longest_span = {}, most_pieces = {};",
               parts_.lanes_are_rows ? 64 : shortest_piece, within(cached, shortest_piece),
               most_cpu_pieces);
@@ -212,18 +216,9 @@ class CpuFoldPrinter {
 
   /// Merging comes in bursts, which leave memory idle unless it is asked for ahead.
   void print_prefetches() {
-    constexpr std::int64_t bytes_ahead = 4096;
     if (!context_.shape.exceeds_cache) return;
-    for_each<Load>(parts_.terms, [&](const Load& load, std::int64_t runs) {
-      const Buffer& buffer = context_.program.buffers[load.from.buffer];
-      if (runs > 1 || !buffer.has_memory() || load.from.index.indirect ||
-          !stride_along(context_, load.from, parts_.folded).is(1) ||
-          load.from.index.terms.size() > parts_.terms.axes.size())
-        return;
-      Access ahead = load.from;
-      ahead.index.offset += bytes_ahead / static_cast<std::int64_t>(buffer.element_bytes());
-      out_.line("prefetch_lanes<N>({}, {});", context_.name(ahead.buffer), context_.position(ahead));
-    });
+    for (const Access& load : parts_.streams)
+      out_.line("prefetch_lanes<N>({}, {});", context_.name(load.buffer), context_.position(load));
   }
 
   const Context& context_;

@@ -24,6 +24,21 @@ INLINE Terms<1> term_in_lane(const Terms<N>& terms, int lane) {
   else return each<1>([&](const auto& x) { return x[lane]; }, terms);
 }
 
+// Otherwise each of a vector's two shuffles loads it from memory.
+template <int N>
+INLINE Terms<N> in_registers(const Terms<N>& terms) {
+#ifdef __AVX__
+  if constexpr (N > 1) return each<N>([](const auto& x) __attribute__((always_inline)) {
+    return x.of_parts([&](int p) __attribute__((always_inline)) {
+      auto part = x.part[p];
+      asm("" : "+v"(part));
+      return part;
+    });
+  }, terms);
+#endif
+  return terms;
+}
+
 // The totals of the blocks so far, longest first. They merge as the bits of a counter carry.
 template <class T>
 struct Tree {
@@ -63,11 +78,11 @@ INLINE auto combiner(const Kernel& kernel) {
 // A vector holds N neighbouring nodes of one height. Two such merge into the N above them.
 template <class Kernel>
 OPAQUE Terms<1> total_along(const Kernel& shared, i64 row, i64 first, i64 present) {
-  constexpr int N = Kernel::lanes, unrolled = Kernel::unrolled;
+  constexpr int N = Kernel::lanes, unrolled = Kernel::unrolled, streams = Kernel::streams;
   const Kernel kernel = shared;
   const auto get = [&](i64 vector) __attribute__((always_inline)) {
-    kernel.template prefetch<N>(row, first + vector * N);
-    return kernel.template term<N>(row, first + vector * N);
+    kernel.template prefetch<N>(row, first + vector * N + Kernel::ahead);
+    return in_registers(kernel.template term<N>(row, first + vector * N));
   };
   const auto merge = [&](const Terms<N>& a, const Terms<N>& b) __attribute__((always_inline)) {
     return kernel.template combine<N>(every_other<0>(a, b), every_other<1>(a, b));
@@ -75,6 +90,16 @@ OPAQUE Terms<1> total_along(const Kernel& shared, i64 row, i64 first, i64 presen
   Tree<Terms<N>> vectors;
   const i64 whole = present / N;
   i64 at = 0;
+  // Where a core reads memory faster in several streams, each takes a part of a block.
+  while (streams > 1 && whole - at >= streams * unrolled) {
+    const i64 part = (i64(1) << (63 - __builtin_clzll(whole - at))) / streams;
+    Tree<Terms<N>> parts[streams];
+    for (i64 step = 0; step < part; step += unrolled) {
+      for (int one = 0; one < streams; ++one)
+        parts[one].push(total_of_block<unrolled>(at + one * part + step, get, merge), step / unrolled, merge);
+    }
+    for (int one = 0; one < streams; ++one, at += part) vectors.push(parts[one].totals[0], at / part, merge);
+  }
   for (; at + unrolled <= whole; at += unrolled) vectors.push(total_of_block<unrolled>(at, get, merge), at / unrolled, merge);
   for (; unrolled > 1 && at < whole; ++at) vectors.push(get(at), at, merge);
 
@@ -146,16 +171,19 @@ void total_of_piece(const Kernel& kernel, i64 row, i64 rows, i64 first, i64 pres
 )";
 
 constexpr std::string_view share_totals = R"(
-// Rows are cut into pieces only as far as is needed to give every thread many tasks.
+// Rows are cut into pieces only as far as is needed to give the threads even shares.
 template <class Kernel>
 void fold(Team& team, const Kernel& kernel) {
   const i64 rows = kernel.rows(), length = kernel.length();
   const i64 height = rows_of_a_task<Kernel>, bands = (rows + height - 1) / height;
   const auto pieces_of = [&](i64 span) { return (length + span - 1) / span; };
+  const auto is_even = [&](i64 span) {
+    const i64 most = (bands * pieces_of(span) + team.size - 1) / team.size * (span < length ? span : length);
+    return team.size == 1 || most * team.size <= bands * length * 33 / 32;
+  };
   i64 span = Kernel::shortest_span;
-  while (span < length && (team.size == 1 || bands * pieces_of(span) > 64 * team.size ||
-                           rows * pieces_of(span) > Kernel::most_pieces))
-    span *= 2;
+  while (span < length) span *= 2;
+  while (span > Kernel::shortest_span && !is_even(span) && rows * pieces_of(span / 2) <= Kernel::most_pieces) span /= 2;
   const i64 pieces = pieces_of(span), tasks = bands * pieces;
   const auto finish = [&](i64 row, const Terms<1>& total) {
     kernel.template put<1>(row, 0, Kernel::has_initial ? kernel.template combine<1>(kernel.initial(), total) : total);
@@ -171,8 +199,12 @@ void fold(Team& team, const Kernel& kernel) {
     });
   }
   if (pieces == 1) return;
-  if (team.size > 1) team.wait();
-  for (i64 row = rows * team.rank / team.size; row < rows * (team.rank + 1) / team.size; ++row) {
+  // One thread combines a few totals sooner than all could meet.
+  const bool are_few = rows * pieces <= 2048;
+  if (team.size > 1 && !are_few) team.wait();
+  if (team.size > 1 && are_few && !team.is_last_to_arrive()) return;
+  const int rank = are_few ? 0 : team.rank, size = are_few ? 1 : team.size;
+  for (i64 row = rows * rank / size; row < rows * (rank + 1) / size; ++row) {
     Tree<Terms<1>> tree;
     for (i64 piece = 0; piece < pieces; ++piece) tree.push(totals[piece * rows + row], piece, combiner<1>(kernel));
     finish(row, tree.finish(combiner<1>(kernel)));
@@ -195,6 +227,11 @@ INLINE Terms<N> interleaved(const Terms<N>& a, const Terms<N>& b) {
   }, a, b);
 }
 
+template <int N>
+INLINE Terms<N> in_every_lane(const Terms<1>& term) {
+  return each<N>([](auto x) __attribute__((always_inline)) { return Lanes<decltype(x), N>(x); }, term);
+}
+
 // A tree that also knows the prefix of each of its blocks.
 template <class Kernel>
 struct Prefixes {
@@ -215,61 +252,63 @@ struct Prefixes {
   }
 };
 
-// Some vectors are merged up to one, whose lanes get their prefixes in turn. Those are then handed
-// down: a left child has its parent's, and a right child that and its sibling's total. Node k has
-// the children 2k and 2k + 1.
+// Some vectors, which are merged up to one. Prefixes are then handed down: a left child has its
+// parent's, and a right child that and its sibling's total.
+template <int Vectors, class Kernel>
+struct Subtree {
+  static constexpr int N = Kernel::lanes;
+  Subtree<Vectors / 2, Kernel> low, high;
+  Terms<N> left;
+
+  INLINE Terms<N> go_up(const Kernel& kernel, i64 first, i64 ahead) {
+    const Terms<N> a = low.go_up(kernel, first, ahead), b = high.go_up(kernel, first + Vectors / 2 * N, ahead);
+    left = every_other<0>(a, b);
+    return kernel.template combine<N>(left, every_other<1>(a, b));
+  }
+  INLINE void go_down(const Kernel& kernel, i64 first, const Terms<N>& prefix) const {
+    const Terms<N> right = kernel.template combine<N>(prefix, left);
+    low.go_down(kernel, first, interleaved<0>(prefix, right));
+    high.go_down(kernel, first + Vectors / 2 * N, interleaved<1>(prefix, right));
+  }
+};
 template <class Kernel>
-INLINE void scan_block(const Kernel& kernel, i64 first, i64 number, Prefixes<Kernel>& tree) {
-  constexpr int N = Kernel::lanes, vectors = Kernel::vectors_of_a_block;
-  Terms<N> nodes[2 * vectors], left[vectors], prefixes[vectors];
-  const auto merge = [&](int k, const Terms<N>& a, const Terms<N>& b) __attribute__((always_inline)) {
-    left[k] = every_other<0>(a, b);
-    nodes[k] = kernel.template combine<N>(left[k], every_other<1>(a, b));
-  };
-  const auto leaf = [&](int k) __attribute__((always_inline)) {
-    kernel.template prefetch<N>(0, first + (k - vectors) * N);
-    return nodes[k] = kernel.template term<N>(0, first + (k - vectors) * N);
-  };
-  for (int k = vectors / 2; k < vectors; ++k) {
-    const Terms<N> a = leaf(2 * k);
-    merge(k, a, leaf(2 * k + 1));
-  }
-#pragma GCC unroll 4
-  for (int k = vectors / 2 - 1; k > 0; --k) merge(k, nodes[2 * k], nodes[2 * k + 1]);
+struct Subtree<1, Kernel> {
+  static constexpr int N = Kernel::lanes;
+  Terms<N> terms;
 
-  Terms<1> starts[N];
-#pragma GCC unroll 16
-  for (int lane = 0; lane < N; ++lane) {
-    starts[lane] = tree.prefix();
-    tree.push(kernel, term_in_lane(nodes[1], lane), lane + 1 < N ? lane : number * N + lane);
+  INLINE Terms<N> go_up(const Kernel& kernel, i64 first, i64 ahead) {
+    kernel.template prefetch<N>(0, first + ahead);
+    return terms = in_registers(kernel.template term<N>(0, first));
   }
-  prefixes[1] = terms_of_lanes<N>(starts);
+  INLINE void go_down(const Kernel& kernel, i64 first, const Terms<N>& prefix) const {
+    kernel.template put<N>(0, first, Kernel::is_inclusive ? kernel.template combine<N>(prefix, terms) : prefix);
+  }
+};
 
-#pragma GCC unroll 4
-  for (int k = 1; k < vectors / 2; ++k) {
-    const Terms<N> right = kernel.template combine<N>(prefixes[k], left[k]);
-    prefixes[2 * k] = interleaved<0>(prefixes[k], right);
-    prefixes[2 * k + 1] = interleaved<1>(prefixes[k], right);
-  }
-  const auto put = [&](int k, const Terms<N>& prefix) __attribute__((always_inline)) {
-    kernel.template put<N>(0, first + (k - vectors) * N,
-                           Kernel::is_inclusive ? kernel.template combine<N>(prefix, nodes[k]) : prefix);
-  };
-  for (int k = vectors / 2; k < vectors; ++k) {
-    const Terms<N> right = kernel.template combine<N>(prefixes[k], left[k]);
-    put(2 * k, interleaved<0>(prefixes[k], right));
-    put(2 * k + 1, interleaved<1>(prefixes[k], right));
+// The same above one vector, whose lanes repeat every `Nodes`. It returns their prefixes.
+template <int Nodes, class Kernel, int N>
+INLINE Terms<N> scan_lanes(const Kernel& kernel, const Terms<N>& nodes, i64 number, Prefixes<Kernel>& tree) {
+  if constexpr (Nodes == 1) {
+    const Terms<N> prefix = in_every_lane<N>(tree.prefix());
+    tree.push(kernel, term_in_lane(nodes, 0), number);
+    return prefix;
+  } else {
+    const Terms<N> left = every_other<0>(nodes, nodes);
+    const Terms<N> prefix = scan_lanes<Nodes / 2>(kernel, kernel.template combine<N>(left, every_other<1>(nodes, nodes)), number, tree);
+    return interleaved<0>(prefix, kernel.template combine<N>(prefix, left));
   }
 }
 
 template <class Kernel>
-OPAQUE void scan_piece(const Kernel& shared, i64 first, i64 present, const Terms<1>& start, bool has_start) {
+OPAQUE void scan_piece(const Kernel& shared, i64 first, i64 present, i64 ahead, const Terms<1>& start, bool has_start) {
   constexpr i64 block = Kernel::lanes * Kernel::vectors_of_a_block;
   const Kernel kernel = shared;
   Prefixes<Kernel> tree(start, has_start);
   for (i64 at = 0; at < present;) {
     if (at + block <= present && tree.exists()) {
-      scan_block(kernel, first + at, at / block, tree);
+      Subtree<Kernel::vectors_of_a_block, Kernel> vectors;
+      const auto nodes = vectors.go_up(kernel, first + at, ahead);
+      vectors.go_down(kernel, first + at, scan_lanes<Kernel::lanes>(kernel, nodes, at / block, tree));
       at += block;
       continue;
     }
@@ -281,11 +320,12 @@ OPAQUE void scan_piece(const Kernel& shared, i64 first, i64 present, const Terms
   }
 }
 
-// In each round, every thread totals a piece that its cache can hold. It then scans it from there.
+// In each round, every thread totals a piece that its cache can hold. It then scans it from there,
+// while it asks for its next.
 template <class Kernel>
 void fold(Team& team, const Kernel& kernel) {
   const i64 length = kernel.length();
-  if (team.size == 1) return scan_piece(kernel, 0, length, kernel.initial(), Kernel::has_initial);
+  if (team.size == 1) return scan_piece(kernel, 0, length, Kernel::ahead, kernel.initial(), Kernel::has_initial);
   i64 span = Kernel::longest_span;
   while (span > Kernel::shortest_span && span * team.size > length) span /= 2;
   const i64 last = (length - 1) / span;
@@ -297,7 +337,8 @@ void fold(Team& team, const Kernel& kernel) {
     if (own < last) totals[team.rank] = total_along(kernel, 0, own * span, span);
     team.wait();
     for (i64 piece = first; piece < first + team.size && piece <= last; ++piece) {
-      if (piece == own) scan_piece(kernel, own * span, own < last ? span : length - own * span, tree.prefix(), tree.exists());
+      if (piece == own)
+        scan_piece(kernel, own * span, own < last ? span : length - own * span, team.size * span, tree.prefix(), tree.exists());
       if (piece < last) tree.push(kernel, totals[piece - first], piece);
     }
   }

@@ -44,6 +44,12 @@ FoldParts::FoldParts(const Context& context)
     results.push_back(store.to);
     members.push_back(terms.values[store.value].type);
   });
+  for_each<Load>(terms, [&](const Load& load, std::int64_t runs) {
+    const Index& index = load.from.index;
+    if (runs == 1 && context.program.buffers[load.from.buffer].has_memory() && !index.indirect &&
+        stride_along(context, load.from, folded).is(1) && index.terms.size() <= terms.axes.size())
+      streams.push_back(load.from);
+  });
   const Movement along_row = movement_along(context, terms, folded);
   loaded_bytes = along_row.bytes;
   if (terms.axes.size() == 1) return;
@@ -72,15 +78,17 @@ std::size_t member_of(std::span<const Access> results, const Access& store) {
 
 GpuFoldPlan plan_gpu_fold(const Context& context, const FoldParts& parts) {
   using Way = GpuFoldPlan::Way;
-  // Where a thread's terms are adjacent, a long piece would leave its neighbours' lines too far off.
+  // Where a thread's terms are adjacent, a long piece would leave its neighbours' lines too far
+  // off.
   if (parts.lanes_are_rows) return {.first_span = 256, .span = 32};
   if (context.dialect.from_lane.empty()) return {.first_span = 16, .span = 16};
 
   // Each lane has as much on its way from memory as its registers will hold.
-  constexpr std::int64_t bytes_of_a_lane = 128;
+  constexpr std::int64_t bytes_of_a_lane = 256;
   constexpr int run = 4 * warp;
   const int rounds = power_of_two_from_one(
-      std::min<std::int64_t>(bytes_of_a_lane / (4 * parts.term_bytes()), parts.unrolled(32) / 4), 8);
+      std::min<std::int64_t>(bytes_of_a_lane / (4 * parts.term_bytes()), parts.unrolled(64) / 4),
+      16);
   if (!parts.fold.is_scan()) {
     return {.way = Way::warps, .rounds = rounds, .first_span = rounds * run, .span = rounds * run};
   }

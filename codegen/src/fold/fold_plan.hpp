@@ -25,6 +25,9 @@ struct FoldParts {
   /// What one term loads from memory that its neighbours do not.
   std::int64_t loaded_bytes = 0;
 
+  /// The loads that go through an array in the order of the terms, and are worth asking for ahead.
+  std::vector<Access> streams;
+
   Amount rows() const { return kept ? kept->extent : 1; }
 
   /// Of a struct of the members, at most.

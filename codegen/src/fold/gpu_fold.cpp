@@ -94,8 +94,8 @@ class GpuFoldPrinter {
     define("GLOBAL", words.global);
     define("PARAMETERS", fmt::format("\\\n  {}", fmt::join(parameters, ", \\\n  ")));
     define("ARGUMENTS", fmt::format("{}", fmt::join(names, ", ")));
-    define("THREAD", fmt::format("((i64){} * {} + {})", words.block_number, plan_.block,
-                                 words.lane_number));
+    define("THREAD",
+           fmt::format("((i64){} * {} + {})", words.block_number, plan_.block, words.lane_number));
     define("ROWS", Context::operand(parts_.rows()));
     define("LENGTH", Context::operand(parts_.folded.extent));
     define("PIECES", pieces());
@@ -160,11 +160,12 @@ class GpuFoldPrinter {
     for (std::size_t at = 0; at < parts_.members.size(); ++at) {
       const Access& result = parts_.results[at];
       const std::vector<BufferId>& initial = parts_.fold.initial;
-      out_.line("{}", fmt::format(fmt::runtime(pattern), fmt::arg("member", member_name(at)),
-                                  fmt::arg("type", value_type(parts_.members[at])),
-                                  fmt::arg("result", fmt::format("{}[{}]", context_.name(result.buffer),
-                                                                 context_.position(result))),
-                                  fmt::arg("initial", initial.empty() ? "0" : context_.name(initial[at]))));
+      out_.line("{}", fmt::format(
+                          fmt::runtime(pattern), fmt::arg("member", member_name(at)),
+                          fmt::arg("type", value_type(parts_.members[at])),
+                          fmt::arg("result", fmt::format("{}[{}]", context_.name(result.buffer),
+                                                         context_.position(result))),
+                          fmt::arg("initial", initial.empty() ? "0" : context_.name(initial[at]))));
     }
   }
 
@@ -213,33 +214,56 @@ class GpuFoldPrinter {
     const std::string turn = Context::counter({});
 
     Steps& steps = module_.steps;
-    steps.push_back(add_launch(
-        fmt::format("totals each {} terms, in a {}", plan_.first_span, by_warps ? "warp" : "thread"),
-        first, team, false, "total_level(true, level_at(0, LENGTH), ARGUMENTS);"));
+    steps.push_back(add_launch(fmt::format("totals each {} terms, in a {}", plan_.first_span,
+                                           by_warps ? "warp" : "thread"),
+                               first, team, false,
+                               "total_level(true, level_at(0, LENGTH), ARGUMENTS);"));
     steps.push_back({Repeat{
         later_levels,
-        {add_launch(fmt::format("totals each {} totals, until there is one", plan_.span), later, team,
-                    true, fmt::format("total_level(false, level_at({} + 1, LENGTH), ARGUMENTS);", turn))}}});
+        {add_launch(
+            fmt::format("totals each {} totals, until there is one", plan_.span), later, team, true,
+            fmt::format("total_level(false, level_at({} + 1, LENGTH), ARGUMENTS);", turn))}}});
     if (!parts_.fold.is_scan()) return;
     steps.push_back({Repeat{
         later_levels,
-        {add_launch("turns the totals into prefixes", later, 1, true,
-                    fmt::format("scan_level(false, level_at(top_level(LENGTH) - {}, LENGTH), ARGUMENTS);",
-                                turn))}}});
+        {add_launch(
+            "turns the totals into prefixes", later, 1, true,
+            fmt::format("scan_level(false, level_at(top_level(LENGTH) - {}, LENGTH), ARGUMENTS);",
+                        turn))}}});
     steps.push_back(add_launch("scans each piece from its prefix", first, 1, false,
                                "scan_level(true, level_at(0, LENGTH), ARGUMENTS);"));
   }
 
+  /// A tile that waits for others loads nothing. So each asks for the terms of a later one.
+  void print_prefetch() {
+    out_.blank();
+    out_.open("INLINE void prefetch(i64 first, PARAMETERS)");
+    for (const Access& load : parts_.streams) {
+      const std::string at = parts_.folded.name();
+      const std::size_t bytes = context_.program.buffers[load.buffer].element_bytes();
+      out_.open("for (int at = {0} * threadIdx.x; at < FIRST_SPAN; at += {0} * {1})", 128 / bytes,
+                plan_.block);
+      out_.line("const i64 {} = first + at + {};", at,
+                bytes_ahead(context_.target) / parts_.loaded_bytes);
+      out_.line(
+          "if ({} < LENGTH) {}", at,
+          fmt::format(fmt::runtime(context_.dialect.prefetch),
+                      fmt::format("&{}[{}]", context_.name(load.buffer), context_.position(load))));
+      out_.close();
+    }
+    out_.close();
+  }
+
   void print_look_back() {
+    print_prefetch();
     out_.verbatim(gpu_fold_text::scan_by_look_back);
     const Amount words = context_.program.buffers[parts_.fold.pieces.value()].length();
     module_.steps.push_back(
         add_launch("clears the board of totals", words, 1, false,
                    fmt::format("if (THREAD < {}) PIECES[THREAD] = 0;", Context::number(words))));
-    module_.steps.push_back(
-        add_launch(fmt::format("scans each {} terms, in one pass", plan_.first_span),
-                   pieces_in(parts_.folded.extent, plan_.first_span), plan_.block, false,
-                   "scan(ARGUMENTS);"));
+    module_.steps.push_back(add_launch(
+        fmt::format("scans each {} terms, in one pass", plan_.first_span),
+        pieces_in(parts_.folded.extent, plan_.first_span), plan_.block, false, "scan(ARGUMENTS);"));
   }
 
   const Context& context_;

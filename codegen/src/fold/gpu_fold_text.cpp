@@ -110,15 +110,17 @@ INLINE Term total_of_piece(const bool is_first, const bool is_whole, Level level
   Term terms[ROUNDS][4] = {};
   #pragma unroll
   for (int round = 0; round < ROUNDS; ++round) {
+    if (!is_whole && 128 * round >= present) break;
     #pragma unroll
     for (int k = 0; k < 4; ++k) {
       if (is_whole || 128 * round + 4 * lane + k < present)
         terms[round][k] = INPUT(first + 4 * lane + (128 * round + k));
     }
   }
-  Term runs[ROUNDS];
+  Term runs[ROUNDS] = {};
   #pragma unroll
   for (int round = 0; round < ROUNDS; ++round) {
+    if (!is_whole && 128 * round >= present) break;
     const int left = is_whole ? 128 : present - 128 * round - 4 * lane;
     Term total = terms[round][0], second = terms[round][2];
     if (left > 1) total = COMBINE(total, terms[round][1]);
@@ -214,6 +216,9 @@ INLINE Term await(volatile u64* place) {
       halves[at] = (u32)word;
       is_posted &= word >> 32 != 0;
     }
+#if __CUDA_ARCH__ >= 700
+    if (!is_posted) __nanosleep(200);  // Or the reads would hold up the write that they wait for.
+#endif
   }
   Term total;
   memcpy(&total, halves, sizeof total);
@@ -305,7 +310,8 @@ INLINE void scan_tile(const bool is_inner, int present, Term* runs, Term* blocks
 
 INLINE void scan(PARAMETERS) {
   __shared__ Term runs[32], blocks[32];
-  const i64 left = LENGTH - (i64)blockIdx.x * FIRST_SPAN;
+  const i64 first = (i64)blockIdx.x * FIRST_SPAN, left = LENGTH - first;
+  prefetch(first, ARGUMENTS);
   if (left >= FIRST_SPAN && blockIdx.x > 0) scan_tile(true, FIRST_SPAN, runs, blocks, ARGUMENTS);
   else scan_tile(false, left < FIRST_SPAN ? left : FIRST_SPAN, runs, blocks, ARGUMENTS);
 }

@@ -91,7 +91,8 @@ class Callee::Inliner : public Rewriter {
       return value;
     }
     const Buffer& table = callee_.routine_.program.buffers[from.buffer];
-    if (index.is_constant()) return builder().constant(table.type, table.entry(index.offset.fixed()));
+    if (index.is_constant())
+      return builder().constant(table.type, table.entry(index.offset.fixed()));
     return Rewriter::load(original, {callee_.tables_[from.buffer], index});
   }
 

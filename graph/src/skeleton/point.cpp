@@ -26,7 +26,8 @@ Index GridPoint::column() const {
 
 Index GridPoint::divide_place(Op op) const {
   const ValueId wide = builder_.apply(
-      op, {index(Feeding::element_index), counting_.value_of(builder_, Type::int64, {grid_.columns})});
+      op,
+      {index(Feeding::element_index), counting_.value_of(builder_, Type::int64, {grid_.columns})});
   return {.indirect = builder_.compute({Op::convert, Type::int64, Type::int32}, {&wide, 1})};
 }
 
@@ -54,7 +55,8 @@ GridPoint::Brought GridPoint::bring_in(ValueId coordinate, const Amount& extent,
   const bool wraps = border == Border::cyclic;
   const ValueId if_before = wraps ? apply(Op::add, {coordinate, length}) : zero;
   const ValueId if_after = wraps ? apply(Op::sub, {coordinate, length}) : narrow({extent - 1});
-  return {apply(Op::select, {is_before, if_before, apply(Op::select, {is_after, if_after, coordinate})}),
+  return {apply(Op::select,
+                {is_before, if_before, apply(Op::select, {is_after, if_after, coordinate})}),
           apply(Op::bit_not, {apply(Op::bit_or, {is_before, is_after})})};
 }
 

@@ -120,8 +120,8 @@ class SkeletonBuilder {
 
   BufferId add_argument(SkeletonSource source, Role role, Type type, const Amount& length) {
     constexpr std::array<std::string_view, 5> names{"x", "fill", "y", "extra", "initial"};
-    Buffer buffer{
-        {fmt::format("{}{}", names[static_cast<std::size_t>(source.list)], source.number), role, type}};
+    Buffer buffer{{fmt::format("{}{}", names[static_cast<std::size_t>(source.list)], source.number),
+                   role, type}};
     buffer.set_length(length);
     buffer.is_overwritten = buffer.is_written();
     sources_.push_back(source);
@@ -154,8 +154,9 @@ class SkeletonBuilder {
     for (std::size_t at = 0; at < form_.outputs.size(); ++at) {
       const std::optional<BufferId> in_place = updated[at];
       const Type type = form_.outputs[at];
-      outputs_.push_back(in_place ? *in_place
-                                  : add_argument({List::outputs, at}, Role::out, type, count_results()));
+      outputs_.push_back(in_place
+                             ? *in_place
+                             : add_argument({List::outputs, at}, Role::out, type, count_results()));
       if (form_.has_initial)
         initial_.push_back(add_argument({List::initial, at}, Role::scalar, type, 1));
     }
@@ -198,11 +199,10 @@ class SkeletonBuilder {
       supplies.push_back(supply_for(builder, point, at));
       if (!form_.inputs[at].feed.is_open()) continue;
       const Amount& length = sizes_[form_.inputs[at].length];
-      supplies.push_back({.load =
-                              [&](const Index&) {
-                                return counting_.value_of(builder, Type::int32, {length - 1});
-                              },
-                          .length = length});
+      supplies.push_back(
+          {.load =
+               [&](const Index&) { return counting_.value_of(builder, Type::int32, {length - 1}); },
+           .length = length});
     }
     const std::vector<ValueId> results =
         map_.call(builder, supplies, [&] { return point.index(Feeding::element_index); });
@@ -235,9 +235,9 @@ class SkeletonBuilder {
     }
     const Index kept = along(builder.add_axis(by_rows ? grid_.rows : grid_.columns));
     const Index folded = along(builder.add_axis(by_rows ? grid_.columns : grid_.rows));
-    finish_kernel(builder,
-                  {builder, counting_, grid_, by_rows ? kept : folded, by_rows ? folded : kept, false},
-                  kept);
+    finish_kernel(
+        builder,
+        {builder, counting_, grid_, by_rows ? kept : folded, by_rows ? folded : kept, false}, kept);
   }
 
   void add_combining_kernel(const Routine& combine, const Fold& fold) {

@@ -24,7 +24,9 @@ class Container {
   /// Goes with a swap of the arrays.
   void swap(Container& other) noexcept;
 
-  bool is_only_on_a_device() const { return state_.load(std::memory_order_acquire) == State::stale; }
+  bool is_only_on_a_device() const {
+    return state_.load(std::memory_order_acquire) == State::stale;
+  }
 
   /// If only a device has the other's contents, and has room, copies them there and returns true.
   /// `array` is this one's, and is as long.

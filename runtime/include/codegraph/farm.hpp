@@ -10,16 +10,18 @@
 namespace codegraph {
 namespace detail {
 
-void run_farm(const Options& options, std::size_t tasks, const std::function<void(std::size_t)>& run);
+void run_farm(const Options& options, std::size_t tasks,
+              const std::function<void(std::size_t)>& run);
 
 }  // namespace detail
 
 /// Runs independent tasks side by side, each on a thread with its share of the cores. A task is
-/// plain code, and may call skeletons and functions. Passing a container to calls in two tasks is an
-/// `Error` if either call writes it.
+/// plain code, and may call skeletons and functions. Passing a container to calls in two tasks is
+/// an `Error` if either call writes it.
 ///
-/// A call returns when all the tasks have, and then throws the earliest one's exception. The last of
-/// a constructor's arguments may be `Options`: with the back end "serial", the tasks run in turn.
+/// A call returns when all the tasks have, and then throws the earliest one's exception. The last
+/// of a constructor's arguments may be `Options`: with the back end "serial", the tasks run in
+/// turn.
 template <class... Tasks>
 class Farm {
  public:

@@ -37,8 +37,8 @@ class Function {
       : state_(std::move(state)) {}
 
   /// Runs one instance. Takes the arguments in the order declared: for an array, any contiguous
-  /// range, `Vector`, `Matrix` or `DeviceView` of its type and size; for a scalar, any number. Returns when the arrays
-  /// on the host hold the result. A call that is refused changes nothing.
+  /// range, `Vector`, `Matrix` or `DeviceView` of its type and size; for a scalar, any number.
+  /// Returns when the arrays on the host hold the result. A call that is refused changes nothing.
   template <detail::Passable... Arguments>
   void operator()(Arguments&&... arguments) const {
     batch(1, arguments...);

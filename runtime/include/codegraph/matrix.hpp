@@ -64,7 +64,9 @@ class Matrix : private Vector<T> {
   size_type rows() const { return rows_; }
   size_type columns() const { return columns_; }
 
-  const T& operator()(size_type row, size_type column) const { return (*this)[row * columns_ + column]; }
+  const T& operator()(size_type row, size_type column) const {
+    return (*this)[row * columns_ + column];
+  }
   T& operator()(size_type row, size_type column) { return (*this)[row * columns_ + column]; }
   const T& at(size_type row, size_type column) const { return (*this)[checked(row, column)]; }
   T& at(size_type row, size_type column) { return (*this)[checked(row, column)]; }

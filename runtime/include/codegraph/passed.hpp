@@ -27,7 +27,9 @@ struct Passed {
 template <HostRange Range>
 Passed pass(Range& range) {
   constexpr bool is_const = std::is_const_v<std::remove_pointer_t<decltype(std::data(range))>>;
-  if constexpr (requires { { range.passed(is_const) } -> std::same_as<Passed>; }) {
+  if constexpr (requires {
+                  { range.passed(is_const) } -> std::same_as<Passed>;
+                }) {
     return range.passed(is_const);
   } else {
     return {.data = const_cast<ElementOf<Range>*>(std::data(range)),

@@ -26,8 +26,9 @@ auto with_terms(const All& all, Use use) {
   const auto arrays = slice<0, count>(fed);
   const auto rest = slice_from<count>(fed);
   using Total = ResultOf<Unchanged, decltype(slice<0, count / arrays_for_each_member>(
-                                       std::declval<typename List::Views>()))>;
-  if constexpr (std::tuple_size_v<decltype(rest)> == 1 && std::is_invocable_v<const Combine&, Total&, Total&>) {
+                                        std::declval<typename List::Views>()))>;
+  if constexpr (std::tuple_size_v<decltype(rest)> == 1 &&
+                std::is_invocable_v<const Combine&, Total&, Total&>) {
     const auto& number = std::get<0>(rest);
     using Plain = typename std::remove_cvref_t<decltype(number)>::Plain;
     static_assert(std::remove_cvref_t<decltype(number)>::how == Feeding::scalar &&
@@ -45,8 +46,9 @@ auto feed_exclusive(Arguments&... arguments) {
   const auto all = std::tie(arguments...);
   const auto& last = std::get<sizeof...(Arguments) - 1>(all);
   using Last = std::remove_cvref_t<decltype(last)>;
-  static_assert(!SkeletonArray<Last> || requires { std::tuple_size<Last>::value; },
-                "the last argument of an exclusive scan is its initial value");
+  static_assert(
+      !SkeletonArray<Last> || requires { std::tuple_size<Last>::value; },
+      "the last argument of an exclusive scan is its initial value");
   if constexpr (is_initial<Last>) {
     return feed_all(arguments...);
   } else {
@@ -63,21 +65,23 @@ class Mapping : public TypedSkeleton {
   const F& function() const { return function_; }
 
  protected:
-  Mapping(F function, const Options& options) : TypedSkeleton(options), function_(std::move(function)) {}
+  Mapping(F function, const Options& options)
+      : TypedSkeleton(options), function_(std::move(function)) {}
 
   template <BareFeeding bare = by_element, class... Arguments>
   void map(std::string_view name, Arguments&... arguments) const {
     const auto all = feed_with<bare>(feed_all(arguments...));
-    run_into<count_outputs<F, std::remove_const_t<decltype(all)>>()>(name, Combining::none, function_,
-                                                                     NoCombining(), all);
+    run_into<count_outputs<F, std::remove_const_t<decltype(all)>>()>(name, Combining::none,
+                                                                     function_, NoCombining(), all);
   }
 
   template <BareFeeding bare = by_element, class Combine, class All>
-  void fold_into(std::string_view name, Combining combining, const Combine& combine, const All& all) const {
+  void fold_into(std::string_view name, Combining combining, const Combine& combine,
+                 const All& all) const {
     const auto [given, start] = split_initial(all);
     const auto fed = feed_with<bare>(given);
-    run_into<count_outputs<F, std::remove_const_t<decltype(fed)>>()>(name, combining, function_, combine,
-                                                                     fed, std::tuple(), start);
+    run_into<count_outputs<F, std::remove_const_t<decltype(fed)>>()>(
+        name, combining, function_, combine, fed, std::tuple(), start);
   }
 
  private:
@@ -123,7 +127,8 @@ class Reduce : public detail::TypedSkeleton {
   template <class... Arguments>
   auto operator()(const Arguments&... arguments) const {
     return detail::with_terms<Combine, 1>(
-        detail::feed_all(arguments...), [&](const auto& arrays, const auto& extras, const auto& start) {
+        detail::feed_all(arguments...),
+        [&](const auto& arrays, const auto& extras, const auto& start) {
           return run_total("Reduce", detail::Unchanged(), combine_, arrays, extras, start);
         });
   }
@@ -157,10 +162,11 @@ class Reduce : public detail::TypedSkeleton {
  private:
   template <class All>
   void by(detail::Combining combining, const All& all) const {
-    detail::with_terms<Combine, 2>(all, [&]<class Arrays>(const Arrays& arrays, const auto& extras, const auto& start) {
-      run_into<std::tuple_size_v<Arrays> / 2>("Reduce", combining, detail::Unchanged(), combine_, arrays,
-                                              extras, start);
-    });
+    detail::with_terms<Combine, 2>(
+        all, [&]<class Arrays>(const Arrays& arrays, const auto& extras, const auto& start) {
+          run_into<std::tuple_size_v<Arrays> / 2>("Reduce", combining, detail::Unchanged(),
+                                                  combine_, arrays, extras, start);
+        });
   }
 
   Combine combine_;
@@ -180,7 +186,8 @@ class Scan : public detail::TypedSkeleton {
     scan(detail::Combining::inclusive, detail::feed_all(arguments...));
   }
 
-  /// Each has only those before it. The last argument is the initial value, and so the first result.
+  /// Each has only those before it. The last argument is the initial value, and so the first
+  /// result.
   template <class... Arguments>
   void exclusive(Arguments&&... arguments) const {
     scan(detail::Combining::exclusive, detail::feed_exclusive(arguments...));
@@ -191,10 +198,11 @@ class Scan : public detail::TypedSkeleton {
  private:
   template <class All>
   void scan(detail::Combining combining, const All& all) const {
-    detail::with_terms<Combine, 2>(all, [&]<class Arrays>(const Arrays& arrays, const auto& extras, const auto& start) {
-      run_into<std::tuple_size_v<Arrays> / 2>("Scan", combining, detail::Unchanged(), combine_, arrays,
-                                              extras, start);
-    });
+    detail::with_terms<Combine, 2>(
+        all, [&]<class Arrays>(const Arrays& arrays, const auto& extras, const auto& start) {
+          run_into<std::tuple_size_v<Arrays> / 2>("Scan", combining, detail::Unchanged(), combine_,
+                                                  arrays, extras, start);
+        });
   }
 
   Combine combine_;
@@ -243,13 +251,15 @@ class Map : public detail::Mapping<F> {
 template <class F>
 class MapOverlap : public Map<F> {
  public:
-  explicit MapOverlap(F function, const Options& options = {}) : Map<F>(std::move(function), options) {}
+  explicit MapOverlap(F function, const Options& options = {})
+      : Map<F>(std::move(function), options) {}
 
   template <class... Arguments>
   void operator()(Arguments&&... arguments) const {
     using List = detail::FedList<decltype(detail::feed_all(arguments...))>;
-    static_assert(List::count_of(detail::Feeding::window) > 0,
-                  "pass an input as cg::clamped(array, radius), cg::cyclic(...) or cg::padded(...)");
+    static_assert(
+        List::count_of(detail::Feeding::window) > 0,
+        "pass an input as cg::clamped(array, radius), cg::cyclic(...) or cg::padded(...)");
     this->map("MapOverlap", arguments...);
   }
 };
@@ -316,7 +326,8 @@ class MapReduce : public detail::Mapping<F> {
   }
   template <class... Arguments>
   void columns(Arguments&&... arguments) const {
-    this->fold_into("MapReduce", detail::Combining::columns, combine_, detail::feed_all(arguments...));
+    this->fold_into("MapReduce", detail::Combining::columns, combine_,
+                    detail::feed_all(arguments...));
   }
 
   const Combine& combiner() const { return combine_; }
@@ -334,7 +345,8 @@ class MapScan : public detail::Mapping<F> {
 
   template <class... Arguments>
   void operator()(Arguments&&... arguments) const {
-    this->fold_into("MapScan", detail::Combining::inclusive, combine_, detail::feed_all(arguments...));
+    this->fold_into("MapScan", detail::Combining::inclusive, combine_,
+                    detail::feed_all(arguments...));
   }
   template <class... Arguments>
   void exclusive(Arguments&&... arguments) const {
@@ -363,8 +375,8 @@ class MapPairsReduce : public detail::Mapping<F> {
   /// `out[j]` is its total over `i`.
   template <class... Arguments>
   void columns(Arguments&&... arguments) const {
-    this->template fold_into<detail::in_pairs>("MapPairsReduce", detail::Combining::columns, combine_,
-                                               detail::feed_all(arguments...));
+    this->template fold_into<detail::in_pairs>("MapPairsReduce", detail::Combining::columns,
+                                               combine_, detail::feed_all(arguments...));
   }
 
  private:

@@ -42,7 +42,8 @@ class Vector {
   Vector() = default;
   explicit Vector(size_type size, const T& value = T()) : host_(size, value) {}
   Vector(std::initializer_list<T> values) : host_(values) {}
-  Vector(std::vector<T> values) : host_(std::move(values)) {}  // NOLINT(google-explicit-constructor)
+  Vector(std::vector<T> values)
+      : host_(std::move(values)) {}  // NOLINT(google-explicit-constructor)
 
   template <std::input_iterator Iterator>
   Vector(Iterator first, Iterator last) : host_(first, last) {}

@@ -67,7 +67,8 @@ Transfers Container::transfers() const {
 }
 
 void refuse_index(std::string_view what, std::size_t index, std::size_t size) {
-  throw Error(fmt::format("there is no {} {} in a container of {}", what, index, counted(size, what)));
+  throw Error(
+      fmt::format("there is no {} {} in a container of {}", what, index, counted(size, what)));
 }
 
 std::size_t count_elements(std::size_t rows, std::size_t columns) {
@@ -79,7 +80,8 @@ std::size_t count_elements(std::size_t rows, std::size_t columns) {
 
 void require_length(std::string_view what, std::size_t given, std::size_t needed) {
   if (given == needed) return;
-  throw Error(fmt::format("{} needs {}, but was given {}", what, counted(needed, "element"), given));
+  throw Error(
+      fmt::format("{} needs {}, but was given {}", what, counted(needed, "element"), given));
 }
 
 }  // namespace codegraph::detail

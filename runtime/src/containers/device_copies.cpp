@@ -39,7 +39,8 @@ bool DeviceCopies::evict_from(const Device& device) {
 }
 
 bool DeviceCopies::is_on(const Device& device) const {
-  return std::ranges::any_of(copies_, [&](const auto& copy) { return copy->memory->device.get() == &device; });
+  return std::ranges::any_of(
+      copies_, [&](const auto& copy) { return copy->memory->device.get() == &device; });
 }
 
 std::shared_ptr<Device> DeviceCopies::holder() const {

@@ -37,7 +37,8 @@ std::vector<LentPages::Change> LentPages::find_changes(std::span<const std::byte
   std::vector<Change> changes;
   for (std::size_t start = 0; start < std::min(array.size(), before_.size()); start += page) {
     const std::size_t bytes = std::min({page, array.size() - start, before_.size() - start});
-    if (!is_lent_[start / page] || std::memcmp(&before_[start], &array[start], bytes) == 0) continue;
+    if (!is_lent_[start / page] || std::memcmp(&before_[start], &array[start], bytes) == 0)
+      continue;
     if (changes.empty() || changes.back().first + changes.back().bytes != start)
       changes.push_back({start, 0});
     changes.back().bytes += bytes;

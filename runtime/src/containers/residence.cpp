@@ -43,7 +43,8 @@ Residence::Residence(std::span<Passed> arguments, std::span<const Usage> usages,
     const bool is_there = device != nullptr ? copies.is_on(*device) : !copies.is_host_stale();
     Usage usage = usages[at];
     if (usage == Usage::attempts) usage = is_there ? Usage::updates : Usage::replaces;
-    held_.push_back({&copies, is_there && device ? copies.hold_on(*device, false) : nullptr, usage});
+    held_.push_back(
+        {&copies, is_there && device ? copies.hold_on(*device, false) : nullptr, usage});
   }
   for (Held& held : held_) {
     if (device != nullptr) {

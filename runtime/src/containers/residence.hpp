@@ -13,9 +13,9 @@ namespace codegraph::detail {
 /// What a call does with an array.
 enum class Usage : std::uint8_t {
   reads,
-  updates,  ///< It may write some, and needs the rest kept.
+  updates,   ///< It may write some, and needs the rest kept.
   replaces,  ///< It writes all, unless it fails to start.
-  attempts  ///< It writes all, or else fails having written any. Either way, nothing need move.
+  attempts   ///< It writes all, or else fails having written any. Either way, nothing need move.
 };
 
 inline bool has_containers(std::span<const Passed> arguments) {

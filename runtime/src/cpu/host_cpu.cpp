@@ -63,6 +63,8 @@ HostCpu examine() {
     cpu.target.vector_bytes = 32;
     cpu.flags.insert(cpu.flags.end(), {"-mavx2", "-mprefer-vector-width=256"});
   }
+  // AMD's are slowed by streams that are a power of two apart.
+  if (__builtin_cpu_is("intel")) cpu.target.memory_streams = 4;
   find_vector_math(cpu.target);
 #endif
   return cpu;

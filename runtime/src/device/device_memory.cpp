@@ -6,7 +6,9 @@ namespace codegraph {
 
 Transfers transfers() { return detail::Device::transfers(); }
 
-MemoryUse memory_use(std::string_view backend) { return detail::open_device(backend)->pool().use(); }
+MemoryUse memory_use(std::string_view backend) {
+  return detail::open_device(backend)->pool().use();
+}
 
 void set_memory_limit(std::string_view backend, std::size_t bytes) {
   const std::shared_ptr<detail::Device> device = detail::open_device(backend);

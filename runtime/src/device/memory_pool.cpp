@@ -12,7 +12,8 @@ namespace {
 std::size_t block_for(std::size_t bytes) {
   constexpr std::size_t least_step = 256;
   constexpr std::size_t greatest_step = std::size_t{2} << 20U;
-  return std::max(bytes, round_up(bytes, std::clamp(std::bit_floor(bytes) / 16, least_step, greatest_step)));
+  return std::max(
+      bytes, round_up(bytes, std::clamp(std::bit_floor(bytes) / 16, least_step, greatest_step)));
 }
 
 }  // namespace

@@ -28,7 +28,8 @@ constexpr std::size_t terms_of_a_long_row = 96;
 
 class CallChecker {
  public:
-  explicit CallChecker(CheckedCall& checked) : checked_(checked), call_(checked.call), form_(checked.form) {}
+  explicit CallChecker(CheckedCall& checked)
+      : checked_(checked), call_(checked.call), form_(checked.form) {}
 
   void check() {
     form_.combining = call_.combining;
@@ -57,7 +58,8 @@ class CallChecker {
 
   template <class... Values>
   [[noreturn]] void refuse(fmt::format_string<Values...> format, Values&&... values) const {
-    throw Error(fmt::format("{}: {}", call_.name, fmt::format(format, std::forward<Values>(values)...)));
+    throw Error(
+        fmt::format("{}: {}", call_.name, fmt::format(format, std::forward<Values>(values)...)));
   }
 
   bool writes_each_point() const { return !checked_.combines() || is_scan(call_.combining); }
@@ -65,7 +67,8 @@ class CallChecker {
     return call_.combining == Combining::rows || call_.combining == Combining::columns;
   }
 
-  void agree(Known& known, std::size_t number, std::string_view unit, const SkeletonArgument& from) const {
+  void agree(Known& known, std::size_t number, std::string_view unit,
+             const SkeletonArgument& from) const {
     if (!known.number) known = {number, from.position};
     if (known.number == number) return;
     refuse("the sizes differ: argument {} is for {}, but argument {} is for {}", known.position,
@@ -117,9 +120,11 @@ class CallChecker {
     const std::int64_t height = 2 * feed.row_radius + 1;
     const std::int64_t width = 2 * feed.column_radius + 1;
     if (height > most_window_elements / width)
-      refuse("the window of argument {} has more than {} elements", input.position, most_window_elements);
+      refuse("the window of argument {} has more than {} elements", input.position,
+             most_window_elements);
     if (input.passed.size > most_indexed - most_window_elements)
-      refuse("argument {} is too long for a window: it must have under 2^31 elements", input.position);
+      refuse("argument {} is too long for a window: it must have under 2^31 elements",
+             input.position);
     feed.size = static_cast<std::size_t>(height * width);
     if (input.shape == ArgumentShape::matrix) {
       form_.is_grid = true;
@@ -131,7 +136,8 @@ class CallChecker {
   void settle_grid() {
     form_.is_grid = form_.is_grid || keeps_an_axis();
     if (!form_.is_grid) {
-      if (!points_.number) refuse("no argument says how many elements there are: pass cg::indices(n)");
+      if (!points_.number)
+        refuse("no argument says how many elements there are: pass cg::indices(n)");
       checked_.columns = points_.number.value_or(0);
       return;
     }
@@ -168,9 +174,11 @@ class CallChecker {
       if (!input.feed.is_open()) continue;
       const std::size_t length = input.feed.how == Feeding::row ? given.columns : given.passed.size;
       if (length >= most_indexed)
-        refuse("argument {} is too long to index: it must have under 2^31 elements", given.position);
+        refuse("argument {} is too long to index: it must have under 2^31 elements",
+               given.position);
       const auto size = static_cast<std::int64_t>(length);
-      input.length = static_cast<std::size_t>(std::find(sizes.begin() + first_length, sizes.end(), size) - sizes.begin());
+      input.length = static_cast<std::size_t>(
+          std::find(sizes.begin() + first_length, sizes.end(), size) - sizes.begin());
       if (input.length == sizes.size()) sizes.push_back(size);
     }
     if (sizes.size() > Amount::size_limit)
@@ -198,11 +206,13 @@ class CallChecker {
       return written.overlaps(addresses_of(other.passed));
     };
     for (const SkeletonArgument& other : call_.outputs.first(number)) {
-      if (meets(other)) refuse("arguments {} and {} are outputs, and overlap", other.position, output.position);
+      if (meets(other))
+        refuse("arguments {} and {} are outputs, and overlap", other.position, output.position);
     }
     const auto refuse_input = [&](const SkeletonArgument& input) {
       refuse(
-          "the output, argument {}, overlaps argument {}, of which each result reads more than its own "
+          "the output, argument {}, overlaps argument {}, of which each result reads more than its "
+          "own "
           "element; write to another array, and swap the two",
           output.position, input.position);
     };
@@ -213,10 +223,11 @@ class CallChecker {
       const SkeletonArgument& input = call_.inputs[at];
       if (!meets(input)) continue;
       if (input.feed.how != Feeding::element || !writes_each_point()) refuse_input(input);
-      if (addresses_of(input.passed).begin != written.begin || input.feed.type != output.feed.type ||
+      if (addresses_of(input.passed).begin != written.begin ||
+          input.feed.type != output.feed.type ||
           input.passed.container != output.passed.container) {
-        refuse("the output, argument {}, overlaps argument {} but is not the same array", output.position,
-               input.position);
+        refuse("the output, argument {}, overlaps argument {} but is not the same array",
+               output.position, input.position);
       }
       form_.inputs[at].updated_as = number;
     }

@@ -15,14 +15,18 @@
 
 namespace codegraph::detail {
 
-void run_farm(const Options& options, std::size_t tasks, const std::function<void(std::size_t)>& run) {
+void run_farm(const Options& options, std::size_t tasks,
+              const std::function<void(std::size_t)>& run) {
   if (options.backend != "auto") check_backend_name(options.backend);
   // A task may spend its time waiting for a device, so a few cores still run several.
   constexpr std::size_t fewest_threads = 8;
   const FarmTask outer = FarmTask::current();
-  const std::size_t cores = outer.cores > 0 ? static_cast<std::size_t>(outer.cores) : available_threads();
+  const std::size_t cores =
+      outer.cores > 0 ? static_cast<std::size_t>(outer.cores) : available_threads();
   const std::size_t threads =
-      options.backend == "serial" ? 1 : std::clamp<std::size_t>(tasks, 1, std::max(cores, fewest_threads));
+      options.backend == "serial"
+          ? 1
+          : std::clamp<std::size_t>(tasks, 1, std::max(cores, fewest_threads));
 
   static std::atomic<std::uint64_t> runs = 0;
   const std::uint64_t number = ++runs;
@@ -32,7 +36,8 @@ void run_farm(const Options& options, std::size_t tasks, const std::function<voi
   std::size_t thrower = tasks;
   const auto work = [&] {
     for (std::size_t task = next++; task < tasks; task = next++) {
-      FarmTask::current() = {number, task, static_cast<int>(std::max<std::size_t>(cores / threads, 1))};
+      FarmTask::current() = {number, task,
+                             static_cast<int>(std::max<std::size_t>(cores / threads, 1))};
       try {
         run(task);
       } catch (...) {

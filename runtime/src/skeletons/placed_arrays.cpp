@@ -30,7 +30,8 @@ struct ArrayUses {
 
 }  // namespace
 
-PlacedArrays::PlacedArrays(const CheckedCall& call, Device* device, bool may_fail) : arrays_(call.call) {
+PlacedArrays::PlacedArrays(const CheckedCall& call, Device* device, bool may_fail)
+    : arrays_(call.call) {
   ArrayUses uses(call, may_fail ? Usage::attempts : Usage::replaces);
   residence_.emplace(uses.passed, uses.usages, device);
   auto next = uses.passed.begin();
@@ -50,8 +51,9 @@ std::shared_ptr<Device> device_of(const CheckedCall& call, bool views_only) {
       if (memory == nullptr || memory->bytes == 0) continue;
       if (first == nullptr) first = &argument;
       if (memory->device == first->passed.memory->device) continue;
-      throw Error(fmt::format("{}: arguments {} and {} are on different devices, or in different contexts",
-                              call.call.name, first->position, argument.position));
+      throw Error(
+          fmt::format("{}: arguments {} and {} are on different devices, or in different contexts",
+                      call.call.name, first->position, argument.position));
     }
   }
   if (first != nullptr) return first->passed.memory->device;

@@ -54,15 +54,18 @@ class SkeletonState {
     report.notes = notes_;
     if (last_.kernels) {
       add_module(report, *last_.executable, 1);
-      for (std::string& summary : report.launch_summaries) put_sizes(summary, last_.executable->module.sizes);
+      for (std::string& summary : report.launch_summaries)
+        put_sizes(summary, last_.executable->module.sizes);
       report.operations = last_.kernels->program().operations;
-      if (const std::optional<std::string>& note = last_.kernels->note()) report.notes.push_back(*note);
+      if (const std::optional<std::string>& note = last_.kernels->note())
+        report.notes.push_back(*note);
       branches_.add_to(report, last_.kernels->program().sites);
     }
     report.stages = 1;
     report.work = report.operations * last_.points;
     report.critical_path = report.operations * std::bit_width(last_.terms);
-    report.parallelism = static_cast<double>(last_.points) / static_cast<double>(std::bit_width(last_.terms));
+    report.parallelism =
+        static_cast<double>(last_.points) / static_cast<double>(std::bit_width(last_.terms));
     report.host_instances = last_.host_points;
     report.launch_seconds = last_.launch_seconds;
     if (!last_.note.empty()) report.notes.emplace_back(last_.note);
@@ -114,8 +117,8 @@ class SkeletonState {
   std::shared_ptr<Backend> choose_backend(const CheckedCall& call) {
     std::shared_ptr<Backend> holder = device_of(call, !is_automatic());
     if (holder && !is_automatic() && holder->name != host_backend_->name) {
-      throw Error(fmt::format("{}: an argument is on {}, but the skeleton is for {}", call.call.name,
-                              holder->name, host_backend_->name));
+      throw Error(fmt::format("{}: an argument is on {}, but the skeleton is for {}",
+                              call.call.name, holder->name, host_backend_->name));
     }
     return holder ? holder : backend_for_the_host();
   }
@@ -153,7 +156,8 @@ class SkeletonState {
   }
 
   /// Returns null once the call is answered, or else the back end to try next.
-  std::shared_ptr<Backend> try_on(const std::shared_ptr<Backend>& backend, const CheckedCall& call) {
+  std::shared_ptr<Backend> try_on(const std::shared_ptr<Backend>& backend,
+                                  const CheckedCall& call) {
     Progress progress{call.call.name, backend, call.points(), call.combines() ? call.terms() : 1};
     const SkeletonArrays given(call.call);
     std::unique_lock lock(mutex_);
@@ -195,14 +199,17 @@ class SkeletonState {
     last_ = std::move(progress);
   }
 
-  TracedFunctions& trace(const Backend& backend, const CheckedCall& call, const SkeletonArrays& arrays) {
+  TracedFunctions& trace(const Backend& backend, const CheckedCall& call,
+                         const SkeletonArrays& arrays) {
     const auto found = std::ranges::find_if(
         functions_, [&](const TracedFunctions& one) { return one.serves(backend.name, call); });
-    return found != functions_.end() ? *found : functions_.emplace_back(options, backend.name, call, arrays);
+    return found != functions_.end() ? *found
+                                     : functions_.emplace_back(options, backend.name, call, arrays);
   }
 
   bool should_move_to_a_gpu(const Progress& progress, const CheckedCall& call) const {
-    if (!is_automatic() || is_gpu_wanting_ || progress.backend->as_device() != nullptr) return false;
+    if (!is_automatic() || is_gpu_wanting_ || progress.backend->as_device() != nullptr)
+      return false;
     double bytes = 0;
     for (const auto list : {call.call.outputs, call.call.inputs}) {
       for (const SkeletonArgument& argument : list)
@@ -213,7 +220,8 @@ class SkeletonState {
   }
 
   /// Finds or builds the kernels of the latest edition.
-  void compile(Progress& progress, const CheckedCall& call, const SkeletonArrays& arrays, bool resumes) {
+  void compile(Progress& progress, const CheckedCall& call, const SkeletonArrays& arrays,
+               bool resumes) {
     const Device* device = progress.backend->as_device();
     Built wanted{progress.functions, progress.functions->edition(), call.form,
                  shape_of(arrays, device != nullptr)};
@@ -225,7 +233,8 @@ class SkeletonState {
       return one.functions == wanted.functions && one.edition != wanted.edition;
     });
     const auto found = std::ranges::find_if(built_, [&](const Built& one) {
-      return one.functions == wanted.functions && one.shape == wanted.shape && one.form == wanted.form;
+      return one.functions == wanted.functions && one.shape == wanted.shape &&
+             one.form == wanted.form;
     });
     const bool is_kept = device == nullptr || !device->is_borrowed();
     progress.edition = wanted.edition;
@@ -270,9 +279,10 @@ class SkeletonState {
     std::vector<Failure> failures = run(progress, call, arrays, {});
     if (!failures.empty()) branches_.add_failures(progress.kernels->program().sites, failures);
     // Running all again would update an element twice.
-    const bool resumes = !call.combines() && std::ranges::any_of(call.form.inputs, [](const auto& input) {
-      return input.updated_as.has_value();
-    });
+    const bool resumes =
+        !call.combines() && std::ranges::any_of(call.form.inputs, [](const auto& input) {
+          return input.updated_as.has_value();
+        });
     while (!failures.empty()) {
       std::unique_lock lock(mutex_);
       TracedFunctions& functions = *progress.functions;
@@ -292,11 +302,12 @@ class SkeletonState {
     return failures;
   }
 
-  std::vector<Failure> run(Progress& progress, const CheckedCall& call, const SkeletonArrays& arrays,
-                           std::span<const Failure> only) const {
+  std::vector<Failure> run(Progress& progress, const CheckedCall& call,
+                           const SkeletonArrays& arrays, std::span<const Failure> only) const {
     std::optional<DraftOutputs> drafts;
     if (uses_drafts(progress, call)) drafts.emplace(arrays);
-    progress.launch_seconds.assign(options.profile ? progress.executable->module.launches.size() : 0, 0);
+    progress.launch_seconds.assign(
+        options.profile ? progress.executable->module.launches.size() : 0, 0);
     std::vector<Failure> failures =
         progress.kernels->run(*progress.executable, call, drafts ? drafts->arrays() : arrays, only,
                               options.profile ? &progress.launch_seconds : nullptr);
@@ -306,8 +317,9 @@ class SkeletonState {
 
   /// It is not held while kernels run.
   mutable std::recursive_mutex mutex_;
-  std::shared_ptr<Backend> host_backend_;  ///< The one named; or for `auto`, that of arrays on the host.
-  std::size_t skipped_ = 0;                ///< Of `automatic_order`.
+  std::shared_ptr<Backend>
+      host_backend_;         ///< The one named; or for `auto`, that of arrays on the host.
+  std::size_t skipped_ = 0;  ///< Of `automatic_order`.
   bool is_gpu_wanting_ = false;
   std::vector<std::string> notes_;
   std::list<TracedFunctions> functions_;

@@ -23,7 +23,8 @@ SkeletonKernels::SkeletonKernels(SkeletonProgram built, std::shared_ptr<Backend>
 
 std::shared_ptr<const Executable> SkeletonKernels::at(const std::vector<std::int64_t>& sizes) {
   constexpr std::size_t most_kept = 8;
-  const auto found = std::ranges::find(sized_, sizes, [](const auto& one) -> auto& { return one.first; });
+  const auto found =
+      std::ranges::find(sized_, sizes, [](const auto& one) -> auto& { return one.first; });
   if (found != sized_.end()) {
     sized_.splice(sized_.begin(), sized_, found);
     return found->second;
@@ -39,14 +40,16 @@ std::shared_ptr<const Executable> SkeletonKernels::at(const std::vector<std::int
 }
 
 std::vector<Failure> SkeletonKernels::run(const Executable& executable, const CheckedCall& call,
-                                          const SkeletonArrays& arrays, std::span<const Failure> only,
+                                          const SkeletonArrays& arrays,
+                                          std::span<const Failure> only,
                                           std::vector<double>* launch_seconds) const {
   using List = SkeletonSource::List;
   boost::container::small_vector<Passed, 8> arguments;
   for (const auto [list, number] : sources_) {
     const Type type = program().arguments[arguments.size()].type;
     if (list == List::fills || list == List::initial) {
-      const Bits scalar = list == List::fills ? call.call.inputs[number].fill : call.call.initial[number];
+      const Bits scalar =
+          list == List::fills ? call.call.inputs[number].fill : call.call.initial[number];
       arguments.push_back({.size = 1, .scalar = scalar, .type = type, .is_scalar = true});
     } else if (list == List::inputs) {
       arguments.push_back(arrays.inputs[number]);
@@ -69,9 +72,11 @@ CallShape shape_of(const SkeletonArrays& arrays, bool on_device) {
     for (const Passed& array : *list) {
       bytes += array.size * size_of(array.type);
       if (array.memory != nullptr && array.memory->device->has_addresses())
-        shape.aligned = shape.aligned && reinterpret_cast<std::uintptr_t>(array.memory->handle) % alignment == 0;
+        shape.aligned = shape.aligned &&
+                        reinterpret_cast<std::uintptr_t>(array.memory->handle) % alignment == 0;
       if (list == &arrays.outputs && array.size > 1)
-        is_host_aligned = is_host_aligned && reinterpret_cast<std::uintptr_t>(array.data) % alignment == 0;
+        is_host_aligned =
+            is_host_aligned && reinterpret_cast<std::uintptr_t>(array.data) % alignment == 0;
     }
   }
   if (!on_device) {

@@ -34,7 +34,9 @@ std::optional<std::size_t> on_grid(std::int64_t wanted, std::size_t size, Border
 }  // namespace
 
 SkeletonArrays::SkeletonArrays(const SkeletonCall& call)
-    : outputs(passed_of(call.outputs)), inputs(passed_of(call.inputs)), extras(passed_of(call.extras)) {}
+    : outputs(passed_of(call.outputs)),
+      inputs(passed_of(call.inputs)),
+      extras(passed_of(call.extras)) {}
 
 Bits ElementReader::operator()(std::size_t element) {
   constexpr std::size_t single_reads = 64;
@@ -85,16 +87,20 @@ void Stand::open(std::size_t argument, std::function<Bits(std::size_t)> read) {
 }
 
 PointStand::PointStand(const CheckedCall& call, std::span<const Passed> inputs)
-    : Stand(call.input_feeds(), call.form.outputs), call_(call), readers_(inputs.begin(), inputs.end()) {
+    : Stand(call.input_feeds(), call.form.outputs),
+      call_(call),
+      readers_(inputs.begin(), inputs.end()) {
   std::size_t number = 0;
   for (std::size_t at = 0; at < inputs.size(); ++at, ++number) {
     numbers_.push_back(number);
     const SkeletonForm::Input& input = call.form.inputs[at];
-    if (input.feed.how == Feeding::scalar || input.feed.how == Feeding::param) set_all(number, inputs[at]);
+    if (input.feed.how == Feeding::scalar || input.feed.how == Feeding::param)
+      set_all(number, inputs[at]);
     if (!input.feed.is_open()) continue;
     const std::int64_t length = call.sizes[input.length];
     const std::size_t step = input.feed.how == Feeding::row ? static_cast<std::size_t>(length) : 0;
-    open(number, [this, at, step](std::size_t element) { return readers_[at](point_ * step + element); });
+    open(number,
+         [this, at, step](std::size_t element) { return readers_[at](point_ * step + element); });
     set(++number, 0, to_bits(static_cast<std::int32_t>(length - 1)));
   }
 }
@@ -105,8 +111,10 @@ void PointStand::go_to(std::size_t point) {
     const Feed& feed = call_.form.inputs[at].feed;
     std::optional<std::size_t> place;
     if (feed.how == Feeding::element || feed.how == Feeding::element_index) place = point;
-    if (feed.how == Feeding::per_row || feed.how == Feeding::row_index) place = point / call_.columns;
-    if (feed.how == Feeding::per_column || feed.how == Feeding::column_index) place = point % call_.columns;
+    if (feed.how == Feeding::per_row || feed.how == Feeding::row_index)
+      place = point / call_.columns;
+    if (feed.how == Feeding::per_column || feed.how == Feeding::column_index)
+      place = point % call_.columns;
     if (place) set(numbers_[at], 0, feed.is_index() ? *place : readers_[at](*place));
     if (feed.how == Feeding::window) load_window(at);
   }
@@ -129,7 +137,8 @@ void PointStand::load_window(std::size_t input) {
 
 PairStand::PairStand(const CheckedCall& call, std::span<const Passed> extras)
     : Stand(operand_feeds(call.form), call.form.outputs) {
-  for (std::size_t at = 0; at < extras.size(); ++at) set_all(2 * call.form.outputs.size() + at, extras[at]);
+  for (std::size_t at = 0; at < extras.size(); ++at)
+    set_all(2 * call.form.outputs.size() + at, extras[at]);
 }
 
 void PairStand::take(std::span<const Bits> left, std::span<const Bits> right) {

@@ -60,7 +60,9 @@ class PointRunner {
  public:
   PointRunner(const ErasedBody& body, const CheckedCall& call, std::span<const Passed> inputs,
               std::span<const Passed> outputs)
-      : stand_(call, inputs), runner_(body, stand_.arguments(), stand_.arrays()), outputs_(outputs) {}
+      : stand_(call, inputs),
+        runner_(body, stand_.arguments(), stand_.arrays()),
+        outputs_(outputs) {}
 
   std::optional<Cause> run(std::size_t point) {
     stand_.go_to(point);
@@ -116,8 +118,9 @@ class TracedFunctions::HostFold {
       pair_.take(left, right);
       return functions_.combine_->run(pair_, 0, true);
     };
-    fold_row(kind, count, first == 0 ? initial_term() : std::nullopt, combine,
-             [&](std::size_t at) { return term(fold, first + at); }, put);
+    fold_row(
+        kind, count, first == 0 ? initial_term() : std::nullopt, combine,
+        [&](std::size_t at) { return term(fold, first + at); }, put);
   }
 
   /// Terms that are numbered row by row, only to learn from. A run of the whole call will throw
@@ -172,7 +175,8 @@ TracedFunctions::TracedFunctions(const Options& options, const std::string& back
     std::vector<Failure> sample;
     const std::size_t count = std::min(call.points(), sampled_runs * sampled_run);
     for (std::size_t at = 1; at < count; ++at)
-      sample.push_back({at / sampled_run * (call.points() / count) * sampled_run + at % sampled_run, 0});
+      sample.push_back(
+          {at / sampled_run * (call.points() / count) * sampled_run + at % sampled_run, 0});
     map_->explore(stand, sample);
   }
   map_->adopt_samples();
@@ -247,7 +251,8 @@ void TracedFunctions::fold_on_host(const CheckedCall& call, const SkeletonArrays
   const Mirrored inputs(arrays.inputs, Role::in);
   std::vector<std::vector<std::byte>> results;
   results.reserve(arrays.outputs.size());
-  for (const Passed& output : arrays.outputs) results.emplace_back(output.size * size_of(output.type));
+  for (const Passed& output : arrays.outputs)
+    results.emplace_back(output.size * size_of(output.type));
 
   HostFold host(*this, call, inputs.passed(), arrays.extras);
   for (std::size_t fold = 0; fold < call.folds(); ++fold) {

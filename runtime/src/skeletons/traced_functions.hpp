@@ -26,8 +26,8 @@ class TracedFunctions {
   std::size_t edition() const { return edition_; }
 
   /// Traces where a kernel failed. Returns whether there is then a new edition.
-  bool learn(const CheckedCall& call, const SkeletonArrays& arrays, std::span<const Failure> failures,
-             std::span<const GuardSite> sites);
+  bool learn(const CheckedCall& call, const SkeletonArrays& arrays,
+             std::span<const Failure> failures, std::span<const GuardSite> sites);
 
   /// Runs a map's function at these points, on the host. The arrays must not be containers.
   void finish_points(const CheckedCall& call, const SkeletonArrays& arrays,

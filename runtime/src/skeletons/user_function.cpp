@@ -17,7 +17,8 @@ thread_local const std::string* traced_backend = nullptr;
 /// Says which back end this thread's function is for, while it lives.
 class BackendScope {
  public:
-  explicit BackendScope(const std::string& backend) : outer_(std::exchange(traced_backend, &backend)) {}
+  explicit BackendScope(const std::string& backend)
+      : outer_(std::exchange(traced_backend, &backend)) {}
   ~BackendScope() { traced_backend = outer_; }
   BackendScope(const BackendScope&) = delete;
   BackendScope& operator=(const BackendScope&) = delete;
@@ -37,15 +38,17 @@ bool is_tracing_for(std::string_view backend) {
 
 void refuse_offset(const Feed& window, std::int64_t down, std::int64_t across) {
   if (window.row_radius == 0 && down == 0)
-    throw Error(fmt::format("a window of radius {} is read at offset {}", window.column_radius, across));
-  throw Error(fmt::format("a window of radii {} and {} is read at offsets {} and {}", window.row_radius,
-                          window.column_radius, down, across));
+    throw Error(
+        fmt::format("a window of radius {} is read at offset {}", window.column_radius, across));
+  throw Error(fmt::format("a window of radii {} and {} is read at offsets {} and {}",
+                          window.row_radius, window.column_radius, down, across));
 }
 
 void check_nested(std::int32_t last, std::int32_t other_last, bool has_initial) {
   if (last != other_last) {
-    throw Error(fmt::format("the sizes differ: a nested reduction is given arrays of {} and {} elements",
-                            last + 1, other_last + 1));
+    throw Error(
+        fmt::format("the sizes differ: a nested reduction is given arrays of {} and {} elements",
+                    last + 1, other_last + 1));
   }
   if (last < 0 && !has_initial)
     throw Error("a nested reduction has nothing to reduce, and no initial value");
@@ -53,7 +56,8 @@ void check_nested(std::int32_t last, std::int32_t other_last, bool has_initial) 
 
 UserFunction::UserFunction(const Options& options, std::string backend, ErasedBody body,
                            const Stand& stand, std::size_t point)
-    : body_([name = std::move(backend), inner = std::move(body)](std::span<const std::span<Traced>> values) {
+    : body_([name = std::move(backend),
+             inner = std::move(body)](std::span<const std::span<Traced>> values) {
         const BackendScope scope(name);
         inner(values);
       }),
@@ -72,7 +76,8 @@ std::vector<Bits> UserFunction::run(const Stand& stand, std::size_t point, bool 
   if (evaluate(explorer_.graph().data(), stand.arrays(), point)) return stand.results();
   if (explores && is_learning() && ++traces_ <= most_traces)
     explorer_.explore(stand.arrays(), std::array{Failure{point, 0}});
-  if (const std::optional<Cause> fault = HostRunner(body_, stand.arguments(), stand.arrays()).run(point))
+  if (const std::optional<Cause> fault =
+          HostRunner(body_, stand.arguments(), stand.arrays()).run(point))
     throw make_guard_error(std::array{GuardSite{*fault}}, std::array{Failure{point, 0}}, 0);
   return stand.results();
 }
@@ -89,8 +94,8 @@ void UserFunction::adopt_samples() {
 
 bool UserFunction::adopt(std::size_t failures, double failing) {
   traces_ = 0;
-  return is_learning() &&
-         recompilations_.merge(failures, failing, [&](const Graph& graph) { return accept(graph); });
+  return is_learning() && recompilations_.merge(failures, failing,
+                                                [&](const Graph& graph) { return accept(graph); });
 }
 
 bool UserFunction::accept(const Graph& graph) {

@@ -28,7 +28,8 @@ class UserFunction {
   /// Takes in the paths that were found before its first compilation.
   void adopt_samples();
 
-  /// Takes in those found since, if that is worth compiling again. `failures` is this share of a call.
+  /// Takes in those found since, if that is worth compiling again. `failures` is this share of a
+  /// call.
   bool adopt(std::size_t failures, double failing);
 
   void add_to(Report& report, std::string_view who) const;

@@ -43,8 +43,9 @@ __global__ void axpy_by_fours(const float4* __restrict__ a, const float4* __rest
 
 /// Each thread has `Rows` outputs of a column, so that they share what it reads of the tile.
 template <int Width, int Height, int Rows>
-__global__ __launch_bounds__(Width * Height) void filter_by_tiles(const float* __restrict__ in,
-                                                                 float* __restrict__ out, int side) {
+__global__ __launch_bounds__(Width* Height) void filter_by_tiles(const float* __restrict__ in,
+                                                                 float* __restrict__ out,
+                                                                 int side) {
   __shared__ float tile[Height * Rows + 4][Width + 4];
   const int left = blockIdx.x * Width;
   const int top = blockIdx.y * Height * Rows;
@@ -64,7 +65,8 @@ __global__ __launch_bounds__(Width * Height) void filter_by_tiles(const float* _
 #pragma unroll
     for (int y = -2; y <= 2; ++y) {
 #pragma unroll
-      for (int x = -2; x <= 2; ++x) sum += filter_weight(y, x) * tile[row + y + 2][threadIdx.x + x + 2];
+      for (int x = -2; x <= 2; ++x)
+        sum += filter_weight(y, x) * tile[row + y + 2][threadIdx.x + x + 2];
     }
     out[(top + row) * side + left + threadIdx.x] = sum;
   }
@@ -88,7 +90,8 @@ struct Slopes {
   double errors[6];
 };
 
-__global__ void find_slopes(const double2* __restrict__ x, double2* __restrict__ slopes, int cells) {
+__global__ void find_slopes(const double2* __restrict__ x, double2* __restrict__ slopes,
+                            int cells) {
   const int at = blockIdx.x * cells_of_a_block + threadIdx.x;
   const double2 own = x[at];
   const double2 left = x[at == 0 ? cells - 1 : at - 1];
@@ -98,7 +101,8 @@ __global__ void find_slopes(const double2* __restrict__ x, double2* __restrict__
 }
 
 template <int Count>
-__global__ void find_stage(const double2* __restrict__ x, Slopes k, double dt, double2* __restrict__ next) {
+__global__ void find_stage(const double2* __restrict__ x, Slopes k, double dt,
+                           double2* __restrict__ next) {
   const int at = blockIdx.x * cells_of_a_block + threadIdx.x;
   double2 sum = {};
 #pragma unroll
@@ -118,14 +122,17 @@ __device__ void take_largest(double own, double* largest) {
   if (threadIdx.x == 0) atomicMax(reinterpret_cast<long long*>(largest), __double_as_longlong(own));
 }
 
-__global__ void find_pace(const double2* __restrict__ x, const double2* __restrict__ slopes, double* largest) {
+__global__ void find_pace(const double2* __restrict__ x, const double2* __restrict__ slopes,
+                          double* largest) {
   const int at = blockIdx.x * cells_of_a_block + threadIdx.x;
-  take_largest(fmax(fabs(slopes[at].x) / (1 + fabs(x[at].x)), fabs(slopes[at].y) / (1 + fabs(x[at].y))), largest);
+  take_largest(
+      fmax(fabs(slopes[at].x) / (1 + fabs(x[at].x)), fabs(slopes[at].y) / (1 + fabs(x[at].y))),
+      largest);
 }
 
 /// The errors are reduced as they are found, and never stored.
-__global__ void finish_step(const double2* __restrict__ x, Slopes k, double dt, double2* __restrict__ next,
-                            double* largest) {
+__global__ void finish_step(const double2* __restrict__ x, Slopes k, double dt,
+                            double2* __restrict__ next, double* largest) {
   const int at = blockIdx.x * cells_of_a_block + threadIdx.x;
   const double2 own = x[at];
   const double2 first = k.of[0][at];
@@ -140,7 +147,8 @@ __global__ void finish_step(const double2* __restrict__ x, Slopes k, double dt, 
   }
   next[at] = {own.x + dt * sum.x, own.y + dt * sum.y};
   const auto scaled = [&](double of_error, double of_x, double of_slope) {
-    return fabs(dt * of_error) / (ode::tolerance + ode::tolerance * (fabs(of_x) + dt * fabs(of_slope)));
+    return fabs(dt * of_error) /
+           (ode::tolerance + ode::tolerance * (fabs(of_x) + dt * fabs(of_slope)));
   };
   take_largest(fmax(scaled(error.x, own.x, first.x), scaled(error.y, own.y, first.y)), largest);
 }
@@ -161,7 +169,8 @@ SkeletonRivals cub_algorithms(std::size_t size) {
   SkeletonRivals rivals;
   rivals.axpy = {[=](const float* a, const float* b, float* c) {
     axpy_by_fours<<<count / 4 / 256, 256>>>(reinterpret_cast<const float4*>(a),
-                                            reinterpret_cast<const float4*>(b), reinterpret_cast<float4*>(c));
+                                            reinterpret_cast<const float4*>(b),
+                                            reinterpret_cast<float4*>(c));
     check(cudaGetLastError());
   }};
 #if CUB_VERSION >= 200800
@@ -203,7 +212,8 @@ std::function<ode::Steps(double*, double)> cuda_ode_solver(int size) {
       return result;
     };
     const auto attempt = [&](double dt) {
-      const std::array stages{find_stage<1>, find_stage<2>, find_stage<3>, find_stage<4>, find_stage<5>};
+      const std::array stages{find_stage<1>, find_stage<2>, find_stage<3>, find_stage<4>,
+                              find_stage<5>};
       find_slopes<<<blocks, cells_of_a_block>>>(x, k.of[0], cells);
       for (int stage = 0; stage < 5; ++stage) {
         std::copy_n(ode::stage_weights[stage], 5, k.weights);
@@ -214,11 +224,14 @@ std::function<ode::Steps(double*, double)> cuda_ode_solver(int size) {
         k.weights[one] = ode::fifth_order[one];
         k.errors[one] = ode::fifth_order[one] - ode::fourth_order[one];
       }
-      return reduced([&] { finish_step<<<blocks, cells_of_a_block>>>(x, k, dt, next, largest.get()); });
+      return reduced(
+          [&] { finish_step<<<blocks, cells_of_a_block>>>(x, k, dt, next, largest.get()); });
     };
     find_slopes<<<blocks, cells_of_a_block>>>(x, k.of[0], cells);
-    const double pace = reduced([&] { find_pace<<<blocks, cells_of_a_block>>>(x, k.of[0], largest.get()); });
-    const ode::Steps steps = ode::control_steps(end, 0.1 / pace, attempt, [&] { std::swap(x, next); });
+    const double pace =
+        reduced([&] { find_pace<<<blocks, cells_of_a_block>>>(x, k.of[0], largest.get()); });
+    const ode::Steps steps =
+        ode::control_steps(end, 0.1 / pace, attempt, [&] { std::swap(x, next); });
     check(cudaMemcpyAsync(state, x, cells * sizeof(double2), cudaMemcpyDeviceToDevice));
     return steps;
   };

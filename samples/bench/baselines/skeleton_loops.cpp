@@ -15,7 +15,8 @@ float sum_of(const float* a, std::size_t size) {
   return total;
 }
 
-void scan_in_vectors(const float* __restrict a, float* __restrict c, std::size_t size, float total) {
+void scan_in_vectors(const float* __restrict a, float* __restrict c, std::size_t size,
+                     float total) {
 #pragma omp simd reduction(inscan, + : total)
   for (std::size_t i = 0; i < size; ++i) {
     total += a[i];
@@ -75,7 +76,10 @@ SkeletonRivals openmp_loops(std::size_t size) {
     for (std::size_t i = 0; i < size; ++i) total += a[i] * b[i];
     *c = total;
   };
-  return {{axpy}, {sum}, {dot}, {scan_in_two_passes(size, scan_in_vectors), scan_in_two_passes(size, scan_in_turn)}};
+  return {{axpy},
+          {sum},
+          {dot},
+          {scan_in_two_passes(size, scan_in_vectors), scan_in_two_passes(size, scan_in_turn)}};
 }
 
 Rivals openmp_filter(int side) {
@@ -83,10 +87,12 @@ Rivals openmp_filter(int side) {
 #pragma omp parallel for schedule(static)
     for (int row = 0; row < side; ++row) {
       std::array<const float*, 5> rows{};
-      for (int y = -2; y <= 2; ++y) rows[y + 2] = a + std::ptrdiff_t{std::clamp(row + y, 0, side - 1)} * side;
+      for (int y = -2; y <= 2; ++y)
+        rows[y + 2] = a + std::ptrdiff_t{std::clamp(row + y, 0, side - 1)} * side;
       float* const out = c + std::ptrdiff_t{row} * side;
 #pragma omp simd
-      for (int at = 2; at < side - 2; ++at) out[at] = filter_at(rows, [at](int x) { return at + x; });
+      for (int at = 2; at < side - 2; ++at)
+        out[at] = filter_at(rows, [at](int x) { return at + x; });
       for (const int at : {0, 1, side - 2, side - 1})
         out[at] = filter_at(rows, [=](int x) { return std::clamp(at + x, 0, side - 1); });
     }

@@ -25,7 +25,8 @@ struct Target {
   // Of a CPU:
   bool openmp = false;
   int vector_bytes = 16;
-  int cache_bytes = 512 * 1024;                    ///< That a core has to itself.
+  int cache_bytes = 512 * 1024;  ///< That a core has to itself.
+  int memory_streams = 1;        ///< How many places in memory a core reads fastest at once.
   std::set<std::string, std::less<>> vector_math;  ///< The symbols that its libmvec has.
 
   // Of a GPU:

@@ -182,7 +182,8 @@ void verify(const GraphData& graph, const std::function<std::string(std::size_t)
 /// The same, but arrays may be open.
 void verify_traced(const GraphData& graph);
 
-/// The same as the first, while the nodes are still being set. `more` returns how many are, until all are.
+/// The same as the first, while the nodes are still being set. `more` returns how many are, until
+/// all are.
 void verify_as_set(const GraphData& graph, const std::function<std::size_t()>& more);
 
 }  // namespace codegraph::detail

@@ -144,7 +144,8 @@ struct Kernel {
   /// and the axes, and so cut a triangle, say, from the box.
   std::vector<Index> conditions;
 
-  /// If set, each thread is an instance of its own, with this number. Its guards precede its stores.
+  /// If set, each thread is an instance of its own, with this number. Its guards precede its
+  /// stores.
   std::optional<Index> instance;
 
   std::vector<CounterId> axes;          ///< Outermost first.

@@ -21,7 +21,7 @@ enum class Storage : std::uint8_t {
   table,      ///< Indices or constants, the same in every call.
   temporary,  ///< Written by some stages of a call, and read by later ones.
   integers,  ///< No memory: each element is its own index. It makes a value of a counter or a size.
-  operands  ///< No memory either: see `Fold`.
+  operands   ///< No memory either: see `Fold`.
 };
 
 /// An array. Its role says whether it is read or written, and whether instances share it.

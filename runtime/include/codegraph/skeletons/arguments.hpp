@@ -149,8 +149,8 @@ auto if_bare(const F& fed) {
 
 }  // namespace detail
 
-/// These give the function an `Integer<std::int64_t>`: the point's place among all, its row, and its
-/// column.
+/// These give the function an `Integer<std::int64_t>`: the point's place among all, its row, and
+/// its column.
 inline constexpr auto element_index = detail::feed_index<detail::Feeding::element_index>();
 inline constexpr auto row_index = detail::feed_index<detail::Feeding::row_index>();
 inline constexpr auto column_index = detail::feed_index<detail::Feeding::column_index>();

@@ -56,8 +56,8 @@ class Composed {
   }
 
   template <class... T>
-  using PassedOn =
-      decltype(pass_on<sizeof...(T)>(std::declval<const First&>(), std::declval<std::tuple<T...>>()));
+  using PassedOn = decltype(pass_on<sizeof...(T)>(std::declval<const First&>(),
+                                                  std::declval<std::tuple<T...>>()));
 
  public:
   Composed(First first, Second second) : first_(std::move(first)), second_(std::move(second)) {}

@@ -55,19 +55,21 @@ auto fold_nested(const F& map, const Combine& combine, const std::tuple<Argument
     return std::apply(map, elements);
   };
   using Starts = std::tuple<decltype(plain_term(start.value))..., void>;
-  using Total = decltype(widest_term<decltype(mapped(0)), Combine, std::tuple_element_t<0, Starts>>());
+  using Total =
+      decltype(widest_term<decltype(mapped(0)), Combine, std::tuple_element_t<0, Starts>>());
   Total total{};
   if constexpr (has_initial) {
     total = state_as<Total>(start.value...);
   } else {
     total = state_as<Total>(mapped(0));
   }
-  total = std::get<1>(while_loop([&](Int index, const Total&) { return index <= last; },
-                                 [&](Int index, Total so_far) {
-                                   auto next = state_as<Total>(mapped(index));
-                                   return std::tuple(index + 1, state_as<Total>(combine(so_far, next)));
-                                 },
-                                 Int(has_initial ? 0 : 1), total));
+  total =
+      std::get<1>(while_loop([&](Int index, const Total&) { return index <= last; },
+                             [&](Int index, Total so_far) {
+                               auto next = state_as<Total>(mapped(index));
+                               return std::tuple(index + 1, state_as<Total>(combine(so_far, next)));
+                             },
+                             Int(has_initial ? 0 : 1), total));
   // A kernel that is given arrays of different sizes then leaves the point to the host, to throw.
   for_members(total, [&]<class Member>(Member& member) {
     member = Inside::wrap<PlainOf<Member>>(

@@ -18,7 +18,8 @@ auto plain_term(const T& term) {
   } else if constexpr (requires { term.first; }) {
     return std::pair(plain_term(term.first), plain_term(term.second));
   } else {
-    return std::apply([](const auto&... each) { return std::make_tuple(plain_term(each)...); }, term);
+    return std::apply([](const auto&... each) { return std::make_tuple(plain_term(each)...); },
+                      term);
   }
 }
 
@@ -74,7 +75,8 @@ struct Unchanged {
   }
 };
 
-/// The type that holds a map's results, an initial value if there is one, and what those combine to.
+/// The type that holds a map's results, an initial value if there is one, and what those combine
+/// to.
 template <class Mapped, class Combine, class Start, class... Extras>
 auto widest_term() {
   const auto with_start = [] {

@@ -29,11 +29,13 @@ struct FedList<std::tuple<F...>> {
     static_cast<void>(((F::how == Feeding::element && ++count > 0) && ...));
     return count;
   }();
-  static constexpr std::size_t count_of([[maybe_unused]] Feeding how) { return (0 + ... + (F::how == how ? 1 : 0)); }
+  static constexpr std::size_t count_of([[maybe_unused]] Feeding how) {
+    return (0 + ... + (F::how == how ? 1 : 0));
+  }
 
   static std::array<SkeletonArgument, sizeof...(F)> erase(const std::tuple<F...>& all) {
-    return std::apply([](const F&... fed) { return std::array<SkeletonArgument, sizeof...(F)>{fed...}; },
-                      all);
+    return std::apply(
+        [](const F&... fed) { return std::array<SkeletonArgument, sizeof...(F)>{fed...}; }, all);
   }
   static Feeds feeds_of(const std::tuple<F...>& all) {
     return std::apply([](const F&... fed) { return Feeds{fed.feed...}; }, all);
@@ -92,16 +94,18 @@ class TypedSkeleton : public Skeleton {
   static auto refeed(const std::tuple<F...>& inputs) {
     return [&]<std::size_t... at>(std::index_sequence<at...>) {
       constexpr std::size_t count = FedList<std::tuple<F...>>::count_of(Feeding::element);
-      return std::tuple(if_bare<bare(FedList<decltype(slice<0, at>(inputs))>::count_of(Feeding::element), count)>(
-          std::get<at>(inputs))...);
+      return std::tuple(
+          if_bare<bare(FedList<decltype(slice<0, at>(inputs))>::count_of(Feeding::element), count)>(
+              std::get<at>(inputs))...);
     }(std::index_sequence_for<F...>());
   }
 
   /// The outputs come first among the arguments, and say what types the terms have.
-  template <std::size_t outputs, class F, class Combine, class Arguments, class Extras = std::tuple<>,
-            class Start = std::tuple<>>
+  template <std::size_t outputs, class F, class Combine, class Arguments,
+            class Extras = std::tuple<>, class Start = std::tuple<>>
   void run_into(std::string_view name, Combining combining, const F& map, const Combine& combine,
-                const Arguments& arguments, const Extras& extras = {}, const Start& start = {}) const {
+                const Arguments& arguments, const Extras& extras = {},
+                const Start& start = {}) const {
     static_assert(outputs > 0,
                   "a call takes an array for each of the function's results, and then one argument "
                   "for each of its parameters, which must be generic or traced");
@@ -109,8 +113,8 @@ class TypedSkeleton : public Skeleton {
     const auto inputs = slice_from<outputs>(arguments);
     using Outputs = FedList<std::remove_const_t<decltype(written)>>;
     using Mapped = ResultOf<F, typename FedList<std::remove_const_t<decltype(inputs)>>::Views>;
-    run_with<decltype(Outputs::template term<Mapped>())>(name, combining, map, combine,
-                                                         Outputs::erase(written), inputs, extras, start);
+    run_with<decltype(Outputs::template term<Mapped>())>(
+        name, combining, map, combine, Outputs::erase(written), inputs, extras, start);
   }
 
   /// Returns the total of all the terms.
@@ -147,8 +151,8 @@ class TypedSkeleton : public Skeleton {
  private:
   template <class Total, class F, class Combine, class Inputs, class Extras, class Start>
   void run_with(std::string_view name, Combining combining, const F& map, const Combine& combine,
-                std::span<const SkeletonArgument> outputs, const Inputs& inputs, const Extras& extras,
-                const Start& start) const {
+                std::span<const SkeletonArgument> outputs, const Inputs& inputs,
+                const Extras& extras, const Start& start) const {
     std::array<Bits, std::tuple_size_v<Start> * members_of<Total>> initial{};
     if constexpr (std::tuple_size_v<Start> > 0) {
       auto plain = state_as<decltype(plain_term(Total()))>(std::get<0>(start).value);
@@ -170,7 +174,8 @@ class TypedSkeleton : public Skeleton {
 
   template <class Total, class F, class Inputs>
   static ErasedBody erase_map(const F& map, const Inputs& inputs) {
-    return [map, feeds = FedList<Inputs>::feeds_of(inputs)](std::span<const std::span<Traced>> values) {
+    return [map,
+            feeds = FedList<Inputs>::feeds_of(inputs)](std::span<const std::span<Traced>> values) {
       BodyCursor cursor{values, feeds};
       auto views = FedList<Inputs>::view(cursor);
       give_term(cursor, state_as<Total>(std::apply(map, views)));
@@ -182,13 +187,15 @@ class TypedSkeleton : public Skeleton {
     if constexpr (std::same_as<Combine, NoCombining>) {
       return {};
     } else {
-      return [combine, feeds = FedList<Extras>::feeds_of(extras)](std::span<const std::span<Traced>> values) {
+      return [combine, feeds = FedList<Extras>::feeds_of(extras)](
+                 std::span<const std::span<Traced>> values) {
         BodyCursor cursor{values, feeds};
         auto left = take_term<Total>(cursor);
         auto right = take_term<Total>(cursor);
         auto views = FedList<Extras>::view(cursor);
-        give_term(cursor, state_as<Total>(std::apply(
-                              [&](auto&... each) { return combine(left, right, each...); }, views)));
+        give_term(cursor,
+                  state_as<Total>(std::apply(
+                      [&](auto&... each) { return combine(left, right, each...); }, views)));
       };
     }
   }
