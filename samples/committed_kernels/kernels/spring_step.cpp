@@ -637,6 +637,7 @@ struct Team {
   void (*after_stage)(void*);
   void* context;
   int rank = 0, size = 1;
+  int* arrivals = nullptr;
   int helpers = 0;  // In the last stage. The first thread runs a light one alone, and waits for none.
 
   template <class... Kernels, class Arguments>
@@ -653,6 +654,8 @@ struct Team {
   static void wait() {
 #pragma omp barrier
   }
+  // Each thread may ask once in a call. The last sees what the others have written.
+  bool is_last_to_arrive() const { return __atomic_add_fetch(arrivals, 1, __ATOMIC_ACQ_REL) == size; }
   template <class Kernel>
   void share(const Kernel& kernel) {
     if constexpr (Kernel::is_tiled) run_tiles(kernel, rank, helpers, scratch);
@@ -690,13 +693,14 @@ void in_team(int workers, char* scratch, u64 scratch_bytes, void (*after_stage)(
   }
   fenv_t callers;
   fegetenv(&callers);
+  int arrivals = 0;
 #pragma omp parallel num_threads(workers)
   {
     fenv_t own;
     fegetenv(&own);
     fesetenv(&callers);
     const int rank = omp_get_thread_num();
-    Team team{scratch + rank * scratch_bytes, after_stage, context, rank, omp_get_num_threads()};
+    Team team{scratch + rank * scratch_bytes, after_stage, context, rank, omp_get_num_threads(), &arrivals};
     steps(team);
     fesetenv(&own);
   }
@@ -706,7 +710,10 @@ struct Team {
   char* scratch;
   void (*after_stage)(void*);
   void* context;
+  static constexpr int rank = 0, size = 1;
 
+  static void wait() {}
+  static bool is_last_to_arrive() { return true; }
   template <class... Kernels, class Arguments>
   void run(const Arguments& arguments) {
     (run_all(Kernels{arguments}), ...);
