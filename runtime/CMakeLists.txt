@@ -6,7 +6,7 @@ codegraph_add_module(runtime
   src/check_call.cpp
   src/containers/container.cpp
   src/containers/device_copies.cpp
-  src/containers/lent_pages.cpp
+  src/containers/snapshot.cpp
   src/containers/residence.cpp
   src/containers/task_claims.cpp
   src/cpu/cpu_backend.cpp

@@ -113,6 +113,19 @@ foreach(backend openmp cuda)
 endforeach()
 add_run(huge_skeletons.cuda skeletons --backend=cuda --test-suite=huge)
 
+set(mistake 0)
+foreach(message "" "integers of 32 or 64 bits" "may not be of bool" "need an array of reals"
+        "pass an odd one as cg::per_row")
+  add_test(NAME skeletons.mistake${mistake} COMMAND_EXPAND_LISTS
+    COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -Wall -Wextra -Werror -DMISTAKE=${mistake}
+      "-I$<JOIN:$<TARGET_PROPERTY:codegraph::codegraph,INTERFACE_INCLUDE_DIRECTORIES>,;-I>"
+      ${CMAKE_CURRENT_SOURCE_DIR}/skeletons/mistakes.cpp)
+  if(message)
+    set_tests_properties(skeletons.mistake${mistake} PROPERTIES PASS_REGULAR_EXPRESSION "${message}")
+  endif()
+  math(EXPR mistake "${mistake} + 1")
+endforeach()
+
 foreach(suite tracer graph runtime conformance properties emitted files skeletons)
   codegraph_join_sources(test_${suite})
 endforeach()

@@ -99,13 +99,15 @@ class StencilFrame : public GpuFrame {
   /// A row of threads asks for as much as it moves on by, a line at a time.
   void print_prefetch(Access load) {
     constexpr std::int64_t beyond_the_cache = std::int64_t{32} << 20U;
+    // With more, what is in flight already fills the cache.
+    constexpr std::int64_t most_bytes_of_a_thread = 32;
     const Amount& length = context().program.buffers[load.buffer].length();
     const std::int64_t bytes = element_bytes(context(), load);
     const std::int64_t line = line_bytes / bytes;
     const std::int64_t step = stride_along(context(), load, outer_axes().back()).elements.typical();
     const std::int64_t share = step / schedule().axes.back().extent.typical_count();
     if (words().prefetch.empty() || length.typical() * bytes < beyond_the_cache || share < 1 ||
-        share > line)
+        share * bytes > most_bytes_of_a_thread)
       return;
     std::erase_if(load.index.terms,
                   [&](const Term& term) { return term.counter == schedule().axes.back().counter; });

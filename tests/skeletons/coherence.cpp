@@ -62,7 +62,7 @@ class Walk {
     const std::size_t at = below(plain.size());
     const auto number = static_cast<Number>(engine_());
     const auto on_both = [&](auto action) { REQUIRE(action(lazy) == action(plain)); };
-    switch (below(13)) {
+    switch (below(14)) {
       case 0:
         return on_both([&](const auto& v) { return v[at]; });
       case 1:
@@ -93,6 +93,8 @@ class Walk {
         return;
       case 11:
         return lazy.flush();
+      case 12:
+        return on_both([&](auto& v) { return (&v.front())[at] = number; });
       default:
         return lazy.send_to(test::backend());
     }

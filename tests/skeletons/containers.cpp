@@ -32,7 +32,9 @@ TEST_CASE("a Vector is used as a std::vector is") {
   v.push_back(0);
   std::ranges::sort(v);
   v.insert(v.begin() + 1, {8, 9});
-  v.erase(v.end() - 1);
+  CHECK(*v.emplace(v.cend(), 7) == 7);
+  const auto after = v.erase(v.end() - 2, v.end());
+  CHECK(after == v.end());
   for (int& element : v) element *= 2;
   CHECK(v == cg::Vector{0, 16, 18, 2, 4});
   CHECK(v < cg::Vector{1});
@@ -95,6 +97,24 @@ TEST_CASE("contents move only when they must" * doctest::test_suite("devices")) 
     CHECK(y[70'000] == 6);
     CHECK(x.transfers().to_device == float_bytes + 16'384);
   }
+  SUBCASE("an iterator outlasts calls, and goes with the contents") {
+    const auto first = x.begin();
+    const auto result = y.cbegin();
+    map(z, x);
+    *first = 8;
+    map(y, x);
+    CHECK(*result == 9);
+    map(y, y);
+    swap(y, z);
+    CHECK(*result == 10);
+  }
+  SUBCASE("a window that is kept is of whatever its container then holds") {
+    const cg::MapOverlap next([](auto near) { return near[1]; }, test::options());
+    const auto window = cg::cyclic(x, 1);
+    swap(x, y);
+    next(z, window);
+    CHECK((z[0] == 3 && x[0] == 3 && y[0] == 1));
+  }
   SUBCASE("a copy, a move and a swap stay on the device") {
     const cg::Transfers before = cg::transfers();
     cg::Vector<float> copy = z;
@@ -151,6 +171,18 @@ TEST_CASE("what does not fit is evicted, and never lost" * doctest::test_suite("
   CHECK(test::contains(anywhere.report().notes.front(), "has no room"));
   for (std::size_t at = 0; at < all.size(); ++at)
     CHECK(all[at] == cg::Vector<float>(floats, static_cast<float>(at)));
+}
+
+TEST_CASE("auto leaves a device that has no room for a draft of a scan's results" *
+          doctest::test_suite("devices")) {
+  const Room room(2 * float_bytes + float_bytes / 2);
+  cg::Vector<float> x(floats);
+  cg::Vector<float> y(floats);
+  cg::Map(increment, test::options())(x, x);
+  const cg::Scan largest([](auto a, auto b) { return a < b ? b : a; });
+  largest(y, x);
+  CHECK(y == x);
+  CHECK(test::contains(largest.report().notes.front(), "has no room"));
 }
 
 TEST_CASE("threads share a skeleton and an input, and evict one another's outputs" *

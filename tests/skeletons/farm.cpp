@@ -36,6 +36,10 @@ TEST_CASE("a farm refuses tasks that are not independent") {
   const cg::Farm chained([&] { negate(y, x); }, [&] { negate(z, y); }, {.backend = "serial"});
   test::check_error([&] { chained(); }, {"tasks 0 and 1 of a farm are not independent"});
 
+  const cg::Farm inner([&] { negate(y, x); });
+  const cg::Farm outer([&] { inner(); }, [&] { negate(z, y); });
+  test::check_error([&] { outer(); }, {"tasks 0 and 1 of a farm are not independent"});
+
   const cg::Farm apart([&] { negate(y, x); }, [&] { negate(z, x); });
   apart();
   CHECK((y == z && z == cg::Vector<int>(10, -1)));

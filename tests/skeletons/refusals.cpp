@@ -70,6 +70,28 @@ TEST_CASE("an output may not overlap what its neighbours read") {
   CHECK(x == cg::Vector<float>(8, 1));
 }
 
+TEST_CASE("an initial value or a fill must fit an array of integers") {
+  const cg::Scan both([](auto a, auto b) { return a & b; }, test::options());
+  const cg::Vector<unsigned> x{6, 3};
+  cg::Vector<unsigned> y(2);
+  both.exclusive(y, x, -1);
+  CHECK(y == cg::Vector{~0U, 6U});
+  test::check_error([&] { both.exclusive(y, x, HUGE_VAL); },
+                    {"the initial value is inf, which is no uint32"});
+  test::check_error([&] { both.exclusive(y, x, 1L << 40U); },
+                    {"is 1099511627776, which is no uint32"});
+  test::check_error([&] { return cg::padded(x, 1, 0.5); },
+                    {"a window's fill is 0.5, which is no uint32"});
+}
+
+TEST_CASE("a function may not call a skeleton on an array that it has captured") {
+  const cg::Reduce sum(test::plus, test::options());
+  cg::Vector<float> x(4, 1);
+  const cg::Map share([&](auto a) { return a / sum(x); }, test::options());
+  test::check_error([&] { share(x, x); },
+                    {"Reduce is called inside a skeleton's function", "cg::whole"});
+}
+
 TEST_CASE("a window is read only within its radius") {
   const std::vector<float> x(8);
   std::vector<float> y(8);

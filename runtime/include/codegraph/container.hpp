@@ -13,16 +13,14 @@ namespace codegraph::detail {
 class DeviceCopies;
 
 /// Keeps an array on the host and its copies on devices in step. Its owner keeps the array, and
-/// says what it is about to do with it. While no device has a copy, that costs one test.
+/// says what it is about to do with it. While no device has a copy, that costs one test. It stays
+/// with the array, whoever comes to own that.
 class Container {
  public:
   Container() noexcept;
   ~Container();
   Container(const Container&) = delete;
   Container& operator=(const Container&) = delete;
-
-  /// Goes with a swap of the arrays.
-  void swap(Container& other) noexcept;
 
   bool is_only_on_a_device() const {
     return state_.load(std::memory_order_acquire) == State::stale;
@@ -36,9 +34,9 @@ class Container {
     if (is_only_on_a_device()) fetch();
   }
 
-  /// Before giving out references to some bytes, through which they may or may not be written.
-  void before_lending(std::size_t first, std::size_t bytes) {
-    if (state_.load(std::memory_order_acquire) != State::unwatched) watch(first, bytes);
+  /// Before giving out a reference, through which the array may or may not be written.
+  void before_lending() {
+    if (state_.load(std::memory_order_acquire) != State::unwatched) watch();
   }
 
   /// Before moving the array, or changing its length.
@@ -56,13 +54,13 @@ class Container {
   friend DeviceCopies;
 
   enum class State : unsigned char {
-    unwatched,  ///< The host may write anywhere: no device has a copy, or all of it is remembered.
+    unwatched,  ///< The host may write anywhere: no device has a copy, or there is a snapshot.
     shared,     ///< The host and some devices have the contents.
     stale       ///< Only devices do.
   };
 
   void fetch() const;
-  void watch(std::size_t first, std::size_t bytes);
+  void watch();
   void leave_devices(bool keeps_contents);
 
   mutable std::atomic<State> state_ = State::unwatched;

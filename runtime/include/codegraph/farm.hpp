@@ -71,5 +71,7 @@ template <class A, class B>
 Farm(A, B, Options) -> Farm<A, B, Options>;
 template <class A, class B, class C>
 Farm(A, B, C, Options) -> Farm<A, B, C, Options>;
+template <class A, class B, class C, class D>
+Farm(A, B, C, D, Options) -> Farm<A, B, C, D, Options>;
 
 }  // namespace codegraph

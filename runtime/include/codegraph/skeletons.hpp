@@ -58,6 +58,15 @@ auto feed_exclusive(Arguments&... arguments) {
   }
 }
 
+/// The first half of the bare inputs go down the rows, and the second half across the columns.
+constexpr Feeding in_pairs(std::size_t number, std::size_t count) {
+  return 2 * number < count ? Feeding::per_row : Feeding::per_column;
+}
+
+constexpr Feeding first_whole(std::size_t number, std::size_t /*count*/) {
+  return number == 0 ? Feeding::whole : Feeding::element;
+}
+
 /// A skeleton that maps, and what it can be fused with.
 template <class F>
 class Mapping : public TypedSkeleton {
@@ -94,6 +103,10 @@ class Mapping : public TypedSkeleton {
     } else {
       auto fed = std::tuple_cat(slice<0, outputs>(all), refeed<bare>(slice_from<outputs>(all)));
       if constexpr (count_outputs<F, decltype(fed), outputs>() == outputs) {
+        static_assert(
+            bare != in_pairs || (FedList<All>::count_of(Feeding::element) - outputs) % 2 == 0,
+            "half of the bare inputs go with the rows and half with the columns; pass an "
+            "odd one as cg::per_row(array) or cg::per_column(array)");
         return fed;
       } else {
         return feed_with<bare, outputs + 1>(all);
@@ -103,15 +116,6 @@ class Mapping : public TypedSkeleton {
 
   F function_;
 };
-
-/// The first half of the bare inputs go down the rows, and the second half across the columns.
-constexpr Feeding in_pairs(std::size_t number, std::size_t count) {
-  return 2 * number < count ? Feeding::per_row : Feeding::per_column;
-}
-
-constexpr Feeding first_whole(std::size_t number, std::size_t /*count*/) {
-  return number == 0 ? Feeding::whole : Feeding::element;
-}
 
 }  // namespace detail
 
@@ -231,6 +235,11 @@ class Map : public detail::Mapping<F> {
   auto then(const MapReduce<G, Combine>& next) const {
     return MapReduce<detail::Composed<F, G>, Combine>({this->function(), next.function()},
                                                       next.combiner(), fused(next));
+  }
+  template <class G, class Combine>
+  auto then(const MapScan<G, Combine>& next) const {
+    return MapScan<detail::Composed<F, G>, Combine>({this->function(), next.function()},
+                                                    next.combiner(), fused(next));
   }
   template <class Combine>
   auto then(const Reduce<Combine>& next) const {
@@ -353,6 +362,8 @@ class MapScan : public detail::Mapping<F> {
     this->fold_into("MapScan", detail::Combining::exclusive, combine_,
                     detail::feed_exclusive(arguments...));
   }
+
+  const Combine& combiner() const { return combine_; }
 
  private:
   Combine combine_;

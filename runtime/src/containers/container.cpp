@@ -17,16 +17,6 @@ Container::~Container() {
   copies_.reset();
 }
 
-void Container::swap(Container& other) noexcept {
-  if (!copies_ && !other.copies_) return;
-  const auto lock = DeviceCopies::lock_all();
-  copies_.swap(other.copies_);
-  std::swap(is_passed_, other.is_passed_);
-  state_ = other.state_.exchange(state_);
-  if (copies_) copies_->set_owner(*this);
-  if (other.copies_) other.copies_->set_owner(other);
-}
-
 bool Container::copy_on_device(const Container& other, std::span<std::byte> array) {
   const auto lock = DeviceCopies::lock_all();
   return other.copies_ && DeviceCopies::of(*this, array).copy_from(*other.copies_);
@@ -37,10 +27,9 @@ void Container::fetch() const {
   copies_->fetch();
 }
 
-void Container::watch(std::size_t first, std::size_t bytes) {
-  if (copies_->has_lent(first, bytes)) return;
+void Container::watch() {
   const auto lock = DeviceCopies::lock_all();
-  copies_->lend(first, bytes);
+  copies_->lend();
 }
 
 void Container::leave_devices(bool keeps_contents) {

@@ -29,8 +29,8 @@ bool DeviceCopies::evict_from(const Device& device) {
   if (idle == all().end()) return false;
   DeviceCopies& copies = *idle->of;
   if (copies.copies_.size() == 1) {
-    // The owner may be borrowing pages on another thread, so they are left for it to forget.
     copies.fetch();
+    copies.snapshot_.forget();
     copies.set_state(Container::State::unwatched);
   }
   std::erase(copies.copies_, idle);
@@ -55,23 +55,22 @@ void DeviceCopies::fetch() {
   set_state(Container::State::shared);
 }
 
-void DeviceCopies::lend(std::size_t first, std::size_t bytes) {
+void DeviceCopies::lend() {
   fetch();
-  if (copies_.empty()) return;
-  if (!lent_.add(array_, first, bytes)) free_all();
-  if (copies_.empty() || lent_.has_all()) set_state(Container::State::unwatched);
+  if (!copies_.empty() && !snapshot_.exists() && !snapshot_.take(array_)) free_all();
+  set_state(Container::State::unwatched);
 }
 
 /// Sends what the host has changed to one copy, and frees the others if that is anything.
 void DeviceCopies::settle(const DeviceMemory* kept) {
-  if (lent_.is_empty()) return;
-  for (const auto [first, bytes] : lent_.find_changes(array_)) {
+  if (!snapshot_.exists()) return;
+  for (const auto [first, bytes] : snapshot_.find_changes(array_)) {
     free_all_but(kept);
     if (kept == nullptr) break;
     kept->device->upload({kept->handle, first}, &array_[first], bytes);
     transfers.to_device += bytes;
   }
-  lent_.forget();
+  snapshot_.forget();
   set_state(copies_.empty() ? Container::State::unwatched : Container::State::shared);
 }
 
@@ -98,7 +97,7 @@ std::shared_ptr<const DeviceMemory> DeviceCopies::hold_on(Device& device, bool n
 
 void DeviceCopies::note_written(std::shared_ptr<const DeviceMemory> memory) {
   free_all_but(memory.get());
-  lent_.forget();
+  snapshot_.forget();
   set_state(memory ? Container::State::stale : Container::State::unwatched);
   if (memory && copies_.empty()) add(std::move(memory));
 }

@@ -5,15 +5,15 @@
 
 #include <codegraph/container.hpp>
 
-#include "containers/lent_pages.hpp"
+#include "containers/snapshot.hpp"
 #include "containers/task_claims.hpp"
 #include "device/device.hpp"
 
 namespace codegraph::detail {
 
-/// The copies that devices have of a container's contents. All are current, but for pages that the
-/// host has borrowed since; one that would not be is freed. Any thread's allocation may evict one,
-/// so all of them are under one lock, which the caller of each member must hold.
+/// The copies that devices have of a container's contents. All are current, but for what the
+/// host has changed since its snapshot; one that would not be is freed. Any thread's allocation may
+/// evict one, so all of them are under one lock, which the caller of each member must hold.
 class DeviceCopies {
  public:
   using Lock = std::unique_lock<std::recursive_mutex>;
@@ -30,8 +30,6 @@ class DeviceCopies {
   DeviceCopies(const DeviceCopies&) = delete;
   DeviceCopies& operator=(const DeviceCopies&) = delete;
 
-  void set_owner(const Container& owner) { owner_ = &owner; }
-
   bool is_host_stale() const { return owner_->is_only_on_a_device(); }
 
   bool is_on(const Device& device) const;
@@ -42,11 +40,8 @@ class DeviceCopies {
   /// Makes the host's array current.
   void fetch();
 
-  /// The same, and remembers what some of it is.
-  void lend(std::size_t first, std::size_t bytes);
-
-  /// The only member that needs no lock.
-  bool has_lent(std::size_t first, std::size_t bytes) const { return lent_.has(first, bytes); }
+  /// The same, and lets the host write to it.
+  void lend();
 
   /// The copy on a device, which cannot be evicted until the result goes. Without `needs_contents`
   /// it may be new memory, which becomes a copy only through `note_written`.
@@ -79,7 +74,7 @@ class DeviceCopies {
   const Container* owner_;
   std::span<std::byte> array_;
   std::vector<std::list<Copy>::iterator> copies_;
-  LentPages lent_;
+  Snapshot snapshot_;
 };
 
 }  // namespace codegraph::detail

@@ -9,21 +9,22 @@
 namespace codegraph::detail {
 
 void TaskClaims::claim(bool writes) {
-  const FarmTask& task = FarmTask::current();
-  if (task.run == 0) return;
-  if (task.run != run_) {
-    *this = {};
-    run_ = task.run;
-    first_ = task.number;
+  for (const FarmTask* task = &FarmTask::current(); task->depth > 0; task = task->outer) {
+    by_depth_.resize(std::max(by_depth_.size(), task->depth));
+    by_depth_[task->depth - 1].claim(*task, writes);
   }
-  const std::optional<std::size_t> other = task.number != first_ ? first_ : second_;
-  if (other && (writes || is_written_)) {
+}
+
+void TaskClaims::InOneFarm::claim(const FarmTask& task, bool writes) {
+  if (task.run != run) *this = {task.run, task.number};
+  const std::optional<std::size_t> other = task.number != first ? first : second;
+  if (other && (writes || is_written)) {
     throw Error(fmt::format(
         "tasks {} and {} of a farm are not independent: one writes a container that the other uses",
         std::min(*other, task.number), std::max(*other, task.number)));
   }
-  if (task.number != first_) second_ = task.number;
-  is_written_ = is_written_ || writes;
+  if (task.number != first) second = task.number;
+  is_written = is_written || writes;
 }
 
 }  // namespace codegraph::detail

@@ -142,7 +142,7 @@ class CallChecker {
       return;
     }
     if (!rows_.number || !columns_.number)
-      refuse("the call needs rows and columns, but has no matrix, nor an array for each");
+      refuse("the call needs rows and columns, but has no matrix of points, nor an array for each");
     if (line_window_)
       refuse("argument {} is a window on a vector, but the points are a matrix", *line_window_);
     checked_.rows = rows_.number.value_or(0);

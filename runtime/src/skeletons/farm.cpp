@@ -37,7 +37,8 @@ void run_farm(const Options& options, std::size_t tasks,
   const auto work = [&] {
     for (std::size_t task = next++; task < tasks; task = next++) {
       FarmTask::current() = {number, task,
-                             static_cast<int>(std::max<std::size_t>(cores / threads, 1))};
+                             static_cast<int>(std::max<std::size_t>(cores / threads, 1)), &outer,
+                             outer.depth + 1};
       try {
         run(task);
       } catch (...) {

@@ -34,6 +34,13 @@ class SkeletonState {
   }
 
   void call(const SkeletonCall& given) {
+    if (is_in_a_function()) {
+      throw Error(
+          fmt::format("{} is called inside a skeleton's function, on arrays whose first "
+                      "contents it would keep for ever: pass them as cg::whole(array), or "
+                      "pass its result as a number",
+                      given.name));
+    }
     const CheckedCall call(given);
     if (call.points() == 0) {
       answer_nothing(call);
@@ -173,14 +180,16 @@ class SkeletonState {
     }
     lock.unlock();
     std::optional<PlacedArrays> placed;
+    std::optional<DraftOutputs> drafts;
     try {
       placed.emplace(call, backend->as_device(), progress.has_guards || !call.has_elements());
+      if (uses_drafts(progress, call)) drafts.emplace(placed->arrays());
     } catch (const Error& error) {
       if (backend->as_device() == nullptr || !may_skip(*backend, call, error)) throw;
       return instead_of(backend, error);
     }
     try {
-      answer(progress, call, placed->arrays());
+      answer(progress, call, placed->arrays(), drafts);
     } catch (...) {
       publish(std::move(progress));
       throw;
@@ -253,10 +262,12 @@ class SkeletonState {
     return progress.has_guards && call.combines() && call.form.combining != Combining::all;
   }
 
-  void answer(Progress& progress, const CheckedCall& call, const SkeletonArrays& arrays) {
+  void answer(Progress& progress, const CheckedCall& call, const SkeletonArrays& arrays,
+              const std::optional<DraftOutputs>& drafts) {
     std::vector<Failure> failures;
     if (call.has_elements()) {
-      failures = run_and_learn(progress, call, arrays);
+      failures = run_and_learn(progress, call, drafts ? drafts->arrays() : arrays);
+      if (drafts && failures.empty()) drafts->commit();
       if (failures.empty()) return;
     } else {
       progress.note = "the call ran on the host, since one of its arrays is empty";
@@ -304,15 +315,10 @@ class SkeletonState {
 
   std::vector<Failure> run(Progress& progress, const CheckedCall& call,
                            const SkeletonArrays& arrays, std::span<const Failure> only) const {
-    std::optional<DraftOutputs> drafts;
-    if (uses_drafts(progress, call)) drafts.emplace(arrays);
     progress.launch_seconds.assign(
         options.profile ? progress.executable->module.launches.size() : 0, 0);
-    std::vector<Failure> failures =
-        progress.kernels->run(*progress.executable, call, drafts ? drafts->arrays() : arrays, only,
-                              options.profile ? &progress.launch_seconds : nullptr);
-    if (drafts && failures.empty()) drafts->commit();
-    return failures;
+    return progress.kernels->run(*progress.executable, call, arrays, only,
+                                 options.profile ? &progress.launch_seconds : nullptr);
   }
 
   /// It is not held while kernels run.

@@ -44,6 +44,12 @@ void refuse_offset(const Feed& window, std::int64_t down, std::int64_t across) {
                           window.row_radius, window.column_radius, down, across));
 }
 
+void refuse_number(std::string_view what, long double number, Type type) {
+  throw Error(fmt::format("{} is {:.20g}, which is no {}", what, number, name_of(type)));
+}
+
+bool is_in_a_function() { return traced_backend != nullptr; }
+
 void check_nested(std::int32_t last, std::int32_t other_last, bool has_initial) {
   if (last != other_last) {
     throw Error(

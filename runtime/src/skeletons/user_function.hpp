@@ -5,6 +5,9 @@
 
 namespace codegraph::detail {
 
+/// Whether this thread is tracing or running one of a skeleton's functions.
+bool is_in_a_function();
+
 /// One of a skeleton's functions, with the paths that it has been seen to take. Only `body` is for
 /// several threads at once.
 class UserFunction {

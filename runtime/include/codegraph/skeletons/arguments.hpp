@@ -2,6 +2,8 @@
 // number is as a `param`. The functions here say otherwise. All arrays are borrowed.
 #pragma once
 
+#include <limits>
+
 #include <codegraph/matrix.hpp>
 #include <codegraph/skeletons/call.hpp>
 #include <codegraph/skeletons/views.hpp>
@@ -23,6 +25,10 @@ template <Feeding feeding, Element T>
 struct Fed : SkeletonArgument {
   using Plain = T;
   static constexpr Feeding how = feeding;
+
+  /// If it is of a container, which may have other contents by the time of a call.
+  const void* owner = nullptr;
+  void (*find_again)(const void* owner, SkeletonArgument&) = nullptr;
 
   static auto view(BodyCursor& cursor) {
     [[maybe_unused]] const Feed& own = cursor.feeds.front();
@@ -72,27 +78,54 @@ concept SkeletonArray = requires { typename ArrayTraits<std::remove_cvref_t<T>>:
 template <SkeletonArray T>
 using PlainIn = typename ArrayTraits<std::remove_cvref_t<T>>::Plain;
 
+template <SkeletonArray Range>
+void find_array(Range& array, SkeletonArgument& argument) {
+  argument.passed = pass(array);
+  argument.shape = SkeletonArgument::Shape::vector;
+  argument.columns = argument.passed.size;
+  if constexpr (is_matrix<std::remove_const_t<Range>>) {
+    argument.shape = SkeletonArgument::Shape::matrix;
+    argument.rows = array.rows();
+    argument.columns = array.columns();
+  }
+}
+
 template <Feeding how, SkeletonArray Range>
 Fed<how, PlainIn<Range>> feed_array(Range& array) {
-  Fed<how, PlainIn<Range>> fed{{{how, type_of<PlainIn<Range>>}, pass(array)}};
-  fed.shape = SkeletonArgument::Shape::vector;
-  fed.columns = fed.passed.size;
-  if constexpr (is_matrix<std::remove_const_t<Range>>) {
-    fed.shape = SkeletonArgument::Shape::matrix;
-    fed.rows = array.rows();
-    fed.columns = array.columns();
+  Fed<how, PlainIn<Range>> fed{{{how, type_of<PlainIn<Range>>}}};
+  find_array(array, fed);
+  if constexpr (requires { array.passed(true); }) {
+    fed.owner = &array;
+    fed.find_again = [](const void* owner, SkeletonArgument& argument) {
+      find_array(*static_cast<const Range*>(owner), argument);
+    };
   }
   return fed;
 }
 
-template <SkeletonArray Range>
+/// A conversion that refuses to change an integer's value, unless only its sign: -1 is all ones.
+template <class To, class From>
+To convert_number(std::string_view what, From number) {
+  if constexpr (std::is_integral_v<To> && !std::same_as<To, bool>) {
+    using Limits = std::numeric_limits<To>;
+    const auto exact = static_cast<long double>(number);
+    const bool keeps_bits =
+        std::is_integral_v<From> && !Limits::is_signed && sizeof(From) <= sizeof(To);
+    if (!keeps_bits &&
+        !(exact >= Limits::min() && exact <= Limits::max() && static_cast<To>(exact) == exact))
+      refuse_number(what, exact, type_of<To>);
+  }
+  return static_cast<To>(number);
+}
+
+template <SkeletonArray Range, class Fill = int>
 auto feed_window(Range& array, Border border, std::int64_t row_radius, std::int64_t column_radius,
-                 PlainIn<Range> fill = {}) {
+                 Fill fill = 0) {
   auto fed = feed_array<Feeding::window>(array);
   fed.feed.border = border;
   fed.feed.row_radius = is_matrix<std::remove_const_t<Range>> ? row_radius : 0;
   fed.feed.column_radius = column_radius;
-  fed.fill = to_bits(fill);
+  fed.fill = to_bits(convert_number<PlainIn<Range>>("a window's fill", fill));
   return fed;
 }
 
@@ -102,7 +135,8 @@ constexpr Fed<how, std::int64_t> feed_index() {
 }
 
 template <Feeding how, class T>
-Fed<how, T> feed(const Fed<how, T>& fed) {
+Fed<how, T> feed(Fed<how, T> fed) {
+  if (fed.owner != nullptr) fed.find_again(fed.owner, fed);
   return fed;
 }
 
@@ -195,8 +229,8 @@ template <detail::SkeletonArray Range>
 auto cyclic(const Range& array, int radius) {
   return detail::feed_window(array, detail::Border::cyclic, radius, radius);
 }
-template <detail::SkeletonArray Range>
-auto padded(const Range& array, int radius, detail::PlainIn<Range> fill = {}) {
+template <detail::SkeletonArray Range, class Fill = int>
+auto padded(const Range& array, int radius, Fill fill = 0) {
   return detail::feed_window(array, detail::Border::padded, radius, radius, fill);
 }
 
@@ -215,8 +249,8 @@ template <class T>
 auto cyclic(const Matrix<T>& matrix, Radii radii) {
   return detail::feed_window(matrix, detail::Border::cyclic, radii.rows, radii.columns);
 }
-template <class T>
-auto padded(const Matrix<T>& matrix, Radii radii, std::type_identity_t<T> fill = {}) {
+template <class T, class Fill = int>
+auto padded(const Matrix<T>& matrix, Radii radii, Fill fill = 0) {
   return detail::feed_window(matrix, detail::Border::padded, radii.rows, radii.columns, fill);
 }
 

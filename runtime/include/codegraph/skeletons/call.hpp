@@ -17,8 +17,8 @@ namespace codegraph::detail {
 struct SkeletonArgument {
   enum class Shape : std::uint8_t { none, vector, matrix };
 
-  Feed feed;
-  Passed passed;
+  Feed feed{};
+  Passed passed{};
   Shape shape = Shape::none;
   std::size_t rows = 1;
   std::size_t columns = 0;
@@ -73,6 +73,9 @@ Options fuse_options(const Options& first, const Options& second);
 
 /// Throws `Error` unless it is a name that a back end could have.
 void check_backend_name(std::string_view name);
+
+/// Throws the `Error` for a number that an integer type cannot hold.
+[[noreturn]] void refuse_number(std::string_view what, long double number, Type type);
 
 /// Whether the function that this thread is tracing or running is for that back end.
 bool is_tracing_for(std::string_view backend);

@@ -8,6 +8,10 @@ namespace codegraph::detail {
 /// A tuple of what `feed` makes of each.
 template <class... Arguments>
 auto feed_all(Arguments&... arguments) {
+  static_assert(
+      (requires { feed(arguments); } && ...),
+      "a skeleton's call takes numbers, and arrays of float, double, or integers of 32 or "
+      "64 bits; inside a function, it takes only what cg::whole and cg::rows give");
   std::size_t position = 0;
   const auto numbered = [&]<class F>(F fed) {
     if constexpr (!is_initial<F>) fed.position = ++position;
@@ -108,13 +112,23 @@ class TypedSkeleton : public Skeleton {
                 const Start& start = {}) const {
     static_assert(outputs > 0,
                   "a call takes an array for each of the function's results, and then one argument "
-                  "for each of its parameters, which must be generic or traced");
+                  "for each of its parameters, which must be generic or traced; the function may "
+                  "not be mutable");
     const auto written = slice<0, outputs>(arguments);
     const auto inputs = slice_from<outputs>(arguments);
     using Outputs = FedList<std::remove_const_t<decltype(written)>>;
     using Mapped = ResultOf<F, typename FedList<std::remove_const_t<decltype(inputs)>>::Views>;
-    run_with<decltype(Outputs::template term<Mapped>())>(
-        name, combining, map, combine, Outputs::erase(written), inputs, extras, start);
+    using Total = decltype(Outputs::template term<Mapped>());
+    static_cast<void>([](Total& total, const Mapped& mapped) {
+      zip_states(total, mapped, []<class Output, class Term>(Output&, const Term&) {
+        static_assert(!Truth<Output>, "an output may not be of bool: use an array of int");
+        static_assert(
+            std::same_as<Combine, NoCombining> || std::is_floating_point_v<PlainOf<Output>> ||
+                !std::is_floating_point_v<PlainOf<Term>>,
+            "totals are worked out in their output's type, so reals need an array of reals");
+      });
+    });
+    run_with<Total>(name, combining, map, combine, Outputs::erase(written), inputs, extras, start);
   }
 
   /// Returns the total of all the terms.
@@ -124,7 +138,7 @@ class TypedSkeleton : public Skeleton {
     using Views = typename FedList<Inputs>::Views;
     static_assert(Applied<F, Views>::is_valid,
                   "a call takes one argument for each of the function's parameters, which must be "
-                  "generic or traced");
+                  "generic or traced; an initial value is written cg::initial(value)");
     const auto widest = []<class... Extra>(std::type_identity<std::tuple<Extra...>>) {
       return widest_term<ResultOf<F, Views>, Combine,
                          std::tuple_element_t<0, std::tuple<Start..., void>>, Extra...>();
@@ -155,9 +169,11 @@ class TypedSkeleton : public Skeleton {
                 const Extras& extras, const Start& start) const {
     std::array<Bits, std::tuple_size_v<Start> * members_of<Total>> initial{};
     if constexpr (std::tuple_size_v<Start> > 0) {
-      auto plain = state_as<decltype(plain_term(Total()))>(std::get<0>(start).value);
+      auto plain = plain_term(Total());
       auto next = initial.begin();
-      for_members(plain, [&](auto member) { *next++ = to_bits(member); });
+      zip_states(plain, std::get<0>(start).value, [&]<class Member>(Member&, auto given) {
+        *next++ = to_bits(convert_number<Member>("the initial value", given));
+      });
     }
     const auto make_bodies = [&] {
       return SkeletonBodies{erase_map<Total>(map, inputs), erase_combine<Total>(combine, extras)};

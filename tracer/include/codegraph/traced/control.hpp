@@ -15,8 +15,8 @@ namespace detail {
 template <class T>
 struct State {
   static_assert(Number<T>,
-                "branch and while_loop take functions that return their results: numbers, or "
-                "tuples, pairs or arrays of them");
+                "the function of a branch, a while_loop or a skeleton must return its results by "
+                "value: numbers, or tuples, pairs or arrays of them");
 };
 template <Number T>
 struct State<T> {
