@@ -146,9 +146,11 @@ void CpuFrame::print_vector_types(std::span<const ValueId> broadcast) {
 }
 
 std::string CpuFrame::read_failures() const {
-  if (const std::optional<Index>& number = kernel().instance; number && is_vectorised()) {
+  const std::optional<CounterId> lanes =
+      is_vectorised() ? schedule().axes.back().counter : std::nullopt;
+  if (const std::optional<Index>& number = kernel().instance; number && lanes) {
     return fmt::format("gather<U32>(&{}, {})", failure_slot(),
-                       Context::number(number->stride(schedule().axes.back().counter.value())));
+                       Context::number(number->stride(*lanes)));
   }
   const bool lanes_are_instances = is_vectorised() && schedule().is_by_instance();
   return lanes_are_instances ? fmt::format("load<U32>(&{})", failure_slot()) : failure_slot();

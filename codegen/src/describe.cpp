@@ -52,6 +52,14 @@ void add_turn_value(const Context& context, const Kernel& kernel, const Access& 
   }
 }
 
+std::string list_of(const Context& context, std::string_view label,
+                    const std::set<BufferId>& buffers) {
+  std::vector<std::string_view> names;
+  names.reserve(buffers.size());
+  for (const BufferId buffer : buffers) names.emplace_back(context.name(buffer));
+  return names.empty() ? "" : fmt::format("; {} {}", label, fmt::join(names, ", "));
+}
+
 Launch describe(const Context& context, const Stage& stage, std::int64_t runs) {
   Launch launch{.per_instance = stage.per_instance(),
                 .has_turns = stage.kernels.front().turn.has_value()};
@@ -94,14 +102,7 @@ Launch describe(const Context& context, const Stage& stage, std::int64_t runs) {
     launch.summary += fmt::format(", {} times", runs);
   }
   if (checks) launch.summary += "; checks guards";
-  const auto add = [&](std::string_view label, const std::set<BufferId>& buffers) {
-    std::vector<std::string_view> names;
-    names.reserve(buffers.size());
-    for (const BufferId buffer : buffers) names.emplace_back(context.name(buffer));
-    if (!names.empty()) launch.summary += fmt::format("; {} {}", label, fmt::join(names, ", "));
-  };
-  add("reads", read);
-  add("writes", written);
+  launch.summary += list_of(context, "reads", read) + list_of(context, "writes", written);
   return launch;
 }
 

@@ -105,7 +105,7 @@ const std::shared_ptr<Backend>& Variants::backend_for_host_arrays(std::size_t co
 std::shared_ptr<Backend> Variants::backend_for_containers(const Call& call,
                                                           std::span<const Usage> usages) const {
   if (std::shared_ptr<Backend> holder = device_holding(call)) return holder;
-  std::shared_ptr<Backend> holder =
+  const std::shared_ptr<Backend> holder =
       is_automatic() ? device_with_most(call.arguments, usages) : nullptr;
   return holder ? holder : backend_for_host_arrays(call.count);
 }

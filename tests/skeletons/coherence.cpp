@@ -64,39 +64,50 @@ class Walk {
     const auto on_both = [&](auto action) { REQUIRE(action(lazy) == action(plain)); };
     switch (below(14)) {
       case 0:
-        return on_both([&](const auto& v) { return v[at]; });
+        on_both([&](const auto& v) { return v[at]; });
+        break;
       case 1:
-        return on_both([&](auto& v) { return v[at]; });
+        on_both([&](auto& v) { return v[at]; });
+        break;
       case 2:
-        return on_both([&](auto& v) { return v[at] += number; });
+        on_both([&](auto& v) { return v[at] += number; });
+        break;
       case 3:
-        return on_both([&](auto& v) { return *(v.begin() + std::ptrdiff_t(at)) = number; });
+        on_both([&](auto& v) { return *(v.begin() + std::ptrdiff_t(at)) = number; });
+        break;
       case 4:
-        return on_both([&](auto& v) { return std::accumulate(v.begin(), v.end(), number); });
+        on_both([&](auto& v) { return std::accumulate(v.begin(), v.end(), number); });
+        break;
       case 5:
-        return on_both([&](auto& v) { return v.emplace_back(number); });
+        on_both([&](auto& v) { return v.emplace_back(number); });
+        break;
       case 6:
-        return on_both([&](auto& v) { return v.assign(v.size(), number), v.size(); });
+        on_both([&](auto& v) { return v.assign(v.size(), number), v.size(); });
+        break;
       case 7:
-        return resize(a, 1 + below(12'000));
+        resize(a, 1 + below(12'000));
+        break;
       case 8:
         lazy = lazy_[b];
         plain = plain_[b];
-        return;
+        break;
       case 9:
         lazy = cg::Vector(lazy_[b]);
         plain = plain_[b];
-        return;
+        break;
       case 10:
         std::swap(lazy, lazy_[b]);
         std::swap(plain, plain_[b]);
-        return;
+        break;
       case 11:
-        return lazy.flush();
+        lazy.flush();
+        break;
       case 12:
-        return on_both([&](auto& v) { return (&v.front())[at] = number; });
+        on_both([&](auto& v) { return (&v.front())[at] = number; });
+        break;
       default:
-        return lazy.send_to(test::backend());
+        lazy.send_to(test::backend());
+        break;
     }
   }
 

@@ -4,7 +4,9 @@
 
 namespace cg = codegraph;
 
-void call(cg::Vector<int>& integers, cg::Matrix<float>& reals) {
+int main() {
+  cg::Vector<int> integers(2);
+  cg::Matrix<float> reals(2, 2);
   const auto plus = [](auto a, auto b) { return a + b; };
 #if MISTAKE == 1
   cg::Reduce{plus}(std::vector<short>());

@@ -31,7 +31,7 @@ class CpuTermPrinter : public CpuFrame {
 
  private:
   std::string load(const Load& load) override {
-    const std::vector<BufferId>& operands = context().program.fold.value().operands;
+    const std::vector<BufferId>& operands = fold_of(context().program).operands;
     const auto member = std::ranges::find(operands, load.from.buffer);
     if (member == operands.end()) return CpuFrame::load(load);
     return fmt::format("{}.{}", load.from.index.offset == Fold::left ? "left" : "right",
@@ -156,7 +156,7 @@ class CpuFoldPrinter {
     out_.line("i64 rows() const {{ return {}; }}", Context::number(parts_.rows()));
     out_.line("i64 length() const {{ return {}; }}", Context::number(parts_.folded.extent));
     out_.line("Terms<1>* pieces() const {{ return (Terms<1>*){}; }}",
-              context_.name(parts_.fold.pieces.value()));
+              context_.name(parts_.pieces()));
     std::vector<std::string_view> initial;
     initial.reserve(parts_.fold.initial.size());
     for (const BufferId scalar : parts_.fold.initial) initial.emplace_back(context_.name(scalar));

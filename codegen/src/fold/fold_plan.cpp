@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include <codegraph/error.hpp>
+
 #include "teams.hpp"
 
 namespace codegraph::detail {
@@ -35,8 +37,13 @@ int power_of_two_from_one(std::int64_t wanted, int most) {
 
 }  // namespace
 
+const Fold& fold_of(const ProgramData& program) {
+  if (!program.fold) throw InternalError("a program that is no fold is scheduled as one");
+  return *program.fold;
+}
+
 FoldParts::FoldParts(const Context& context)
-    : fold(context.program.fold.value()),
+    : fold(fold_of(context.program)),
       terms(context.program.stages[StageId()].kernels[0]),
       combine(context.program.stages[StageId()].kernels[1]),
       folded{terms.axes.back(), terms.extents[terms.axes.back()]} {
@@ -58,6 +65,11 @@ FoldParts::FoldParts(const Context& context)
   kept = Axis{terms.axes.front(), terms.extents[terms.axes.front()]};
   lanes_are_rows = folded.extent.typical() < warp ||
                    movement_along(context, terms, *kept).jumps <= along_row.jumps;
+}
+
+BufferId FoldParts::pieces() const {
+  if (!fold.pieces) throw InternalError("a fold has nowhere to keep its pieces");
+  return *fold.pieces;
 }
 
 std::int64_t FoldParts::term_bytes() const {
@@ -115,8 +127,9 @@ void add_pieces(ProgramData& program, const Target& target, const Settings& sett
     // There, half of each word says whether the other half has been written.
     if (plan.way == GpuFoldPlan::Way::look_back) words = parts.term_bytes() / 4;
   }
-  const BufferId buffer = add_temporary(program, "pieces", Type::uint64, pieces * words);
-  program.fold.value().pieces = buffer;
+  Fold fold = parts.fold;
+  fold.pieces = add_temporary(program, "pieces", Type::uint64, pieces * words);
+  program.fold = std::move(fold);
 }
 
 }  // namespace codegraph::detail

@@ -6,6 +6,9 @@
 
 namespace codegraph::detail {
 
+/// Throws `InternalError` if it has none.
+const Fold& fold_of(const ProgramData& program);
+
 /// A fold's program, taken apart.
 struct FoldParts {
   explicit FoldParts(const Context& context);
@@ -29,6 +32,9 @@ struct FoldParts {
   std::vector<Access> streams;
 
   Amount rows() const { return kept ? kept->extent : 1; }
+
+  /// Once `add_pieces` has run.
+  BufferId pieces() const;
 
   /// Of a struct of the members, at most.
   std::int64_t term_bytes() const;

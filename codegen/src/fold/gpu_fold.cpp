@@ -26,7 +26,7 @@ class GpuTermPrinter : public Emitter {
 
  private:
   std::string load(const Load& load) override {
-    const std::vector<BufferId>& operands = context().program.fold.value().operands;
+    const std::vector<BufferId>& operands = fold_of(context().program).operands;
     const auto member = std::ranges::find(operands, load.from.buffer);
     if (member == operands.end()) return element(load.from);
     return fmt::format("{}.{}", load.from.index.offset == Fold::left ? "left" : "right",
@@ -75,7 +75,7 @@ class GpuFoldPrinter {
   using Way = GpuFoldPlan::Way;
 
   bool is_cuda() const { return context_.target.language == Language::cuda; }
-  const std::string& pieces() const { return context_.name(parts_.fold.pieces.value()); }
+  const std::string& pieces() const { return context_.name(parts_.pieces()); }
 
   void print_macros() {
     const auto define = [&](std::string_view name, const auto& value) {
@@ -257,7 +257,7 @@ class GpuFoldPrinter {
   void print_look_back() {
     print_prefetch();
     out_.verbatim(gpu_fold_text::scan_by_look_back);
-    const Amount words = context_.program.buffers[parts_.fold.pieces.value()].length();
+    const Amount words = context_.program.buffers[parts_.pieces()].length();
     module_.steps.push_back(
         add_launch("clears the board of totals", words, 1, false,
                    fmt::format("if (THREAD < {}) PIECES[THREAD] = 0;", Context::number(words))));

@@ -129,9 +129,10 @@ Routine lower_routine(const GraphData& graph) {
   Threads threads = analyse(analysis, highest_tier);
   std::optional<ProgramData> program = build_stages(analysis, {}, std::move(threads), frame, true,
                                                     std::numeric_limits<std::size_t>::max());
-  Stage* stage = program ? sole_stage(*program) : nullptr;
-  if (stage == nullptr) throw InternalError("an uncut graph is not one stage");
-  stage->kernels = {fuse_kernels(*program, *stage)};
+  if (!program || sole_stage(*program) == nullptr)
+    throw InternalError("an uncut graph is not one stage");
+  Stage& stage = *sole_stage(*program);
+  stage.kernels = {fuse_kernels(*program, stage)};
   verify_structure(*program);
   return {std::move(*program)};
 }

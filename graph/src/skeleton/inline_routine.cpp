@@ -17,7 +17,7 @@ Counting::Counting(ProgramData& program) {
 
 ValueId Counting::value_of(KernelBuilder& builder, Type type, const Index& index) const {
   const Index affine{index.offset, index.terms};
-  ValueId value =
+  const ValueId value =
       affine.is_constant() && affine.offset.is_fixed()
           ? builder.constant(type, convert(to_bits(affine.offset.fixed()), Type::int64, type))
           : builder.load(type, {type == Type::int32 ? narrow_ : wide_, affine});

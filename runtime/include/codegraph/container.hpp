@@ -28,7 +28,7 @@ class Container {
 
   /// If only a device has the other's contents, and has room, copies them there and returns true.
   /// `array` is this one's, and is as long.
-  bool copy_on_device(const Container& other, std::span<std::byte> array);
+  bool copy_on_device(const Container& other, std::span<std::byte> array) const;
 
   void before_reading() const {
     if (is_only_on_a_device()) fetch();

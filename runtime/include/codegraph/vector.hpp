@@ -47,6 +47,7 @@ class Vector {
       : host_(std::move(values)) {}  // NOLINT(google-explicit-constructor)
 
   template <std::input_iterator Iterator>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): by value, so that an array decays.
   Vector(Iterator first, Iterator last) : host_(first, last) {}
 
   /// What is only on a device is copied there.

@@ -17,7 +17,7 @@ Container::~Container() {
   copies_.reset();
 }
 
-bool Container::copy_on_device(const Container& other, std::span<std::byte> array) {
+bool Container::copy_on_device(const Container& other, std::span<std::byte> array) const {
   const auto lock = DeviceCopies::lock_all();
   return other.copies_ && DeviceCopies::of(*this, array).copy_from(*other.copies_);
 }

@@ -20,7 +20,7 @@ class Snapshot {
   /// Returns false if there is no memory for it.
   bool take(std::span<const std::byte> array);
 
-  bool exists() const { return before_.size() > 0; }
+  bool exists() const { return !before_.empty(); }
 
   /// In whole pages and in order, with neighbours joined.
   std::vector<Change> find_changes(std::span<const std::byte> array) const;

@@ -5,7 +5,6 @@
 #include <cstring>
 
 namespace codegraph::detail {
-namespace {
 
 /// All of a call's arrays in one list, and what it does with each.
 struct ArrayUses {
@@ -28,12 +27,11 @@ struct ArrayUses {
   std::vector<Usage> usages;
 };
 
-}  // namespace
-
 PlacedArrays::PlacedArrays(const CheckedCall& call, Device* device, bool may_fail)
-    : arrays_(call.call) {
-  ArrayUses uses(call, may_fail ? Usage::attempts : Usage::replaces);
-  residence_.emplace(uses.passed, uses.usages, device);
+    : PlacedArrays(call, device, ArrayUses(call, may_fail ? Usage::attempts : Usage::replaces)) {}
+
+PlacedArrays::PlacedArrays(const CheckedCall& call, Device* device, ArrayUses uses)
+    : arrays_(call.call), residence_(uses.passed, uses.usages, device) {
   auto next = uses.passed.begin();
   for (std::vector<Passed>* list : {&arrays_.outputs, &arrays_.inputs, &arrays_.extras}) {
     for (Passed& array : *list) {

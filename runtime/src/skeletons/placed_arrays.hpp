@@ -8,6 +8,8 @@
 
 namespace codegraph::detail {
 
+struct ArrayUses;
+
 /// A call's arrays, with its containers brought to a device, or to the host if that is null.
 class PlacedArrays {
  public:
@@ -17,11 +19,13 @@ class PlacedArrays {
   /// None is a container.
   const SkeletonArrays& arrays() const { return arrays_; }
 
-  void finish() { residence_->finish(); }
+  void finish() { residence_.finish(); }
 
  private:
+  PlacedArrays(const CheckedCall& call, Device* device, ArrayUses uses);
+
   SkeletonArrays arrays_;
-  std::optional<Residence> residence_;
+  Residence residence_;
 };
 
 /// The device that has a call's views or, unless `views_only`, the most of its containers; or null.

@@ -122,7 +122,7 @@ class SkeletonState {
   }
 
   std::shared_ptr<Backend> choose_backend(const CheckedCall& call) {
-    std::shared_ptr<Backend> holder = device_of(call, !is_automatic());
+    const std::shared_ptr<Backend> holder = device_of(call, !is_automatic());
     if (holder && !is_automatic() && holder->name != host_backend_->name) {
       throw Error(fmt::format("{}: an argument is on {}, but the skeleton is for {}",
                               call.call.name, holder->name, host_backend_->name));

@@ -10,12 +10,12 @@
 namespace codegraph::detail {
 
 SkeletonKernels::SkeletonKernels(SkeletonProgram built, std::shared_ptr<Backend> backend,
-                                 const Options& options, CallShape shape)
+                                 Options options, CallShape shape)
     : program_(std::move(built.program)),
       sources_(std::move(built.sources)),
       backend_(std::move(backend)),
       note_(explain_if_too_long(program(), *backend_)),
-      options_(options),
+      options_(std::move(options)),
       shape_(shape) {
   if (note_) backend_ = open_interpreter();
   narrow_ = backend_->build(program_, options_, shape_);

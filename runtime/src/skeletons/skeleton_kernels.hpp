@@ -10,7 +10,7 @@ namespace codegraph::detail {
 /// A skeleton's program, compiled for a back end and a shape of call.
 class SkeletonKernels {
  public:
-  SkeletonKernels(SkeletonProgram built, std::shared_ptr<Backend> backend, const Options& options,
+  SkeletonKernels(SkeletonProgram built, std::shared_ptr<Backend> backend, Options options,
                   CallShape shape);
 
   const ProgramData& program() const { return program_.data(); }
