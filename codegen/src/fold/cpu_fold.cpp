@@ -31,11 +31,8 @@ class CpuTermPrinter : public CpuFrame {
 
  private:
   std::string load(const Load& load) override {
-    const std::vector<BufferId>& operands = fold_of(context().program).operands;
-    const auto member = std::ranges::find(operands, load.from.buffer);
-    if (member == operands.end()) return CpuFrame::load(load);
-    return fmt::format("{}.{}", load.from.index.offset == Fold::left ? "left" : "right",
-                       member_name(static_cast<std::size_t>(member - operands.begin())));
+    const std::optional<std::string> operand = operand_text(context().program, load);
+    return operand ? *operand : CpuFrame::load(load);
   }
 
   void store(const Store& store) override {

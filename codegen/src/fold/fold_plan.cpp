@@ -35,12 +35,12 @@ int power_of_two_from_one(std::int64_t wanted, int most) {
       std::bit_floor(static_cast<std::uint64_t>(std::clamp<std::int64_t>(wanted, 1, most))));
 }
 
-}  // namespace
-
 const Fold& fold_of(const ProgramData& program) {
   if (!program.fold) throw InternalError("a program that is no fold is scheduled as one");
   return *program.fold;
 }
+
+}  // namespace
 
 FoldParts::FoldParts(const Context& context)
     : fold(fold_of(context.program)),
@@ -83,9 +83,12 @@ int FoldParts::unrolled(int most) const {
       most_cost / static_cast<std::int64_t>(cost_of_thread(terms) + cost_of_thread(combine)), most);
 }
 
-std::size_t member_of(std::span<const Access> results, const Access& store) {
-  return static_cast<std::size_t>(std::ranges::find(results, store.buffer, &Access::buffer) -
-                                  results.begin());
+std::optional<std::string> operand_text(const ProgramData& program, const Load& load) {
+  const std::vector<BufferId>& operands = fold_of(program).operands;
+  const auto member = std::ranges::find(operands, load.from.buffer);
+  if (member == operands.end()) return std::nullopt;
+  return (load.from.index.offset == Fold::left ? "left." : "right.") +
+         member_name(static_cast<std::size_t>(member - operands.begin()));
 }
 
 GpuFoldPlan plan_gpu_fold(const Context& context, const FoldParts& parts) {

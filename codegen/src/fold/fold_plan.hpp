@@ -6,9 +6,6 @@
 
 namespace codegraph::detail {
 
-/// Throws `InternalError` if it has none.
-const Fold& fold_of(const ProgramData& program);
-
 /// A fold's program, taken apart.
 struct FoldParts {
   explicit FoldParts(const Context& context);
@@ -46,8 +43,9 @@ struct FoldParts {
 /// The name of a member of a term.
 inline std::string member_name(std::size_t number) { return "m" + std::to_string(number); }
 
-/// Which of these is a store's.
-std::size_t member_of(std::span<const Access> results, const Access& store);
+/// What generated code calls an operand of the function that combines; or nothing, for another
+/// load.
+std::optional<std::string> operand_text(const ProgramData& program, const Load& load);
 
 /// A GPU combines pieces of rows, then pieces of their totals, and so on, a *level* to a launch.
 struct GpuFoldPlan {
