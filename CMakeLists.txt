@@ -20,6 +20,7 @@ endif()
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(EXPAT REQUIRED)
 find_package(fmt 8 CONFIG REQUIRED)
+find_package(nlohmann_json 3.9 CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 add_subdirectory(graph)

@@ -43,6 +43,8 @@ codegraph_add_module(codegen
   src/spell_out.cpp
   src/split_accumulations.cpp
   src/stencils.cpp
+  src/survey/part_survey.cpp
+  src/survey/survey.cpp
   src/teams.cpp
   src/tile_shapes.cpp
 )

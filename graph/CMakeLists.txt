@@ -111,5 +111,6 @@ codegraph_add_module(graph
   src/transform/split_loop.cpp
   src/verify_graph.cpp
   src/verify_program.cpp
+  src/work.cpp
 )
 target_link_libraries(codegraph_graph PRIVATE EXPAT::EXPAT Threads::Threads)

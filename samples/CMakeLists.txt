@@ -1,6 +1,6 @@
 # The numbered samples check their own results, and run as tests.
 set(samples 01_matrix_product 02_batches 03_branches 04_device_memory 05_stages 06_monte_carlo
-            08_ode_sweep 09_families 10_skeletons 11_image_blur 12_ode_solver demo)
+            08_ode_sweep 09_families 10_skeletons 11_image_blur 12_ode_solver 13_plans demo)
 find_package(Eigen3 CONFIG QUIET)
 if(Eigen3_FOUND)
   list(APPEND samples 07_robot_arm)
@@ -26,9 +26,4 @@ if(Eigen3_FOUND)
   target_link_libraries(07_robot_arm PRIVATE Eigen3::Eigen)
 endif()
 
-find_package(nlohmann_json CONFIG QUIET)
-if(nlohmann_json_FOUND)
-  add_subdirectory(bench)
-else()
-  message(STATUS "nlohmann-json was not found, so the benchmark will not be built")
-endif()
+add_subdirectory(bench)

@@ -55,8 +55,7 @@ foreach(tool graphviz networkx numpy)
 endforeach()
 
 if(TARGET codegraph_command)
-  find_package(nlohmann_json CONFIG REQUIRED)
-  add_suite(command command/running.cpp command/viewing.cpp)
+  add_suite(command command/planning.cpp command/running.cpp command/viewing.cpp)
   codegraph_join_sources(test_command)
   add_dependencies(test_command codegraph_command)
   target_link_libraries(test_command PRIVATE nlohmann_json::nlohmann_json EXPAT::EXPAT)
@@ -113,6 +112,17 @@ foreach(backend openmp cuda)
 endforeach()
 add_run(huge_skeletons.cuda skeletons --backend=cuda --test-suite=huge)
 
+add_suite(plans plans/entries.cpp plans/following.cpp plans/launches.cpp plans/automatic.cpp
+          plans/tuning.cpp plans/calibration.cpp plans/advice.cpp)
+target_compile_options(test_plans PRIVATE -O0)
+target_compile_definitions(test_plans PRIVATE STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/plans/stored")
+add_run(plans plans --test-suite-exclude=launches,devices,gpus,nvrtc,calibration)
+add_run(plans.calibration plans --test-suite=calibration)
+add_run(plans.openmp plans --backend=openmp --test-suite=launches)
+add_run(plans.opencl plans --backend=opencl --test-suite=launches,devices)
+add_run(plans.cuda plans --backend=cuda --test-suite=launches,devices,gpus)
+add_run(plans.nvrtc plans --backend=nvrtc --test-suite=nvrtc)
+
 set(mistake 0)
 foreach(message "" "integers of 32 or 64 bits" "may not be of bool" "need an array of reals"
         "pass an odd one as cg::per_row")
@@ -126,7 +136,7 @@ foreach(message "" "integers of 32 or 64 bits" "may not be of bool" "need an arr
   math(EXPR mistake "${mistake} + 1")
 endforeach()
 
-foreach(suite tracer graph runtime conformance properties emitted files skeletons)
+foreach(suite tracer graph runtime conformance properties emitted files skeletons plans)
   codegraph_join_sources(test_${suite})
 endforeach()
 

@@ -54,6 +54,15 @@ class Context {
 
   static std::string counter(CounterId id);
 
+  /// On a GPU: the number of the block that is being run, and the statement by which a lane leaves
+  /// it. Where the grid is limited, the launch's blocks each run several.
+  std::string_view block_number() const {
+    return settings.grid > 0 ? "own_block" : dialect.block_number;
+  }
+  std::string_view leave_block() const {
+    return settings.grid > 0 ? "goto next_block;" : "return;";
+  }
+
   /// An expression that may be a term of a sum or the left operand of a product.
   static std::string number(const Amount& amount);
 

@@ -85,7 +85,7 @@ struct Team {
 };
 
 template <class Steps>
-void in_team(int, char* scratch, u64, void (*after_stage)(void*), void* context, Steps steps) {
+void in_team(int, double, i64, char* scratch, u64, void (*after_stage)(void*), void* context, Steps steps) {
   Team team{scratch, after_stage, context};
   steps(team);
 }
@@ -101,6 +101,8 @@ struct Team {
   char* scratch;
   void (*after_stage)(void*);
   void* context;
+  double grain;  // The least cost that is worth a thread's while.
+  i64 chunk;     // The lanes that a thread takes at a time, or 0 to choose.
   int rank = 0, size = 1;
   int* arrivals = nullptr;
   int helpers = 0;  // In the last stage. The first thread runs a light one alone, and waits for none.
@@ -108,7 +110,7 @@ struct Team {
   template <class... Kernels, class Arguments>
   void run(const Arguments& arguments) {
     const double cost = (Kernels{arguments}.cost() + ...);
-    const int wanted = cost >= 50000.0 * size ? size : cost < 100000 ? 1 : int(cost / 50000);
+    const int wanted = cost >= grain * size ? size : cost < 2 * grain ? 1 : int(cost / grain);
     if (helpers > 0 && (helpers > 1 || wanted > 1)) wait();
     helpers = wanted;
     if (rank < helpers) (share(Kernels{arguments}), ...);
@@ -133,6 +135,7 @@ struct Team {
   template <class Kernel>
   void share_tasks(const Kernel& kernel) {
     const i64 tasks = tasks_of(kernel);
+    if (chunk > 0) return share_chunks(kernel, tasks, (chunk + Kernel::wide - 1) / Kernel::wide);
     const bool is_arithmetic = kernel.cost() > 32.0 * kernel.rows() * kernel.extent();
     const bool is_long = size > 1 && helpers == size && is_arithmetic && kernel.cost() > 2e6 * size;
     const i64 pieces = is_long || (Kernel::is_ragged && helpers > 1) ? 16 * helpers : helpers;
@@ -147,13 +150,25 @@ struct Team {
       for (i64 piece = rank; piece < pieces; piece += helpers) run_piece(piece);
     }
   }
+
+  template <class Kernel>
+  void share_chunks(const Kernel& kernel, i64 tasks, i64 each) {
+    const auto run_from = [&](i64 begin) { run_tasks(kernel, begin, tasks - begin < each ? tasks : begin + each); };
+    if (size > 1 && helpers == size) {
+#pragma omp for schedule(dynamic) nowait
+      for (i64 begin = 0; begin < tasks; begin += each) run_from(begin);
+    } else {
+      for (i64 begin = rank * each; begin < tasks; begin += helpers * each) run_from(begin);
+    }
+  }
 };
 
 template <class Steps>
-void in_team(int workers, char* scratch, u64 scratch_bytes, void (*after_stage)(void*), void* context, Steps steps) {
+void in_team(int workers, double grain, i64 chunk, char* scratch, u64 scratch_bytes, void (*after_stage)(void*),
+             void* context, Steps steps) {
   if (workers > 1 && workers > omp_get_max_threads()) workers = omp_get_max_threads();
   if (workers <= 1) {
-    Team team{scratch, after_stage, context};
+    Team team{scratch, after_stage, context, grain, 0};
     return steps(team);
   }
   fenv_t callers;
@@ -165,7 +180,7 @@ void in_team(int workers, char* scratch, u64 scratch_bytes, void (*after_stage)(
     fegetenv(&own);
     fesetenv(&callers);
     const int rank = omp_get_thread_num();
-    Team team{scratch + rank * scratch_bytes, after_stage, context, rank, omp_get_num_threads(), &arrivals};
+    Team team{scratch + rank * scratch_bytes, after_stage, context, grain, chunk, rank, omp_get_num_threads(), &arrivals};
     steps(team);
     fesetenv(&own);
   }
@@ -213,9 +228,12 @@ void print_cpu_entry(const Context& context, const Module& module, Writer& out) 
   out.blank();
   out.line("{}void {}(void* const* buffers, const i64* sizes, i64 count, u32* failures,",
            context.target.is_standalone ? "" : "extern \"C\" ", cpu_entry_name);
-  out.open("    int workers, void* scratch, void (*after_stage)(void*), void* context)");
   out.open(
-      "in_team(workers, (char*)scratch, {}, after_stage, context, [&]([[maybe_unused]] Team& team)",
+      "    int workers, double grain, i64 chunk, void* scratch, void (*after_stage)(void*), void* "
+      "context)");
+  out.open(
+      "in_team(workers, grain, chunk, (char*)scratch, {}, after_stage, context, "
+      "[&]([[maybe_unused]] Team& team)",
       module.scratch_bytes);
   bool rotates = false;
   for_each_step(module.steps, [&](const Step& step, std::int64_t) {

@@ -186,7 +186,7 @@ std::int64_t Module::blocks(const Launch& launch, std::size_t count, std::int64_
     if (launch.per_instance) threads *= static_cast<std::int64_t>(count);
     total += pieces_in(threads, part.tile);
   }
-  return total;
+  return launch.most_blocks > 0 ? std::min<std::int64_t>(total, launch.most_blocks) : total;
 }
 
 Module describe(const Context& context) {

@@ -36,6 +36,7 @@ constexpr Dialect cuda{
     .barrier = "__syncthreads();",
     .increment = "atomicAdd({}, 1U)",
     .block_number = "blockIdx.x",
+    .blocks = "gridDim.x",
     .lane_number = "threadIdx.x",
     .from_lane = "__shfl_sync(~0U, {}, {})",
     .from_partner = "__shfl_xor_sync(~0U, {}, {})",
@@ -112,6 +113,7 @@ constexpr Dialect opencl{
     .barrier = "barrier(CLK_LOCAL_MEM_FENCE);",
     .increment = "atomic_inc({})",
     .block_number = "get_group_id(0)",
+    .blocks = "get_num_groups(0)",
     .lane_number = "get_local_id(0)",
 };
 

@@ -43,6 +43,7 @@ struct Dialect {
   std::string_view barrier;
   std::string_view increment;  ///< Of a pointer to a uint32, atomically. It gives the old value.
   std::string_view block_number;
+  std::string_view blocks;  ///< In the launch.
   std::string_view lane_number;
 
   // Where a warp's lanes can read one another's values:

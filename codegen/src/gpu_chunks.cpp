@@ -123,7 +123,7 @@ class ChunkedFrame : public GpuFrame {
     const int points = plan_.points;
     out().line("const {} first = ({} + {}) * {};", position_type(), first_of_block(plan_.block),
                words().lane_number, points);
-    out().line("if (first >= {}) return;", total_threads());
+    leave_if(fmt::format("first >= {}", total_threads()));
     declare_present(points);
     for (std::size_t at = 0; at < schedule().chunks.size(); ++at) {
       const Chunk& chunk = schedule().chunks[at];

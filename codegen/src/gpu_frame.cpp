@@ -18,7 +18,7 @@ GpuFrame::GpuFrame(const Context& context, const Launch& launch, const Kernel& k
 void GpuFrame::print_threads() {
   out().line("const {} thread = {} + {};", position_type(), first_of_block(place_.block),
              words().lane_number);
-  out().line("if (thread >= {}) return;", total_threads());
+  leave_if(fmt::format("thread >= {}", total_threads()));
   print_thread("thread");
 }
 
@@ -67,8 +67,8 @@ void GpuFrame::introduce(const Loop& loop) {
 void GpuFrame::print_thread(std::string_view position) {
   declare_axes(schedule().axes, position);
   for (const Index& condition : kernel().conditions)
-    out().line("if ({} < 0) return;", Context::sum(condition));
-  if (kernel().skips_failed) out().line("if ({} != 0) return;", failure_slot());
+    leave_if(fmt::format("{} < 0", Context::sum(condition)));
+  if (kernel().skips_failed) leave_if(fmt::format("{} != 0", failure_slot()));
   print_body();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "emitter.hpp"
@@ -49,7 +50,12 @@ class GpuFrame : public Emitter {
   void introduce(const Loop& loop) override;
 
   /// Leaves a thread that has failed a guard.
-  virtual void give_up() { out().line("return;"); }
+  virtual void give_up() { out().line("{}", context().leave_block()); }
+
+  /// No barrier may follow, unless the condition is the same for the whole block.
+  void leave_if(std::string_view condition) {
+    out().line("if ({}) {}", condition, context().leave_block());
+  }
 
   /// An element, as something to read or assign to.
   virtual std::string locate(const Access& access) const { return element(access); }
@@ -77,6 +83,10 @@ std::vector<std::string> gpu_parameters(const Context& context, const Launch& la
 /// Opens a launch's function. `blocks_at_once` is as a frame gives it.
 void print_gpu_signature(const Context& context, const Launch& launch, int blocks_at_once,
                          Writer& out);
+
+/// Calls `print` for what one of a launch's `blocks` does, in a loop if the grid is limited.
+void print_gpu_blocks(const Context& context, std::string_view blocks, bool shares_memory,
+                      const std::function<void()>& print, Writer& out);
 
 /// A frame that moves its threads' chunks in wide pieces, through registers or shared memory; or
 /// null if it has none worth moving.

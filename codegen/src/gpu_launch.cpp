@@ -9,6 +9,7 @@ namespace codegraph::detail {
 namespace {
 
 int choose_block(const Context& context, const Stage& stage, std::span<const Team> teams) {
+  if (context.settings.block > 0) return context.settings.block;
   int block = std::min(128, context.target.largest_block);
   const Kernel& first = stage.kernels.front();
   int needed = 0;
@@ -33,8 +34,9 @@ class FrameMaker {
         launch_(launch),
         out_(out),
         is_alone_(stage.kernels.size() == 1),
-        room_(is_alone_ || context.target.has_barriers_in_branches ? context.target.shared_bytes
-                                                                   : 0),
+        room_((is_alone_ && context.settings.grid == 0) || context.target.has_barriers_in_branches
+                  ? context.target.shared_bytes
+                  : 0),
         teams_(stage.kernels.size()),
         frames_(stage.kernels.size()) {}
 
@@ -63,7 +65,7 @@ class FrameMaker {
  private:
   GpuPlace place_of(std::size_t part, std::int64_t shared_bytes) const {
     return {part, launch_.block, shared_bytes,
-            is_alone_ ? std::string(context_.dialect.block_number) : "block"};
+            is_alone_ ? std::string(context_.block_number()) : "block"};
   }
 
   /// The first to be tiled sets the size of a block.
@@ -138,16 +140,15 @@ void declare_alignment(const Context& context, const Stage& stage, Writer& out) 
 
 void print_parts(const Context& context, std::span<const std::unique_ptr<GpuFrame>> frames,
                  Writer& out) {
-  for (const auto& frame : frames) frame->declare_shared_arrays();
   if (frames.size() == 1) {
     frames.front()->print_threads();
     return;
   }
-  out.line("i32 block = {};", context.dialect.block_number);
+  out.line("i32 block = {};", context.block_number());
   for (const auto& frame : frames) {
     out.open("if (block < {})", frame->blocks());
     frame->print_threads();
-    out.line("return;");
+    out.line("{}", context.leave_block());
     out.close();
     if (&frame != &frames.back()) out.line("block -= {};", frame->blocks());
   }
@@ -192,6 +193,22 @@ void print_gpu_signature(const Context& context, const Launch& launch, int block
   out.open("    {})", parameters.back());
 }
 
+void print_gpu_blocks(const Context& context, std::string_view blocks, bool shares_memory,
+                      const std::function<void()>& print, Writer& out) {
+  if (context.settings.grid == 0) {
+    print();
+    return;
+  }
+  const Dialect& words = context.dialect;
+  out.open("for (i64 {0} = {1}; {0} < {2}; {0} += {3})", context.block_number(), words.block_number,
+           blocks, words.blocks);
+  out.open("");
+  print();
+  out.close();
+  out.line("next_block: {}", shares_memory ? words.barrier : ";");
+  out.close();
+}
+
 void print_gpu_guards(const Target& target, Writer& out) {
   const Dialect& words = dialect_of(target);
   out.blank();
@@ -227,11 +244,17 @@ void print_gpu_stage(const Context& context, const Stage& stage, Launch& launch,
     blocks_at_once = std::max(blocks_at_once, frame->blocks_at_once());
   }
   for (const std::string& remark : remarks) launch.summary += "; " + remark;
+  launch.most_blocks = context.settings.grid;
+  const std::string all_blocks = fmt::format("{}", fmt::join(blocks, " + "));
   out.line("// {}: {}.", launch.name, launch.summary);
-  out.line("// Launch {} blocks of {}.", fmt::join(blocks, " + "), launch.block);
+  out.line("// Launch {}{} blocks of {}.", launch.most_blocks > 0 ? "up to " : "", all_blocks,
+           launch.block);
   print_gpu_signature(context, launch, blocks_at_once, out);
   declare_alignment(context, stage, out);
-  print_parts(context, frames, out);
+  const std::size_t length = out.length();
+  for (const auto& frame : frames) frame->declare_shared_arrays();
+  print_gpu_blocks(
+      context, all_blocks, out.length() > length, [&] { print_parts(context, frames, out); }, out);
   out.close();
 }
 

@@ -81,13 +81,13 @@ class StencilFrame : public GpuFrame {
     const Axis& lanes = schedule().axes.back();
     out().line("const {} thread = {} + {};", position_type(), first_of_block(place().block),
                words().lane_number);
-    out().line("if (thread >= {}) return;", Context::number(units()));
+    leave_if(fmt::format("thread >= {}", Context::number(units())));
     declare_axes(outer_axes(), "thread / " + length);
     out().line("const {} column = thread % {};", position_type(), length);
     for (const Access& load : leading_) print_prefetch(load);
     out().line("const {} {} = column - {};", position_type(), lanes.name(), rows_.margin);
     if (rows_.length != lanes.extent)
-      out().line("if ({0} < 0 || {0} >= {1}) return;", lanes.name(), lanes.extent_text());
+      leave_if(fmt::format("{0} < 0 || {0} >= {1}", lanes.name(), lanes.extent_text()));
     print_body();
   }
 

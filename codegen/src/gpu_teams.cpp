@@ -64,7 +64,7 @@ class TeamFrame : public GpuFrame {
       total_apart(loop, find_accumulation(kernel(), loop).value_or(Accumulation()).combiners);
     }
     if (&loop == team_.loops.back())
-      out().line("if (member != 0 || team >= {}) return;", total_threads());
+      leave_if(fmt::format("member != 0 || team >= {}", total_threads()));
   }
 
   void total_apart(const Loop& loop, std::span<const Combiner> combiners) {

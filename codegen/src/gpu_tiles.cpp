@@ -174,7 +174,7 @@ class TileFrame : public GpuFrame {
         out().line("const {} {} = first_{} + {};", counter_type(), Context::counter(*axis),
                    border->name, condition.stride(*axis).fixed() > 0 ? border->length - 1 : 0);
       }
-      out().line("if ({} < 0) return;", Context::sum(condition));
+      leave_if(fmt::format("{} < 0", Context::sum(condition)));
       out().close();
     }
   }

@@ -39,6 +39,7 @@ class Writer {
   void verbatim(std::string_view text) { text_ += text; }
   void blank() { text_ += '\n'; }
 
+  std::size_t length() const { return text_.size(); }
   std::string take() && { return std::move(text_); }
 
  private:

@@ -1,5 +1,4 @@
 find_package(CLI11 2.1 CONFIG REQUIRED)
-find_package(nlohmann_json 3.9 CONFIG REQUIRED)
 
 add_executable(codegraph_command
   bench.cpp
@@ -9,6 +8,7 @@ add_executable(codegraph_command
   machine.cpp
   parser/main.cpp
   parser/manual.cpp
+  planning.cpp
   run.cpp
   subject.cpp
   terminal.cpp

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <codegraph/error.hpp>
-#include <codegraph/math_mode.hpp>
+#include <codegraph/tune.hpp>
 
 namespace codegraph::cli {
 
@@ -33,6 +33,16 @@ struct Request {
   std::string target;
   std::string name;
 
+  std::string plan;
+  std::string profile;
+  std::string picture;  ///< A plot, or a page.
+  std::size_t smallest = TuneOptions().smallest;
+  std::size_t largest = TuneOptions().largest;
+  double seconds = TuneOptions().seconds;
+  double threshold = TuneOptions().threshold;
+
+  bool keeps_nothing = false;
+  bool clears_all = false;
   bool only_checks = false;
   bool as_json = false;
   bool reports = false;
@@ -50,6 +60,9 @@ void convert_command(const Request& request);
 void run_command(const Request& request);
 void verify_command(const Request& request);
 void bench_command(const Request& request);
+void tune_command(const Request& request);
+void calibrate_command(const Request& request);
+void advise_command(const Request& request);
 void emit_command(const Request& request);
 void devices_command(const Request& request);
 void cache_info_command(const Request& request);

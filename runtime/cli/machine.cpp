@@ -46,10 +46,13 @@ void cache_info_command(const Request& /*request*/) {
                {"bytes", fmt::to_string(status.bytes)}});
 }
 
-void cache_clear_command(const Request& /*request*/) {
+void cache_clear_command(const Request& request) {
   const CacheStatus status = clear_cache();
   std::cout << fmt::format("removed {}, of {}\n", counted(status.entries, "compiled module"),
                            counted(status.bytes, "byte"));
+  if (request.clears_all)
+    std::cout << fmt::format("removed {} of plans and profiles\n",
+                             counted(forget_measurements(), "file"));
 }
 
 }  // namespace codegraph::cli

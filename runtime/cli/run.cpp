@@ -73,6 +73,7 @@ void compile_and_run(const Request& request, const Program& program, Batch& batc
   const std::string backend = request.backends.empty() ? "auto" : request.backends.front();
   std::optional<Activity> activity(std::in_place, "compiling");
   const Function function = compile(program, {.backend = backend, .math = request.math});
+  if (!request.plan.empty()) function.set_plan(Plan::load(request.plan));
   activity.emplace(fmt::format("running {}", counted(batch.count, "instance")));
   try {
     function.apply(batch.count, batch.arrays);

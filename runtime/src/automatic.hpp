@@ -7,16 +7,13 @@
 
 namespace codegraph::detail {
 
-/// What `auto` tries, in order, for arrays on the host.
+/// What `auto` tries, in order, for the calls that it keeps on the host.
 inline constexpr std::array<std::string_view, 5> automatic_order{"openmp", "serial", "cuda",
                                                                  "opencl", "interpreter"};
 
-/// The GPU that `auto` would use, if there is one. Looking starts the drivers, so it is done once.
-const std::shared_ptr<Backend>& automatic_gpu();
-
-/// Whether `auto` should copy a call's arrays to a GPU: only if the CPU would take long enough to
-/// cover starting one, and far longer than the copies.
-bool repays_a_gpu(double cost, double bytes, double parallelism);
+/// The GPU that `auto` would use with no profile, if there is one. Looking starts the drivers, so
+/// it is done once.
+Device* automatic_gpu();
 
 /// The note for the report, if a program must be interpreted for its length.
 std::optional<std::string> explain_if_too_long(const ProgramData& program, const Backend& backend);

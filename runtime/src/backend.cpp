@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include <codegraph/backends.hpp>
+#include <codegraph/ir/text.hpp>
 #include <codegraph/skeletons/call.hpp>
 
 #include "cpu/cpu_backend.hpp"
@@ -50,12 +51,12 @@ std::pair<const Kind*, std::size_t> parse_name(std::string_view name) {
   throw Error(fmt::format(
       "there is no back end '{}': use auto, interpreter, serial, openmp, cuda or opencl, the last "
       "two with an optional device, as in cuda:1",
-      name));
+      printable(name)));
 }
 
 }  // namespace
 
-void check_backend_name(std::string_view name) { parse_name(name); }
+void check_variant_name(std::string_view name) { parse_name(name); }
 
 std::shared_ptr<Backend> open_backend(std::string_view name) {
   const auto [kind, number] = parse_name(name);
@@ -67,6 +68,10 @@ std::shared_ptr<Backend> open_backend(std::string_view name) {
 }
 
 }  // namespace detail
+
+void check_backend_name(std::string_view name) {
+  if (name != "auto") detail::parse_name(name);
+}
 
 std::vector<BackendStatus> backends() {
   std::vector<BackendStatus> all;

@@ -9,6 +9,7 @@
 
 #include <codegraph/codegen/generate.hpp>
 #include <codegraph/ir/evaluate.hpp>
+#include <codegraph/launch_options.hpp>
 #include <codegraph/options.hpp>
 #include <codegraph/passed.hpp>
 #include <codegraph/program.hpp>
@@ -23,6 +24,10 @@ struct Call {
   std::span<const Failure> only;  ///< Unless it is empty, the other instances are left alone.
   std::vector<double>* launch_seconds =
       nullptr;  ///< If set, each launch adds its time to its entry.
+
+  // As in `LaunchOptions`.
+  int threads = 0;
+  int chunk = 0;
 };
 
 /// A program, ready to run calls of one shape from any number of threads.
@@ -46,16 +51,22 @@ class Executable {
 
 class Device;
 
-class Backend {
+/// How many of the host's threads a back end's own compiled code runs on.
+enum class Threading : std::uint8_t { none, one, many };
+
+class Backend : public std::enable_shared_from_this<Backend> {
  public:
-  Backend(std::string with_name, std::string with_description)
-      : name(std::move(with_name)), description(std::move(with_description)) {}
+  Backend(std::string with_name, std::string with_description,
+          Threading with_threading = Threading::none)
+      : name(std::move(with_name)),
+        description(std::move(with_description)),
+        threading(with_threading) {}
   Backend(const Backend&) = delete;
   Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
 
-  /// Throws `Error` if it cannot keep the promises of `options`, or if its compiler fails.
-  virtual std::unique_ptr<Executable> build(const Program& program, const Options& options,
+  /// Throws `Error` if it cannot keep the promises of `settings`, or if its compiler fails.
+  virtual std::unique_ptr<Executable> build(const Program& program, const Settings& settings,
                                             const CallShape& shape) = 0;
 
   /// The length of code past which its compiler takes too long.
@@ -66,6 +77,7 @@ class Backend {
 
   const std::string name;
   const std::string description;
+  const Threading threading;
 };
 
 /// Throws an `Error` that says why, if there is no such back end or this machine lacks it.

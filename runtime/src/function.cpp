@@ -6,8 +6,10 @@
 
 #include "branches.hpp"
 #include "check_call.hpp"
+#include "function_state.hpp"
 #include "host_instances.hpp"
 #include "learner.hpp"
+#include "plans/router.hpp"
 #include "pooled_call.hpp"
 #include "report_module.hpp"
 #include "report_parallelism.hpp"
@@ -16,58 +18,95 @@ namespace codegraph {
 namespace detail {
 namespace {
 
-/// Callers on many threads mostly have nothing new to say, and then share the cache line in peace.
-template <class T>
-void update(std::atomic<T>& latest, T value) {
-  if (latest.load(std::memory_order_relaxed) != value)
-    latest.store(value, std::memory_order_release);
+/// The device that has a call's views, or null.
+Device* find_viewed(std::span<const Argument> arguments, std::span<const Passed> passed,
+                    const Backend* named) {
+  Device* viewed = nullptr;
+  for (std::size_t at = 0; at < passed.size(); ++at) {
+    const DeviceMemory* memory = passed[at].memory;
+    if (memory == nullptr || memory->bytes == 0 || memory->device.get() == viewed) continue;
+    if (viewed != nullptr) {
+      throw Error(fmt::format(
+          "argument '{}' is on {}, but an earlier one is on another device or in another context",
+          arguments[at].name, memory->device->name));
+    }
+    viewed = memory->device.get();
+    if (named != nullptr && viewed->name != named->name) {
+      throw Error(fmt::format("argument '{}' is on {}, but the function was compiled for {}",
+                              arguments[at].name, viewed->name, named->name));
+    }
+  }
+  return viewed;
 }
+
+/// A batch on the host that has no data, and is there to be asked about.
+class ImaginedJob final : public Job {
+ public:
+  ImaginedJob(const Edition& edition, std::size_t count,
+              std::function<void(const Choice&)> prepare = {})
+      : edition_(edition), prepare_(std::move(prepare)) {
+    for (const Argument& argument : edition.program().arguments) {
+      passed_.push_back({.size = argument.size * (argument.is_shared() ? 1 : count),
+                         .type = argument.type,
+                         .is_scalar = argument.role == Role::scalar});
+    }
+    size = extent.count = count;
+    arrays = passed_;
+    usages = edition.usages;
+  }
+
+  const PlannedProgram& program() override { return edition_.planned; }
+  void run(const Choice& choice) override { prepare_(choice); }
+
+ private:
+  const Edition& edition_;
+  std::function<void(const Choice&)> prepare_;
+  std::vector<Passed> passed_;
+};
 
 }  // namespace
 
 class FunctionState {
  public:
-  FunctionState(std::optional<Graph> graph, Program program, const Options& options,
-                std::optional<Membership> membership = std::nullopt)
+  FunctionState(std::optional<Graph> graph, const Program& program, const Options& options,
+                const std::optional<Membership>& membership = std::nullopt)
       : options_(options),
-        compiled_(std::make_unique<Edition>(std::move(graph), std::move(program), options, nullptr,
-                                            std::move(membership))),
-        arguments_(latest().program().arguments) {}
+        membership_(membership),
+        compiled_(
+            std::make_unique<Edition>(std::move(graph), program, options, nullptr, membership)),
+        arguments_(latest().program().arguments) {
+    if (router_->named() != nullptr) last_variant();
+  }
 
   FunctionState(const Options& options, ErasedBody body, std::span<const Example* const> examples)
       : options_(options),
         learner_(std::make_unique<Learner>(options, std::move(body), examples)),
-        arguments_(learner_->arguments()) {}
+        arguments_(learner_->arguments()) {
+    if (router_->named() != nullptr) last_variant();
+  }
 
   void call(std::size_t count, std::span<Passed> passed) const {
     check_call(arguments_, passed, count);
     update(last_count_, count);
-    if (!has_containers(passed)) {
-      answer({passed, count});
+    if (count == 0) {
+      branches_.set_host_instances(latest().program().sites, {});
       return;
     }
-    const Usages usages = find_usages();
-    const std::span<const Usage> uses(usages.data(), usages.size());
-    const std::shared_ptr<Backend> backend =
-        latest().variants.backend_for_containers({passed, count}, uses);
-    std::optional<Residence> residence;
-    try {
-      residence.emplace(passed, uses, backend->as_device());
-    } catch (const Error&) {
-      if (options_.backend != "auto") throw;
-      residence.emplace(passed, uses, nullptr);
-    }
-    answer({passed, count});
-    residence->finish();
+    CallJob job(*this, count, passed);
+    router_->route(job);
   }
 
   Report report() const {
     const Variant& variant = last_variant();
     const ProgramData& program = variant.program.data();
-    Report report{.backend = variant.backend->name,
-                  .device = variant.backend->description,
-                  .operations = program.operations,
-                  .notes = variant.notes};
+    const Settings& settings = variant.settings;
+    Report report{
+        .backend = variant.backend->name,
+        .device = variant.backend->description,
+        .operations = program.operations,
+        .launch = {.block = settings.block, .grid = settings.grid, .tiles = settings.tiles}};
+    router_->add_to(report);
+    if (variant.note) report.notes.push_back(*variant.note);
     add_module(report, *variant.executable, last_count_);
     add_parallelism(report, variant.shape.is_large_batch ? *program.uncut : program, options_.math,
                     last_count_);
@@ -82,56 +121,124 @@ class FunctionState {
     return report;
   }
 
-  const Variant& last_variant() const { return *last_variant_.load(std::memory_order_acquire); }
-  const Edition& latest() const { return learner_ ? learner_->latest() : *compiled_; }
-  std::span<const Argument> arguments() const { return arguments_; }
-
- private:
-  using Usages = boost::container::small_vector<Usage, 16>;
-
-  /// An instance that fails a guard leaves its outputs as they were.
-  Usages find_usages() const {
-    const ProgramData& program = latest().program();
-    const bool runs_all = program.sites.empty() && program.pooled.empty();
-    Usages usages;
-    for (const Argument& argument : arguments_) {
-      const bool is_replaced = runs_all && argument.role == Role::out &&
-                               program.buffers[static_cast<BufferId>(usages.size())].is_overwritten;
-      const Usage if_written = is_replaced ? Usage::replaces : Usage::updates;
-      usages.push_back(argument.is_written() ? if_written : Usage::reads);
+  /// If there has been no call, this builds the kernels of a plain one.
+  const Variant& last_variant() const {
+    if (last_variant_.load(std::memory_order_acquire) == nullptr) {
+      const Edition& edition = latest();
+      ImaginedJob job(edition, 1, [&](const Choice& choice) {
+        std::unique_ptr<Variant> transient;
+        last_variant_ = &build(edition, {{}, 1}, choice, transient);
+      });
+      router_->run(job);
     }
-    return usages;
+    return *last_variant_.load(std::memory_order_acquire);
   }
 
-  void answer(const Call& call) const {
-    const Edition* edition = &latest();
-    std::vector<Failure> failures = call.count > 0 ? run(*edition, call) : std::vector<Failure>();
+  Plan plan() const {
+    const Edition& edition = latest();
+    if (std::optional<Plan> plan = router_->plan(&edition.planned)) return *plan;
+    std::size_t bytes = 1;
+    for (const Argument& argument : arguments_)
+      bytes += argument.is_shared() ? 0 : argument.size * size_of(argument.type);
+    constexpr std::size_t most_bytes = std::size_t{1} << 33U;
+    Plan plan;
+    Plan::Entry entry;
+    for (std::size_t count = 1; count == 1 || count <= most_bytes / bytes;
+         count = sizes_like(count)[1] + 1) {
+      ImaginedJob job(edition, count);
+      const Choice choice = router_->automatic().choose(job);
+      if (choice.backend->name == entry.backend && choice.launch == entry.launch) continue;
+      if (count > 1) plan.add(entry.first, count - 1, entry.backend, entry.launch);
+      entry = {count, Plan::unbounded, choice.backend->name, choice.launch};
+    }
+    return plan.add(entry.first, entry.last, entry.backend, entry.launch);
+  }
+
+  Function detached_copy() const {
+    Options options = options_;
+    options.backend = "auto";
+    options.profile = false;
+    return Function(std::make_shared<FunctionState>(std::nullopt, latest().variants.program(),
+                                                    options, membership_));
+  }
+
+  const Edition& latest() const { return learner_ ? learner_->latest() : *compiled_; }
+  std::span<const Argument> arguments() const { return arguments_; }
+  Router& router() const { return *router_; }
+
+ private:
+  class CallJob final : public Job {
+   public:
+    CallJob(const FunctionState& function, std::size_t count, std::span<const Passed> passed)
+        : function_(function), edition_(function.latest()) {
+      size = extent.count = count;
+      arrays = passed;
+      usages = edition_.usages;
+      // Pooled arguments are copied from wherever they are.
+      if (edition_.program().pooled.empty())
+        viewed = find_viewed(function.arguments_, passed, function.router_->named());
+    }
+
+    const PlannedProgram& program() override { return edition_.planned; }
+
+    void run(const Choice& choice) override {
+      Call call{arrays, size, {}, nullptr, choice.launch.threads, choice.launch.chunk};
+      if (!has_containers(arrays)) {
+        function_.answer(edition_, call, choice);
+        return;
+      }
+      boost::container::small_vector<Passed, 16> placed(arrays.begin(), arrays.end());
+      call.arguments = {placed.data(), placed.size()};
+      std::optional<Residence> residence;
+      or_decline<NoRoom>([&] {
+        residence.emplace(std::span(placed.data(), placed.size()), usages,
+                          choice.backend->as_device());
+      });
+      function_.answer(edition_, call, choice);
+      residence->finish();
+    }
+
+   private:
+    const FunctionState& function_;
+    const Edition& edition_;
+  };
+
+  void answer(const Edition& first, const Call& call, const Choice& choice) const {
+    const Edition* edition = &first;
+    std::vector<Failure> failures = or_decline<NoRoom>([&] { return run(first, call, choice); });
     if (!failures.empty()) {
       branches_.add_failures(edition->program().sites, failures);
       if (!learner_) throw make_guard_error(edition->program().sites, failures, call.count);
-      learn(call, edition, failures);
+      try {
+        or_decline<NoRoom>([&] { learn(call, choice, edition, failures); });
+      } catch (const Declined& declined) {
+        throw Error(declined.what());  // Some instances have been written.
+      }
     }
     branches_.set_host_instances(edition->program().sites, failures);
     if (!failures.empty())
-      finish_on_host(learner_->body(), arguments_, call, failures, options_.backend != "serial");
+      finish_on_host(learner_->body(), arguments_, call, failures,
+                     choice.backend->threading != Threading::one);
   }
 
   /// Runs the failures again for as long as there are editions that may pass some.
-  void learn(const Call& call, const Edition*& edition, std::vector<Failure>& failures) const {
+  void learn(const Call& call, const Choice& choice, const Edition*& edition,
+             std::vector<Failure>& failures) const {
     // Running all again needs no second kind of kernel, but would update an argument twice.
     const bool updates = std::ranges::count(arguments_, Role::inout, &Argument::role) > 0;
     while (!failures.empty()) {
       Call again = call;
       if (updates && failures.size() < call.count) again.only = failures;
-      const Edition* next = learner_->learn(*edition, call, failures, [&](const Edition& fresh) {
-        with_pools(fresh, again, [&](const Call& direct) {
-          std::unique_ptr<Variant> transient;
-          fresh.variants.choose(direct, transient);
-        });
-      });
+      const Edition* next =
+          learner_->learn(*edition, call, failures, *choice.backend, [&](const Edition& fresh) {
+            with_pools(fresh, again, [&](const Call& direct) {
+              std::unique_ptr<Variant> transient;
+              build(fresh, direct, choice, transient);
+            });
+          });
       if (next == nullptr) return;
       edition = next;
-      failures = run(*edition, again);
+      failures = run(*edition, again, choice);
     }
   }
 
@@ -143,42 +250,60 @@ class FunctionState {
       return;
     }
     const PooledCall pooled(edition.program(), call.arguments, call.count);
-    use({pooled.arguments(), call.count, call.only});
+    Call direct = call;
+    direct.arguments = pooled.arguments();
+    use(direct);
     pooled.write_back();
   }
 
-  std::vector<Failure> run(const Edition& edition, const Call& call) const {
+  const Variant& build(const Edition& edition, const Call& call, const Choice& choice,
+                       std::unique_ptr<Variant>& transient) const {
+    return or_decline([&]() -> const Variant& {
+      return edition.variants.choose(call, *choice.backend,
+                                     settings_for(choice.launch, settings_of(options_)), transient);
+    });
+  }
+
+  std::vector<Failure> run(const Edition& edition, const Call& call, const Choice& choice) const {
     std::vector<Failure> failures;
-    with_pools(edition, call,
-               [&](const Call& direct) { failures = run(edition.variants, direct); });
+    with_pools(edition, call, [&](const Call& direct) {
+      std::unique_ptr<Variant> transient;
+      const Variant& variant = build(edition, direct, choice, transient);
+      if (!transient) update(last_variant_, &variant);
+      failures = options_.profile ? run_and_time(*variant.executable, direct)
+                                  : variant.executable->run(direct);
+    });
     return failures;
   }
 
-  std::vector<Failure> run(const Variants& variants, const Call& call) const {
-    std::unique_ptr<Variant> transient;
-    const Variant& variant = variants.choose(call, transient);
-    if (!transient) update(last_variant_, &variant);
-    if (!options_.profile) return variant.executable->run(call);
-
-    std::vector<double> seconds(variant.executable->module.launches.size());
-    std::vector<Failure> failures =
-        variant.executable->run({call.arguments, call.count, call.only, &seconds});
+  std::vector<Failure> run_and_time(const Executable& executable, Call call) const {
+    std::vector<double> seconds(executable.module.launches.size());
+    call.launch_seconds = &seconds;
+    std::vector<Failure> failures = executable.run(call);
     const std::scoped_lock lock(profile_mutex_);
     launch_seconds_ = std::move(seconds);
     return failures;
   }
 
   Options options_;
+  std::optional<Membership> membership_;
   std::unique_ptr<Edition> compiled_;  ///< Unless it came from `jit`, and so has a learner.
   std::unique_ptr<Learner> learner_;
   std::span<const Argument> arguments_;
 
-  mutable std::atomic<const Variant*> last_variant_ = &latest().variants.first();
+  mutable std::atomic<const Variant*> last_variant_ = nullptr;
   mutable std::atomic<std::size_t> last_count_ = 1;
   mutable BranchLog branches_;
   mutable std::mutex profile_mutex_;
   mutable std::vector<double> launch_seconds_;
+  std::shared_ptr<Router> router_ = std::make_shared<Router>(options_.backend);
 };
+
+const PlannedProgram& planned_program_of(const Function& function) {
+  return function.state().latest().planned;
+}
+
+Function detached_copy_of(const Function& function) { return function.state().detached_copy(); }
 
 void call(const FunctionState& function, std::size_t count, std::span<Passed> arguments) {
   function.call(count, arguments);
@@ -204,6 +329,10 @@ void Function::apply(std::size_t count, std::span<DynamicArray> arguments) const
 std::span<const Argument> Function::arguments() const { return state().arguments(); }
 
 Report Function::report() const { return state().report(); }
+
+void Function::set_plan(const Plan& plan) const { state().router().set_plan(plan); }
+
+Plan Function::plan() const { return state().plan(); }
 
 Graph Function::graph() const {
   const std::optional<Graph>& graph = state().latest().graph;

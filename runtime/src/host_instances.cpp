@@ -106,6 +106,27 @@ std::size_t available_threads() {
   return static_cast<std::size_t>(wanted > 0 ? wanted : allowed);
 }
 
+void run_on_all_cores(std::size_t count, const std::function<void(std::size_t)>& step) {
+  std::atomic<std::size_t> next = 0;
+  std::mutex mutex;
+  std::exception_ptr thrown;
+  const auto work = [&] {
+    try {
+      for (std::size_t at = next++; at < count; at = next++) step(at);
+    } catch (...) {
+      next = count;
+      const std::scoped_lock lock(mutex);
+      thrown = std::current_exception();
+    }
+  };
+  {
+    const std::vector<std::jthread> helpers =
+        start_helpers(std::clamp<std::size_t>(count, 1, available_threads()) - 1, work);
+    work();
+  }
+  if (thrown) std::rethrow_exception(thrown);
+}
+
 std::vector<std::jthread> start_helpers(std::size_t count, const std::function<void()>& work) {
   std::vector<std::jthread> helpers;
   try {

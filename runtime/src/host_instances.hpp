@@ -15,6 +15,10 @@ std::size_t available_threads();
 /// Starts so many threads, or as many as the system allows.
 std::vector<std::jthread> start_helpers(std::size_t count, const std::function<void()>& work);
 
+/// Calls `step` with each number below `count`, on this thread and others. Once one throws no more
+/// begin, and that is thrown here.
+void run_on_all_cores(std::size_t count, const std::function<void(std::size_t)>& step);
+
 /// What became of the instances that ran on the host.
 struct HostOutcome {
   std::exception_ptr thrown;  ///< By the earliest that threw.

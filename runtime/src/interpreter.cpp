@@ -39,10 +39,10 @@ class Interpreter : public Backend {
  public:
   Interpreter() : Backend("interpreter", "built in") {}
 
-  std::unique_ptr<Executable> build(const Program& program, const Options& options,
+  std::unique_ptr<Executable> build(const Program& program, const Settings& settings,
                                     const CallShape& /*shape*/) override {
     return std::make_unique<Interpreted>(
-        options.inputs == Inputs::packed ? Program(pack_inputs(program.data())) : program);
+        settings.packs_inputs ? Program(pack_inputs(program.data())) : program);
   }
 
   std::size_t most_statements() const override { return std::numeric_limits<std::size_t>::max(); }

@@ -26,25 +26,6 @@ std::optional<fs::path> absolute_from(const char* variable) {
   return value != nullptr && *value == '/' ? std::optional(fs::path(value)) : std::nullopt;
 }
 
-/// The cache's directory, if it is there or can be made, and only this user can write to it.
-std::optional<fs::path> find_directory() {
-  std::optional<fs::path> base = absolute_from("XDG_CACHE_HOME");
-  if (const std::optional<fs::path> home = absolute_from("HOME"); !base && home) {
-    std::error_code unknown;
-    if (fs::is_directory(*home, unknown)) base = *home / ".cache";
-  }
-  if (!base) return std::nullopt;
-
-  std::error_code ignored;
-  fs::create_directories(*base, ignored);
-  const fs::path directory = *base / "codegraph";
-  mkdir(directory.c_str(), S_IRWXU);
-  struct stat status{};
-  const bool is_private = stat(directory.c_str(), &status) == 0 && status.st_uid == geteuid() &&
-                          (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
-  return is_private ? std::optional(directory) : std::nullopt;
-}
-
 std::vector<fs::directory_entry> list_entries(const fs::path& directory) {
   std::vector<fs::directory_entry> entries;
   std::error_code error;
@@ -72,9 +53,27 @@ std::optional<std::string> read_entry(const fs::path& path, std::string_view key
 
 }  // namespace
 
+std::optional<fs::path> find_cache_directory() {
+  std::optional<fs::path> base = absolute_from("XDG_CACHE_HOME");
+  if (const std::optional<fs::path> home = absolute_from("HOME"); !base && home) {
+    std::error_code unknown;
+    if (fs::is_directory(*home, unknown)) base = *home / ".cache";
+  }
+  if (!base) return std::nullopt;
+
+  std::error_code ignored;
+  fs::create_directories(*base, ignored);
+  const fs::path directory = *base / "codegraph";
+  mkdir(directory.c_str(), S_IRWXU);
+  struct stat status{};
+  const bool is_private = stat(directory.c_str(), &status) == 0 && status.st_uid == geteuid() &&
+                          (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+  return is_private ? std::optional(directory) : std::nullopt;
+}
+
 Compiled compile_with_cache(std::string_view toolchain, std::string_view source,
                             const std::function<std::string()>& compile) {
-  const std::optional<fs::path> directory = find_directory();
+  const std::optional<fs::path> directory = find_cache_directory();
   if (!directory) return {compile()};
 
   const std::string key = fmt::format("codegraph kernel cache 1 {} {}\n{}\n{}", toolchain.size(),
@@ -92,7 +91,7 @@ Compiled compile_with_cache(std::string_view toolchain, std::string_view source,
 namespace codegraph {
 
 CacheStatus cache_status() {
-  CacheStatus status{detail::find_directory().value_or("")};
+  CacheStatus status{detail::find_cache_directory().value_or("")};
   if (status.directory.empty()) return status;
   for (const std::filesystem::directory_entry& entry : detail::list_entries(status.directory)) {
     std::error_code is_gone;

@@ -1,10 +1,15 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
 namespace codegraph::detail {
+
+/// The cache's directory, if it is there or can be made, and only this user can write to it.
+std::optional<std::filesystem::path> find_cache_directory();
 
 struct Compiled {
   std::string binary;

@@ -6,6 +6,23 @@
 
 namespace codegraph::detail {
 
+Edition::Edition(std::optional<Graph> of_graph, const Program& program, const Options& options,
+                 const Edition* earlier, std::optional<Membership> membership)
+    : graph(std::move(of_graph)),
+      variants(program, std::move(membership)),
+      planned(program, earlier != nullptr ? earlier->planned.original : program, options) {
+  check(options.tiles);
+  // An instance that fails a guard leaves its outputs as they were.
+  const ProgramData& data = program.data();
+  const bool runs_all = data.sites.empty() && data.pooled.empty();
+  for (const Argument& argument : data.arguments) {
+    const bool is_replaced = runs_all && argument.role == Role::out &&
+                             data.buffers[static_cast<BufferId>(usages.size())].is_overwritten;
+    const Usage if_written = is_replaced ? Usage::replaces : Usage::updates;
+    usages.push_back(argument.is_written() ? if_written : Usage::reads);
+  }
+}
+
 Learner::Learner(Options options, ErasedBody body, std::span<const Example* const> examples)
     : options_(std::move(options)),
       body_(std::move(body)),
@@ -19,7 +36,7 @@ Learner::Learner(Options options, ErasedBody body, std::span<const Example* cons
 }
 
 const Edition* Learner::learn(const Edition& tried, const Call& call,
-                              std::span<const Failure> failures,
+                              std::span<const Failure> failures, const Backend& backend,
                               const std::function<void(const Edition&)>& prepare) {
   const auto newer = [&] { return &latest() != &tried ? &latest() : nullptr; };
   const double failing = static_cast<double>(failures.size()) / static_cast<double>(call.count);
@@ -35,8 +52,9 @@ const Edition* Learner::learn(const Edition& tried, const Call& call,
   if (recompilations_.has_stopped() || newer() != nullptr) return newer();
 
   explore(call, sample_failures(failures, tried.program().sites));
-  if (recompilations_.merge(failures.size(), failing,
-                            [&](const Graph& graph) { return add_edition(graph, prepare); })) {
+  if (recompilations_.merge(failures.size(), failing, [&](const Graph& graph) {
+        return add_edition(graph, backend, prepare);
+      })) {
     editions_.back()->paths = explorer_.paths();
     latest_.store(editions_.back().get(), std::memory_order_release);
   }
@@ -54,15 +72,15 @@ void Learner::explore(const Call& call, std::span<const Failure> failures) {
   explorer_.explore(mirror.arrays(), failures);
 }
 
-bool Learner::add_edition(const Graph& graph, const std::function<void(const Edition&)>& prepare) {
+bool Learner::add_edition(const Graph& graph, const Backend& backend,
+                          const std::function<void(const Edition&)>& prepare) {
   const Edition& first = *editions_.front();
   const std::size_t first_length = length_of(first.program());
-  const std::size_t compilable =
-      std::max(first_length, first.variants.first().asked->most_statements());
-  Program program = lower(graph, options_.tracing.on_progress);
+  const std::size_t compilable = std::max(first_length, backend.most_statements());
+  const Program program = lower(graph, options_.tracing.on_progress);
   if (length_of(program.data()) > std::min(most_learned_length(first_length), compilable))
     return false;
-  auto edition = std::make_unique<Edition>(graph, std::move(program), options_, &latest());
+  auto edition = std::make_unique<Edition>(graph, program, options_, &latest());
   prepare(*edition);
   editions_.push_back(std::move(edition));
   return true;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 
+#include "plans/job.hpp"
 #include "recompilations.hpp"
 #include "variants.hpp"
 
@@ -11,16 +12,15 @@ namespace codegraph::detail {
 
 /// What a function runs at some time in its life.
 struct Edition {
-  Edition(std::optional<Graph> of_graph, Program program, const Options& options,
-          const Edition* earlier = nullptr, std::optional<Membership> membership = std::nullopt)
-      : graph(std::move(of_graph)),
-        variants(std::move(program), options, earlier != nullptr ? &earlier->variants : nullptr,
-                 std::move(membership)) {}
+  Edition(std::optional<Graph> of_graph, const Program& program, const Options& options,
+          const Edition* earlier = nullptr, std::optional<Membership> membership = std::nullopt);
 
   const ProgramData& program() const { return variants.program().data(); }
 
   std::optional<Graph> graph;
   Variants variants;
+  PlannedProgram planned;
+  std::vector<Usage> usages;  ///< Of each argument.
   std::size_t paths = 1;
 };
 
@@ -35,16 +35,17 @@ class Learner {
   const Edition& latest() const { return *latest_.load(std::memory_order_acquire); }
 
   /// An edition that may pass some of the instances that failed in `tried`; or null, if they are
-  /// for the host. `prepare` is to compile it for the call.
+  /// for the host. `prepare` is to compile it for the call, on that back end.
   const Edition* learn(const Edition& tried, const Call& call, std::span<const Failure> failures,
-                       const std::function<void(const Edition&)>& prepare);
+                       const Backend& backend, const std::function<void(const Edition&)>& prepare);
 
   /// Fills in `paths` and `recompilations`, and notes what keeps it from learning.
   void add_to(Report& report) const;
 
  private:
   void explore(const Call& call, std::span<const Failure> failures);
-  bool add_edition(const Graph& graph, const std::function<void(const Edition&)>& prepare);
+  bool add_edition(const Graph& graph, const Backend& backend,
+                   const std::function<void(const Edition&)>& prepare);
 
   Options options_;
   ErasedBody body_;

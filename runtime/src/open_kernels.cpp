@@ -16,21 +16,23 @@ OpenKernels::OpenKernels(Family of_family, Options with_options)
       program_(family.data().program) {}
 
 std::unique_ptr<Executable> OpenKernels::at(const Sizes& sizes, Backend& backend,
-                                            CallShape shape) const {
-  const std::shared_ptr<const Executable> open = find_or_build(backend, shape);
+                                            const Settings& settings, CallShape shape) const {
+  const std::shared_ptr<const Executable> open = find_or_build(backend, settings, shape);
   shape.is_wide = !open->module.serves(sizes);
-  return (shape.is_wide ? find_or_build(backend, shape) : open)->at(sizes);
+  return (shape.is_wide ? find_or_build(backend, settings, shape) : open)->at(sizes);
 }
 
 std::shared_ptr<const Executable> OpenKernels::find_or_build(Backend& backend,
+                                                             const Settings& settings,
                                                              const CallShape& shape) const {
   if (backend.as_device() != nullptr && backend.as_device()->is_borrowed())
-    return backend.build(program_, options, shape);
+    return backend.build(program_, settings, shape);
   const std::scoped_lock lock(mutex_);
-  const auto found = std::ranges::find_if(
-      built_, [&](const Built& one) { return one.backend == backend.name && one.shape == shape; });
+  const auto found = std::ranges::find_if(built_, [&](const Built& one) {
+    return one.backend == backend.name && one.settings == settings && one.shape == shape;
+  });
   if (found != built_.end()) return found->executable;
-  built_.push_back({backend.name, shape, backend.build(program_, options, shape)});
+  built_.push_back({backend.name, settings, shape, backend.build(program_, settings, shape)});
   return built_.back().executable;
 }
 
@@ -40,7 +42,7 @@ FamilyFunction compile(const Family& family, const Options& options) {
   if (options.inputs == Inputs::packed)
     throw Error("packed inputs need the sizes baked in: compile family.at(sizes)");
   const FamilyFunction function(std::make_shared<detail::OpenKernels>(family, options));
-  function.at(family.fitted_on().front());  // So that the compiler runs, or fails, now.
+  function.at(family.fitted_on().front());  // So that a named compiler runs, or fails, now.
   return function;
 }
 

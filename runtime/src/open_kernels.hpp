@@ -14,7 +14,8 @@ class OpenKernels {
  public:
   OpenKernels(Family of_family, Options with_options);
 
-  std::unique_ptr<Executable> at(const Sizes& sizes, Backend& backend, CallShape shape) const;
+  std::unique_ptr<Executable> at(const Sizes& sizes, Backend& backend, const Settings& settings,
+                                 CallShape shape) const;
 
   const Family family;
   const Options options;
@@ -22,11 +23,13 @@ class OpenKernels {
  private:
   struct Built {
     std::string backend;
+    Settings settings;
     CallShape shape;
     std::shared_ptr<const Executable> executable;
   };
 
-  std::shared_ptr<const Executable> find_or_build(Backend& backend, const CallShape& shape) const;
+  std::shared_ptr<const Executable> find_or_build(Backend& backend, const Settings& settings,
+                                                  const CallShape& shape) const;
 
   Program program_;
   mutable std::mutex mutex_;

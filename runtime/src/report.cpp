@@ -7,6 +7,8 @@
 
 #include <codegraph/ir/text.hpp>
 
+#include "plans/spelling.hpp"
+
 namespace codegraph {
 namespace {
 
@@ -35,6 +37,10 @@ void print_branches(std::ostream& stream, const Report& report) {
 
 std::ostream& operator<<(std::ostream& stream, const Report& report) {
   stream << fmt::format("back end: {} ({})\n", report.backend, report.device);
+  if (!report.chosen_by.empty() && report.chosen_by != "the options") {
+    stream << fmt::format("chosen:   {}, by {}\n",
+                          detail::spell_choice(report.backend, report.launch), report.chosen_by);
+  }
   stream << fmt::format("found:    {} in {}; {} a call, the widest of {}\n",
                         counted(report.kernels, "kernel"), counted(report.operations, "operation"),
                         counted(report.launches, "launch", "es"),

@@ -27,10 +27,11 @@ struct Request {
 };
 
 Request parse(std::span<char* const> words) {
-  const std::set<std::string> known{
-      "latency",     "tracing",     "scale",         "cpu",           "coupled-cpu", "gpu",
-      "coupled-gpu", "paper",       "branching-cpu", "branching-gpu", "family-cpu",  "family-gpu",
-      "files",       "emitted-cpu", "emitted-gpu",   "skeleton-cpu",  "skeleton-gpu"};
+  const std::set<std::string> known{"latency",       "tracing",       "scale",       "cpu",
+                                    "coupled-cpu",   "gpu",           "coupled-gpu", "paper",
+                                    "branching-cpu", "branching-gpu", "family-cpu",  "family-gpu",
+                                    "files",         "emitted-cpu",   "emitted-gpu", "skeleton-cpu",
+                                    "skeleton-gpu",  "model",         "tuning"};
   Request request;
   for (std::size_t at = 1; at < words.size(); ++at) {
     const std::string word = words[at];
@@ -86,6 +87,11 @@ void run(const Request& request) {
   if (request.wants("family-cpu")) bench::measure_family_cpu(results);
   if (request.wants("skeleton-cpu")) bench::measure_skeleton_cpu(results);
   if (request.wants("files")) bench::measure_files(results);
+  if (request.wants("model") || request.wants("tuning")) {
+    const std::filesystem::path beside = std::filesystem::path(request.json).parent_path();
+    bench::measure_plans(results, request.wants("tuning"),
+                         request.json.empty() ? "" : beside / "profile.json");
+  }
   if (request.wants("emitted-cpu")) bench::measure_emitted(results, "openmp");
   if (!has_cuda || !measure_gpu_sections(request, results))
     fmt::print(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <string>
 
@@ -36,6 +37,10 @@ void measure_skeleton_gpu(Results& results);
 
 /// `jax` has JAX's seconds for each workload, if it was run.
 void measure_gpu(Results& results, const std::map<std::string, double>& jax);
+
+/// Calibration, the cost model and `auto` beside every fixed choice; and with `tunes`, tuned plans
+/// too. Unless the path is empty, the profile is saved there.
+void measure_plans(Results& results, bool tunes, const std::filesystem::path& profile_path);
 
 /// Saving and loading graphs and data.
 void measure_files(Results& results);

@@ -31,8 +31,8 @@ std::multiset<std::string> colours_in(const std::string& svg, const std::string&
 TEST_CASE_FIXTURE(Shell, "help has examples, and the man page has every option") {
   CHECK(output_of("--version").starts_with("codegraph 0."));
   const std::string page = output_of("--man");
-  for (const std::string name :
-       {"inspect", "draw", "convert", "run", "verify", "bench", "emit", "devices", "cache"}) {
+  for (const std::string name : {"inspect", "draw", "convert", "run", "verify", "bench", "tune",
+                                 "calibrate", "advise", "emit", "devices", "cache"}) {
     CHECK(contains(output_of(name + " --help"), "Examples:\n  codegraph " + name));
     CHECK(contains(page, ".SS \\&" + name));
   }

@@ -30,6 +30,8 @@ struct Tiles {
 
   /// The neighbouring rows of a stencil that are run together.
   int stencil_rows = 0;
+
+  friend bool operator==(const Tiles&, const Tiles&) = default;
 };
 
 }  // namespace codegraph

@@ -95,8 +95,9 @@ GpuFoldPlan plan_gpu_fold(const Context& context, const FoldParts& parts) {
   using Way = GpuFoldPlan::Way;
   // Where a thread's terms are adjacent, a long piece would leave its neighbours' lines too far
   // off.
-  if (parts.lanes_are_rows) return {.first_span = 256, .span = 32};
-  if (context.dialect.from_lane.empty()) return {.first_span = 16, .span = 16};
+  const int block = context.settings.block > 0 ? context.settings.block : GpuFoldPlan().block;
+  if (parts.lanes_are_rows) return {.block = block, .first_span = 256, .span = 32};
+  if (context.dialect.from_lane.empty()) return {.block = block, .first_span = 16, .span = 16};
 
   // Each lane has as much on its way from memory as its registers will hold.
   constexpr std::int64_t bytes_of_a_lane = 256;
@@ -105,7 +106,11 @@ GpuFoldPlan plan_gpu_fold(const Context& context, const FoldParts& parts) {
       std::min<std::int64_t>(bytes_of_a_lane / (4 * parts.term_bytes()), parts.unrolled(64) / 4),
       16);
   if (!parts.fold.is_scan()) {
-    return {.way = Way::warps, .rounds = rounds, .first_span = rounds * run, .span = rounds * run};
+    return {.way = Way::warps,
+            .block = std::max(block, warp),
+            .rounds = rounds,
+            .first_span = rounds * run,
+            .span = rounds * run};
   }
   // One warp combines the totals of a block's runs.
   const int warps = std::min(warp / rounds, 8);

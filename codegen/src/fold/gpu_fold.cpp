@@ -53,6 +53,7 @@ class GpuFoldPrinter {
         model_(module.launches[StageId()]),
         out_(out) {
     model_.block = plan_.block;
+    model_.most_blocks = strides() ? context.settings.grid : 0;
     module.launches = {};
     module.steps.clear();
   }
@@ -72,6 +73,10 @@ class GpuFoldPrinter {
   using Way = GpuFoldPlan::Way;
 
   bool is_cuda() const { return context_.target.language == Language::cuda; }
+
+  /// A scan's blocks wait for those before them, so all must be launched.
+  bool strides() const { return context_.settings.grid > 0 && plan_.way != Way::look_back; }
+
   const std::string& pieces() const { return context_.name(parts_.pieces()); }
 
   void print_macros() {
@@ -91,8 +96,9 @@ class GpuFoldPrinter {
     define("GLOBAL", words.global);
     define("PARAMETERS", fmt::format("\\\n  {}", fmt::join(parameters, ", \\\n  ")));
     define("ARGUMENTS", fmt::format("{}", fmt::join(names, ", ")));
-    define("THREAD",
-           fmt::format("((i64){} * {} + {})", words.block_number, plan_.block, words.lane_number));
+    define("THREAD", fmt::format("((i64){} * {} + {})",
+                                 strides() ? context_.block_number() : words.block_number,
+                                 plan_.block, words.lane_number));
     define("ROWS", Context::operand(parts_.rows()));
     define("LENGTH", Context::operand(parts_.folded.extent));
     define("PIECES", pieces());
@@ -176,11 +182,16 @@ class GpuFoldPrinter {
     launch.parts = {{.threads = units, .team = team, .units = units, .tile = plan_.block / team}};
     out_.blank();
     out_.line("// {}: {}.", launch.name, purpose);
-    out_.line("// Launch {} blocks of {}.", Context::number(pieces_in(units, plan_.block / team)),
-              plan_.block);
+    const std::string blocks = Context::number(pieces_in(units, plan_.block / team));
+    out_.line("// Launch {}{} blocks of {}.", strides() ? "up to " : "", blocks, plan_.block);
     print_gpu_signature(context_, launch, 0, out_);
     declare_alignment();
-    out_.line("{}", statement);
+    const auto print_statement = [&] { out_.line("{}", statement); };
+    if (strides()) {
+      print_gpu_blocks(context_, blocks, false, print_statement, out_);
+    } else {
+      print_statement();
+    }
     out_.close();
     return {module_.launches.add(std::move(launch))};
   }
@@ -214,21 +225,23 @@ class GpuFoldPrinter {
     steps.push_back(add_launch(fmt::format("totals each {} terms, in a {}", plan_.first_span,
                                            by_warps ? "warp" : "thread"),
                                first, team, false,
-                               "total_level(true, level_at(0, LENGTH), ARGUMENTS);"));
+                               "total_level(THREAD, true, level_at(0, LENGTH), ARGUMENTS);"));
     steps.push_back({Repeat{
         later_levels,
-        {add_launch(
-            fmt::format("totals each {} totals, until there is one", plan_.span), later, team, true,
-            fmt::format("total_level(false, level_at({} + 1, LENGTH), ARGUMENTS);", turn))}}});
+        {add_launch(fmt::format("totals each {} totals, until there is one", plan_.span), later,
+                    team, true,
+                    fmt::format("total_level(THREAD, false, level_at({} + 1, LENGTH), ARGUMENTS);",
+                                turn))}}});
     if (!parts_.fold.is_scan()) return;
     steps.push_back({Repeat{
         later_levels,
         {add_launch(
             "turns the totals into prefixes", later, 1, true,
-            fmt::format("scan_level(false, level_at(top_level(LENGTH) - {}, LENGTH), ARGUMENTS);",
-                        turn))}}});
+            fmt::format(
+                "scan_level(THREAD, false, level_at(top_level(LENGTH) - {}, LENGTH), ARGUMENTS);",
+                turn))}}});
     steps.push_back(add_launch("scans each piece from its prefix", first, 1, false,
-                               "scan_level(true, level_at(0, LENGTH), ARGUMENTS);"));
+                               "scan_level(THREAD, true, level_at(0, LENGTH), ARGUMENTS);"));
   }
 
   /// A tile that waits for others loads nothing. So each asks for the terms of a later one.

@@ -32,8 +32,7 @@ INLINE void finish_piece(Level level, i64 row, i64 piece, Term total, PARAMETERS
 
 constexpr std::string_view total_by_threads = R"(
 // A stack holds the totals of the blocks so far. They merge as the bits of a counter carry.
-INLINE void total_level(const bool is_first, Level level, PARAMETERS) {
-  const i64 thread = THREAD;
+INLINE void total_level(i64 thread, const bool is_first, Level level, PARAMETERS) {
   if (thread >= ROWS * level.pieces) return;
   const i64 row = level.pieces == 1 ? thread : LANES_ARE_ROWS ? thread % ROWS : thread / level.pieces;
   const i64 piece = level.pieces == 1 ? 0 : LANES_ARE_ROWS ? thread / ROWS : thread % level.pieces;
@@ -76,8 +75,8 @@ INLINE int top_level(i64 length) {
 }
 
 // From the top level down, each total is replaced by its prefix.
-INLINE void scan_level(const bool is_first, Level level, PARAMETERS) {
-  const i64 row = 0, piece = THREAD;
+INLINE void scan_level(i64 thread, const bool is_first, Level level, PARAMETERS) {
+  const i64 row = 0, piece = thread;
   if (piece >= level.pieces) return;
   const int span = is_first ? FIRST_SPAN : SPAN;
   const i64 first = piece * span;
@@ -144,8 +143,8 @@ INLINE Term total_of_piece(const bool is_first, const bool is_whole, Level level
   return runs[0];
 }
 
-INLINE void total_level(const bool is_first, Level level, PARAMETERS) {
-  const i64 warp = THREAD / 32;
+INLINE void total_level(i64 thread, const bool is_first, Level level, PARAMETERS) {
+  const i64 warp = thread / 32;
   if (warp >= ROWS * level.pieces) return;
   const i64 row = ROWS == 1 ? 0 : warp / level.pieces, piece = warp - row * level.pieces;
   const i64 first = piece * SPAN;

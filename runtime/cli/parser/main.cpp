@@ -4,6 +4,8 @@
 #include <csignal>
 #include <iostream>
 
+#include <codegraph/backends.hpp>
+
 #include "commands.hpp"
 #include "parser/manual.hpp"
 #include "terminal.hpp"
@@ -14,26 +16,27 @@ namespace {
 enum Status : std::uint8_t { success, failure, wrong_call };
 
 std::string check_backend(const std::string& text) {
-  const std::size_t colon = text.find(':');
-  const std::string kind = text.substr(0, colon);
-  const bool has_devices = kind == "cuda" || kind == "opencl";
-  const bool is_known =
-      colon == std::string::npos
-          ? has_devices || kind == "auto" || kind == "interpreter" || kind == "serial" ||
-                kind == "openmp"
-          : has_devices && colon + 1 < text.size() &&
-                text.find_first_not_of("0123456789", colon + 1) == std::string::npos;
-  return is_known ? ""
-                  : fmt::format(
-                        "there is no back end '{}': use auto, interpreter, serial, openmp, cuda or "
-                        "opencl, or a device such as cuda:1",
-                        text);
+  try {
+    check_backend_name(text);
+    return "";
+  } catch (const Error& error) {
+    return error.what();
+  }
 }
 
 std::string check_whole(const std::string& text) {
   const bool is_whole = !text.empty() && text.size() < 19 &&
                         text.find_first_not_of("0123456789") == std::string::npos;
   return is_whole ? "" : fmt::format("'{}' is not a whole number", text);
+}
+
+std::string check_positive(const std::string& text) {
+  return text.find_first_not_of('0') == std::string::npos ? "it must be at least 1"
+                                                          : check_whole(text);
+}
+
+std::string check_not_negative(const std::string& text) {
+  return text.starts_with('-') ? "it must not be negative" : "";
 }
 
 /// One subcommand, to which groups of options are added.
@@ -85,12 +88,24 @@ class Subcommand {
     return math();
   }
 
+  Subcommand& backends() {
+    option("--backend", "NAME", request_.backends, "Only this back end; it may be repeated")
+        ->check(check_backend);
+    return *this;
+  }
+
+  Subcommand& tolerance() {
+    option("--tolerance", "X", request_.tolerance,
+           "As a share of an output's largest value. By default 0, but 1e-9 (1e-3 with float32) "
+           "for --math fast or a function such as sin")
+        ->check(check_not_negative);
+    return *this;
+  }
+
   Subcommand& random_data_on_all_backends() {
     option("--seed", "N", request_.seed, "For the inputs that are not given, which are random")
         ->check(check_whole);
-    option("--backend", "NAME", request_.backends, "Only this back end; it may be repeated")
-        ->check(check_backend);
-    return data();
+    return backends().data();
   }
 
  private:
@@ -111,6 +126,7 @@ class Parser {
         "  codegraph emit --help\n\nExit status: 0 is success, 1 a failure, 2 a wrong call.");
     add_viewing();
     add_running();
+    add_planning();
     add_others();
   }
 
@@ -200,23 +216,64 @@ class Parser {
         ->check(check_backend)
         ->expected(1)
         ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+    run.option("--plan", "FILE.json", request_.plan, "A plan that says where each count runs")
+        ->excludes("--backend");
 
     add(app_, "verify", verify_command,
         "Compare every back end with the evaluator, on random or given data",
         {"verify g.cgraph", "verify g.cgraph --in x=x.csv --backend cuda --math fast"})
         .file()
         .random_data_on_all_backends()
-        .option("--tolerance", "X", request_.tolerance,
-                "As a share of an output's largest value. By default 0, but 1e-9 (1e-3 with "
-                "float32) for --math fast or a function such as sin")
-        ->check([](const std::string& text) {
-          return text.starts_with('-') ? "it must not be negative" : "";
-        });
+        .tolerance();
     add(app_, "bench", bench_command, "Time the back ends side by side",
         {"bench g.cgraph --count 1000000",
          "bench family.cgraph --size n=2048 --backend openmp --backend cuda"})
         .file()
         .random_data_on_all_backends();
+  }
+
+  void add_planning() {
+    Subcommand tune =
+        add(app_, "tune", tune_command,
+            "Find the quickest back end and launch for each count, and keep that plan",
+            {"tune g.cgraph", "tune g.cgraph --in x=x.npy --seconds 10 -o plan.json --svg plan.svg",
+             "tune family.cgraph --size n=4096 --largest 1"});
+    tune.file().random_data_on_all_backends().tolerance();
+    tune.option("--smallest", "N", request_.smallest, "The least count to try: by default 1")
+        ->check(check_positive);
+    tune.option("--largest", "N", request_.largest,
+                "The greatest: by default, 256 MiB of arrays or a call of 0.1 s")
+        ->check(check_positive);
+    tune.option("--seconds,--budget", "X", request_.seconds,
+                "The time that it may take: by default 45")
+        ->check(CLI::Range(1e-3, 1e6));
+    tune.option("--threshold", "X", request_.threshold,
+                "Entries merge if that slows no count by more than this share: by default 0.02")
+        ->check(CLI::Range(0.0, 100.0));
+    tune.option("-o,--output", "FILE.json", request_.output, "Also write the plan there");
+    tune.option("--svg", "FILE.svg", request_.picture,
+                "Plot time against count, with the plan on top");
+    tune.flag("--json", request_.as_json, "Print the plan as JSON")
+        .flag("--no-keep", request_.keeps_nothing, "Leave later runs as they were");
+
+    add(app_, "calibrate", calibrate_command,
+        "Measure this machine's devices, for auto and for advise",
+        {"calibrate", "calibrate --backend cuda -o machine.json"})
+        .backends()
+        .flag("--no-keep", request_.keeps_nothing, "Leave later runs as they were")
+        .option("-o,--output", "FILE.json", request_.output, "Also write the profile there");
+
+    Subcommand advise =
+        add(app_, "advise", advise_command,
+            "Predict time and energy on each device, and say what is worth offloading",
+            {"advise g.cgraph --count 1000000",
+             "advise family.cgraph --size n=4096 --profile h100 --html advice.html"});
+    advise.file().math().flag("--json", request_.as_json, "Print JSON");
+    advise.option("--count", "N", request_.count, "The instances in a call: by default 1")
+        ->check(check_positive);
+    advise.option("--profile", "FILE.json|h100", request_.profile,
+                  "Another machine's, in place of this one's");
+    advise.option("--html", "OUT", request_.picture, "Also write a page, with a roofline plot");
   }
 
   void add_others() {
@@ -240,7 +297,10 @@ class Parser {
     cache.require_subcommand(1)->footer(
         "Examples:\n  codegraph cache info\n  codegraph cache clear");
     add(cache, "info", cache_info_command, "Show its directory and size", {"cache info"});
-    add(cache, "clear", cache_clear_command, "Remove every entry", {"cache clear"});
+    add(cache, "clear", cache_clear_command, "Remove every compiled kernel",
+        {"cache clear", "cache clear --all"})
+        .flag("--all", request_.clears_all,
+              "Also remove the tuned plans, and this machine's profile");
   }
 
   CLI::App app_{

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace codegraph {
@@ -15,5 +16,8 @@ struct BackendStatus {
 
 /// Every back end, with an entry for each further device that one has. This starts the drivers.
 std::vector<BackendStatus> backends();
+
+/// Throws `Error` unless `Options::backend` could have this name. The back end need not be here.
+void check_backend_name(std::string_view name);
 
 }  // namespace codegraph

@@ -16,7 +16,11 @@ struct CacheStatus {
 
 CacheStatus cache_status();
 
-/// Removes every entry, which is safe while other processes run. Returns what there was.
+/// Removes every compiled kernel, which is safe while other processes run. Returns what there was.
 CacheStatus clear_cache();
+
+/// Removes the plans that `tune` has kept, and the profile that `calibrate` has for this machine.
+/// Returns how many files that was.
+std::size_t forget_measurements();
 
 }  // namespace codegraph

@@ -1,6 +1,7 @@
 // Everything that codegraph offers.
 #pragma once
 
+#include <codegraph/advise.hpp>
 #include <codegraph/backends.hpp>
 #include <codegraph/cache.hpp>
 #include <codegraph/check.hpp>
@@ -18,10 +19,13 @@
 #include <codegraph/inspect.hpp>
 #include <codegraph/matrix.hpp>
 #include <codegraph/options.hpp>
+#include <codegraph/plan.hpp>
+#include <codegraph/profile.hpp>
 #include <codegraph/program.hpp>
 #include <codegraph/report.hpp>
 #include <codegraph/save.hpp>
 #include <codegraph/skeletons.hpp>
 #include <codegraph/trace.hpp>
 #include <codegraph/traced.hpp>
+#include <codegraph/tune.hpp>
 #include <codegraph/vector.hpp>

@@ -10,6 +10,7 @@
 #include <codegraph/dynamic_array.hpp>
 #include <codegraph/options.hpp>
 #include <codegraph/passed.hpp>
+#include <codegraph/plan.hpp>
 #include <codegraph/program.hpp>
 #include <codegraph/report.hpp>
 #include <codegraph/trace.hpp>
@@ -59,6 +60,14 @@ class Function {
   std::span<const Argument> arguments() const;
 
   Report report() const;
+
+  /// Has later calls follow a plan, whatever back end the options named. A size is a batch's count.
+  /// Throws `Error`, and changes nothing, if the plan has a gap or needs what this machine lacks.
+  /// An empty plan undoes it.
+  void set_plan(const Plan& plan) const;
+
+  /// The one that was set; or else what `auto` would do with arrays on the host.
+  Plan plan() const;
 
   /// The graph that it runs, with all the paths that `jit` has learned so far. It is an error to
   /// ask this of a function that was compiled from a `Program`.

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <codegraph/launch_options.hpp>
+
 namespace codegraph {
 
 /// A place where the body needed a traced value, and so has a guard.
@@ -50,6 +52,9 @@ struct Report {
   std::size_t recompilations = 0;  ///< That it has made to learn them.
 
   std::size_t temporary_bytes = 0;  ///< That pass between the stages of one instance.
+
+  LaunchOptions launch;   ///< Those that were set, by a plan or by the cost model.
+  std::string chosen_by;  ///< For people: what chose the back end.
 };
 
 /// Prints a report for people to read. The text may change.

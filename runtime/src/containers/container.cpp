@@ -46,7 +46,7 @@ void Container::send_to(std::string_view backend, std::span<std::byte> array) co
   if (opened->as_device() == nullptr) {
     copies.fetch();
   } else if (!array.empty()) {
-    copies.hold_on(*opened->as_device(), true);
+    for_a_user([&] { copies.hold_on(*opened->as_device(), true); });
   }
 }
 

@@ -14,21 +14,10 @@ DeviceCopies& copies_of(const Passed& array) {
 
 }  // namespace
 
-std::shared_ptr<Device> device_with_most(std::span<const Passed> arguments,
-                                         std::span<const Usage> usages) {
-  boost::container::small_vector<std::pair<std::shared_ptr<Device>, std::size_t>, 2> bytes;
+Device* device_holding(const Passed& array) {
+  if (array.container == nullptr) return nullptr;
   const auto lock = DeviceCopies::lock_all();
-  for (std::size_t at = 0; at < arguments.size(); ++at) {
-    const Passed& array = arguments[at];
-    if (array.container == nullptr || usages[at] >= Usage::replaces) continue;
-    std::shared_ptr<Device> device = copies_of(array).holder();
-    if (!device || (!array.container->is_only_on_a_device() && !device->is_gpu())) continue;
-    auto entry = std::ranges::find(bytes, device, [](const auto& one) { return one.first; });
-    if (entry == bytes.end()) entry = bytes.emplace(entry, std::move(device), 0);
-    entry->second += array.size * size_of(array.type);
-  }
-  if (bytes.empty()) return nullptr;
-  return std::ranges::max_element(bytes, {}, [](const auto& one) { return one.second; })->first;
+  return copies_of(array).holder().get();
 }
 
 Residence::Residence(std::span<Passed> arguments, std::span<const Usage> usages, Device* device) {
@@ -74,6 +63,18 @@ Residence::~Residence() {
 bool is_on_host(const Passed& array) {
   if (array.container != nullptr) return !array.container->is_only_on_a_device();
   return array.memory == nullptr;
+}
+
+void overwrite_elements(const Passed& array, const void* from) {
+  const std::size_t bytes = array.size * size_of(array.type);
+  if (array.memory != nullptr) {
+    array.memory->device->upload({array.memory->handle}, from, bytes);
+    return;
+  }
+  Passed on_host = array;
+  Residence residence({&on_host, 1}, std::array{Usage::replaces}, nullptr);
+  std::memcpy(on_host.data, from, bytes);
+  residence.finish();
 }
 
 void peek_elements(const Passed& array, std::size_t first, std::size_t count, void* to) {

@@ -22,10 +22,8 @@ inline bool has_containers(std::span<const Passed> arguments) {
   return std::ranges::any_of(arguments, [](const Passed& one) { return one.container != nullptr; });
 }
 
-/// The device that has the most of the containers that a call reads: where `auto` runs it. Null for
-/// the host. A device that is no GPU counts only what the host lacks.
-std::shared_ptr<Device> device_with_most(std::span<const Passed> arguments,
-                                         std::span<const Usage> usages);
+/// A device that has the contents of a container, or null.
+Device* device_holding(const Passed& array);
 
 /// Puts a call's containers where it runs, and keeps them there while it lives.
 class Residence {
@@ -54,6 +52,9 @@ class Residence {
 
 /// Copies some of an argument's elements from wherever they are. Nothing else moves.
 void peek_elements(const Passed& array, std::size_t first, std::size_t count, void* to);
+
+/// Replaces all of an argument's elements, wherever they are.
+void overwrite_elements(const Passed& array, const void* from);
 
 /// Whether the host can read an argument's `data` as it is.
 bool is_on_host(const Passed& array);

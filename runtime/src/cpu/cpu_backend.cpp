@@ -74,7 +74,7 @@ class CpuExecutable : public Executable {
       pointers[at] = call.arguments[at].data;
     for (const BufferId id : tables_)
       pointers[index_of(id)] = const_cast<std::byte*>(module.buffers[id].contents->data());
-    const int workers = workers_for(call.count);
+    const auto [workers, grain] = share_out(call);
     std::optional<ScratchPool::Lease> scratch;
     if (!temporaries_.empty() || module.scratch_bytes > 0)
       place_temporaries(call.count, workers, scratch, {pointers.data(), pointers.size()});
@@ -92,7 +92,7 @@ class CpuExecutable : public Executable {
 
     const StandardArithmetic arithmetic;
     entry_(pointers.data(), module.sizes.data(), static_cast<std::int64_t>(call.count),
-           marks.data(), workers, scratch ? scratch->data() : nullptr,
+           marks.data(), workers, grain, call.chunk, scratch ? scratch->data() : nullptr,
            timer ? StageTimer::after_stage : nullptr, timer ? &*timer : nullptr);
     std::vector<Failure> failures = read_failures(marks);
     if (many && call.only.empty()) {
@@ -110,14 +110,21 @@ class CpuExecutable : public Executable {
  private:
   using Marks = LargeArray<std::uint32_t>;
 
-  int workers_for(std::size_t count) const {
-    double cost = 0;
-    for (const Launch& launch : module.launches)
-      cost = std::max(cost, launch.total_cost(count) * launch.weight());
-    if (cost < 2 * cost_per_worker || lost_threads_in_fork()) return 1;
+  /// The workers and the grain: see `CpuEntry`.
+  std::pair<int, double> share_out(const Call& call) const {
+    if (call.threads == 1 || most_workers_ == 1) return {1, usual_grain};
+    double heaviest = 0;
+    double weighted = 0;
+    for (const Launch& launch : module.launches) {
+      heaviest = std::max(heaviest, launch.total_cost(call.count));
+      weighted = std::max(weighted, launch.total_cost(call.count) * launch.weight());
+    }
+    const double wanted = call.threads > 0 ? call.threads : weighted / cost_per_worker;
+    if (wanted < 2 || lost_threads_in_fork()) return {1, usual_grain};
     const int share = FarmTask::current().cores;
-    return static_cast<int>(std::min<double>(
-        cost / cost_per_worker, share > 0 ? std::min(share, most_workers_) : most_workers_));
+    const int workers = static_cast<int>(
+        std::min<double>(wanted, share > 0 ? std::min(share, most_workers_) : most_workers_));
+    return {workers, call.threads > 0 ? grain_for(heaviest, workers) : usual_grain};
   }
 
   std::unique_ptr<Marks> make_marks(std::size_t count) const {
@@ -155,16 +162,17 @@ class CpuBackend : public Backend {
   CpuBackend(bool with_openmp, SystemCompiler compiler)
       : Backend(with_openmp ? "openmp" : "serial",
                 fmt::format("{}, {}-bit vectors, {}", host_cpu().model,
-                            8 * host_cpu().target.vector_bytes, compiler.path())),
+                            8 * host_cpu().target.vector_bytes, compiler.path()),
+                with_openmp ? Threading::many : Threading::one),
         with_openmp_(with_openmp),
         compiler_(std::move(compiler)) {}
 
-  std::unique_ptr<Executable> build(const Program& program, const Options& options,
+  std::unique_ptr<Executable> build(const Program& program, const Settings& settings,
                                     const CallShape& shape) override {
     const HostCpu& cpu = host_cpu();
     Target target = cpu.target;
     target.openmp = with_openmp_;
-    Module module = generate(program.data(), target, settings_of(options), shape);
+    Module module = generate(program.data(), target, settings, shape);
 
     // Never -ffast-math: it drops NaN, and loading its code changes how the process rounds.
     std::vector<std::string> flags{
@@ -175,7 +183,7 @@ class CpuBackend : public Backend {
         "-fno-trapping-math",
         "-fno-exceptions",
         "-fno-stack-protector",
-        options.math == Math::exact ? "-ffp-contract=off" : "-ffp-contract=fast"};
+        settings.math == Math::exact ? "-ffp-contract=off" : "-ffp-contract=fast"};
     flags.insert(flags.end(), cpu.flags.begin(), cpu.flags.end());
     if (!module.allows_vectoriser) flags.emplace_back("-fno-tree-vectorize");
     if (with_openmp_) flags.emplace_back("-fopenmp");

@@ -14,6 +14,9 @@ using cuda::ContextScope;
 using cuda::driver;
 using cuda::free_in;
 
+/// Host memory that is pinned, and that kernels can reach.
+constexpr unsigned mapped = 2;
+
 class Event {
  public:
   Event() { driver().check(driver().create_event(&event_, 0), "making an event"); }
@@ -44,6 +47,7 @@ struct Gpu {
   cuda::Nvrtc compiler;
   cuda::Context primary;
   std::size_t bytes = 0;
+  std::string bus_address;
 };
 
 Gpu examine(std::size_t number) {
@@ -64,6 +68,9 @@ Gpu examine(std::size_t number) {
   Gpu gpu{device_name("cuda", number), model.data(), 10 * major + minor, multiprocessors,
           cuda::Nvrtc(version / 1000), nullptr};
   ask(api.device_bytes(&gpu.bytes, device));
+  std::array<char, 32> address{};
+  if (api.bus_address(address.data(), address.size(), device) == 0)
+    gpu.bus_address = address.data();
   api.check(api.retain_primary_context(&gpu.primary, device), "opening a device");
   return gpu;
 }
@@ -84,6 +91,9 @@ class CudaDevice : public Device {
   }
 
   bool is_gpu() const override { return true; }
+  Target target() const override { return cuda_target(gpu_.multiprocessors); }
+  int largest_block() const override { return target().largest_block; }
+  std::string bus_address() const override { return gpu_.bus_address; }
   bool has_addresses() const override { return true; }
   bool is_borrowed() const override { return context_ != gpu_.primary; }
 
@@ -120,7 +130,6 @@ class CudaDevice : public Device {
     if (is_borrowed()) return nullptr;
     const std::scoped_lock lock(mutex_);
     if (alarms_.empty()) {
-      constexpr unsigned mapped = 2;
       constexpr std::size_t words = 1024;
       const ContextScope scope(context_);
       void* page = nullptr;
@@ -132,6 +141,15 @@ class CudaDevice : public Device {
     const auto idle =
         std::ranges::find(alarms_, 1, &std::shared_ptr<volatile std::uint32_t>::use_count);
     return idle != alarms_.end() ? *idle : nullptr;
+  }
+
+  std::shared_ptr<void> map_host_memory(std::size_t bytes) override {
+    const ContextScope scope(context_);
+    void* memory = nullptr;
+    if (driver().allocate_on_host(&memory, bytes, mapped) != 0) return nullptr;
+    return {memory, [context = context_](void* done) {
+              free_in(context, [&] { driver().release_on_host(done); });
+            }};
   }
 
   double time(const std::function<void()>& queue) override {
@@ -146,10 +164,6 @@ class CudaDevice : public Device {
   }
 
  private:
-  Target target_for(const ProgramData& /*program*/, Math /*math*/) const override {
-    return cuda_target(gpu_.multiprocessors);
-  }
-
   Loaded load(const Module& module, Math math) override {
     const Compiled compiled = gpu_.compiler.compile(module.source, gpu_.capability, math);
     return {load_cuda_kernels(context_, compiled.binary, module), compiled.from_cache};

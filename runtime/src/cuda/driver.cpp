@@ -30,6 +30,7 @@ Driver start() {
   library.bind(api.device_name, "cuDeviceGetName");
   library.bind(api.device_attribute, "cuDeviceGetAttribute");
   library.bind(api.device_bytes, "cuDeviceTotalMem_v2");
+  library.bind(api.bus_address, "cuDeviceGetPCIBusId");
   library.bind(api.retain_primary_context, "cuDevicePrimaryCtxRetain");
   library.bind(api.current_context, "cuCtxGetCurrent");
   library.bind(api.push_context, "cuCtxPushCurrent_v2");
@@ -37,6 +38,7 @@ Driver start() {
   library.bind(api.pointer_attributes, "cuPointerGetAttributes");
   library.bind(api.allocate, "cuMemAlloc_v2");
   library.bind(api.allocate_on_host, "cuMemHostAlloc");
+  library.bind(api.release_on_host, "cuMemFreeHost");
   library.bind(api.release, "cuMemFree_v2");
   library.bind(api.upload, "cuMemcpyHtoD_v2");
   library.bind(api.download, "cuMemcpyDtoH_v2");

@@ -58,6 +58,7 @@ struct Driver {
   Result (*device_name)(char*, int, int);
   Result (*device_attribute)(int*, DeviceAttribute, int);
   Result (*device_bytes)(std::size_t*, int);
+  Result (*bus_address)(char*, int, int);
   Result (*retain_primary_context)(Context*, int);
   Result (*current_context)(Context*);
   Result (*push_context)(Context);
@@ -66,6 +67,7 @@ struct Driver {
   Result (*allocate)(void**, std::size_t);
   Result (*allocate_on_host)(void**, std::size_t, unsigned);
   Result (*release)(void*);
+  Result (*release_on_host)(void*);
   Result (*upload)(void*, const void*, std::size_t);
   Result (*download)(void*, const void*, std::size_t);
   Result (*copy)(void*, const void*, std::size_t, Stream);

@@ -33,11 +33,11 @@ Device::Device(std::string with_name, std::string with_description, std::size_t 
              [this](void* handle) { release(handle); }},
             capacity) {}
 
-std::unique_ptr<Executable> Device::build(const Program& program, const Options& options,
+std::unique_ptr<Executable> Device::build(const Program& program, const Settings& settings,
                                           const CallShape& shape) {
-  const Target target = target_for(program.data(), options.math);
-  Module module = generate(program.data(), target, settings_of(options), shape);
-  Loaded loaded = load(module, options.math);
+  check_arithmetic(program.data(), settings.math);
+  Module module = generate(program.data(), target(), settings, shape);
+  Loaded loaded = load(module, settings.math);
   return std::make_unique<DeviceExecutable>(shared_from_this(), std::move(module),
                                             std::move(loaded.kernels), loaded.from_cache);
 }
@@ -49,7 +49,7 @@ void* Device::take(std::size_t bytes) {
   for (bool has_freed = bytes <= limit; has_freed; has_freed = DeviceCopies::evict_from(*this)) {
     if (void* handle = pool_.take(bytes)) return handle;
   }
-  throw Error(fmt::format(
+  throw NoRoom(fmt::format(
       "{} ({}) has no room for an array of {} bytes: {} are in use, and its limit is {}", name,
       description, bytes, pool_.use().in_use, limit));
 }

@@ -60,17 +60,41 @@ class DeviceKernels {
   virtual std::unique_ptr<Recording> start_recording() const { return nullptr; }
 };
 
-class Device : public Backend, public std::enable_shared_from_this<Device> {
+/// A device has too little memory.
+class NoRoom : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Runs an action whose `NoRoom` nothing in the library will catch, and makes that a plain `Error`.
+template <class Action>
+auto for_a_user(Action action) {
+  try {
+    return action();
+  } catch (const NoRoom& error) {
+    throw Error(error.what());
+  }
+}
+
+class Device : public Backend {
  public:
   /// `capacity` is the bytes of its memory.
   Device(std::string with_name, std::string with_description, std::size_t capacity);
 
-  std::unique_ptr<Executable> build(const Program& program, const Options& options,
+  std::unique_ptr<Executable> build(const Program& program, const Settings& settings,
                                     const CallShape& shape) final;
   std::size_t most_statements() const final { return most_gpu_statements; }
   Device* as_device() final { return this; }
 
+  std::shared_ptr<Device> shared_from_this() {
+    return std::static_pointer_cast<Device>(Backend::shared_from_this());
+  }
+
   virtual bool is_gpu() const = 0;
+  virtual Target target() const = 0;
+
+  /// That it can launch, which may be more than its target would choose.
+  virtual int largest_block() const = 0;
 
   /// Whether a handle is an address.
   virtual bool has_addresses() const = 0;
@@ -79,7 +103,7 @@ class Device : public Backend, public std::enable_shared_from_this<Device> {
   /// kept in one.
   virtual bool is_borrowed() const { return false; }
 
-  /// Memory from the pool, for which containers may be evicted. Throws `Error` if there is too
+  /// Memory from the pool, for which containers may be evicted. Throws `NoRoom` if there is too
   /// little even then.
   void* take(std::size_t bytes);
 
@@ -103,6 +127,12 @@ class Device : public Backend, public std::enable_shared_from_this<Device> {
   /// several microseconds quicker than copying a word back.
   virtual std::shared_ptr<volatile std::uint32_t> take_alarm() { return nullptr; }
 
+  /// Memory of the host's that kernels can use in place, by the same address; or null.
+  virtual std::shared_ptr<void> map_host_memory(std::size_t /*bytes*/) { return nullptr; }
+
+  /// Its address on the bus, by which its meter is found; or empty.
+  virtual std::string bus_address() const { return ""; }
+
   /// The seconds that the work which `queue` queues takes on the device.
   virtual double time(const std::function<void()>& queue);
 
@@ -113,7 +143,7 @@ class Device : public Backend, public std::enable_shared_from_this<Device> {
   };
 
   /// Throws `Error` if the device cannot run the program with this arithmetic.
-  virtual Target target_for(const ProgramData& program, Math math) const = 0;
+  virtual void check_arithmetic(const ProgramData& /*program*/, Math /*math*/) const {}
   virtual Loaded load(const Module& module, Math math) = 0;
 
   virtual void send(DeviceAddress to, const void* from, std::size_t bytes) = 0;

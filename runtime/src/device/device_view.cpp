@@ -26,7 +26,8 @@ void require_same_size(const DeviceMemory& memory, std::size_t bytes) {
 
 SharedMemory allocate_on(std::string_view backend, std::size_t elements, Type type) {
   const std::shared_ptr<Device> device = open_device(backend);
-  auto memory = std::make_shared<DeviceMemory>(device, bytes_of(elements, type));
+  auto memory =
+      for_a_user([&] { return std::make_shared<DeviceMemory>(device, bytes_of(elements, type)); });
   if (memory->bytes > 0) device->zero(memory->handle, memory->bytes);
   return memory;
 }

@@ -81,6 +81,18 @@ class OpenclDevice : public Device {
   bool is_gpu() const override { return is_gpu_; }
   bool has_addresses() const override { return false; }
 
+  Target target() const override {
+    live_loader();
+    return opencl_target(is_gpu(), number_of(id_, Query::local_memory),
+                         number_of(id_, Query::largest_block),
+                         number_of(id_, Query::compute_units));
+  }
+
+  int largest_block() const override {
+    live_loader();
+    return static_cast<int>(std::min<std::uint64_t>(number_of(id_, Query::largest_block), 1024));
+  }
+
   void send(DeviceAddress to, const void* from, std::size_t bytes) override {
     check(live_loader().upload(queue_, to.handle, 1, to.offset, bytes, from, 0, nullptr, nullptr),
           "copying to the device");
@@ -111,7 +123,7 @@ class OpenclDevice : public Device {
     return (number_of(id_, Query::float32_features) & features) == features;
   }
 
-  Target target_for(const ProgramData& program, Math math) const override {
+  void check_arithmetic(const ProgramData& program, Math math) const override {
     const auto refuse = [&](std::string_view lack) {
       throw Error(
           fmt::format("{} ({}) cannot run this program: it has no {}", name, description, lack));
@@ -126,9 +138,6 @@ class OpenclDevice : public Device {
         refuse("subnormal float32, or no correctly rounded division, which Math::exact needs");
       }
     }
-    return opencl_target(is_gpu(), number_of(id_, Query::local_memory),
-                         number_of(id_, Query::largest_block),
-                         number_of(id_, Query::compute_units));
   }
 
   Loaded load(const Module& module, Math /*math*/) override {
@@ -197,8 +206,8 @@ class OpenclDevice : public Device {
     const opencl::Loader& api = live_loader();
     const std::uint64_t largest = number_of(id_, Query::largest_allocation);
     if (bytes > largest) {
-      throw Error(fmt::format("{} ({}) has no room for an array of {} bytes: it allows {} in one",
-                              name, description, bytes, largest));
+      throw NoRoom(fmt::format("{} ({}) has no room for an array of {} bytes: it allows {} in one",
+                               name, description, bytes, largest));
     }
     opencl::Result result = 0;
     void* handle = api.allocate(context_, opencl::read_write, bytes, nullptr, &result);

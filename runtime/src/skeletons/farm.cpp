@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include <codegraph/skeletons/call.hpp>
+#include <codegraph/backends.hpp>
 
 #include "containers/task_claims.hpp"
 #include "host_instances.hpp"
@@ -17,7 +17,7 @@ namespace codegraph::detail {
 
 void run_farm(const Options& options, std::size_t tasks,
               const std::function<void(std::size_t)>& run) {
-  if (options.backend != "auto") check_backend_name(options.backend);
+  check_backend_name(options.backend);
   // A task may spend its time waiting for a device, so a few cores still run several.
   constexpr std::size_t fewest_threads = 8;
   const FarmTask outer = FarmTask::current();

@@ -6,32 +6,27 @@
 
 namespace codegraph::detail {
 
-/// All of a call's arrays in one list, and what it does with each.
-struct ArrayUses {
-  ArrayUses(const CheckedCall& call, Usage of_outputs) {
-    for (const SkeletonArgument& output : call.call.outputs) add(output, of_outputs);
-    for (std::size_t at = 0; at < call.call.inputs.size(); ++at) {
-      add(call.call.inputs[at], Usage::reads);
-      if (const std::optional<std::size_t> output = call.form.inputs[at].updated_as)
-        usages[*output] = Usage::updates;
-    }
-    for (const SkeletonArgument& extra : call.call.extras) add(extra, Usage::reads);
-  }
-
-  void add(const SkeletonArgument& argument, Usage usage) {
+ArrayUses::ArrayUses(const CheckedCall& call, Usage of_outputs) {
+  const auto add = [&](const SkeletonArgument& argument, Usage usage) {
     passed.push_back(argument.passed);
     usages.push_back(usage);
+  };
+  for (const SkeletonArgument& output : call.call.outputs) add(output, of_outputs);
+  for (std::size_t at = 0; at < call.call.inputs.size(); ++at) {
+    add(call.call.inputs[at], Usage::reads);
+    if (const std::optional<std::size_t> output = call.form.inputs[at].updated_as)
+      usages[*output] = Usage::updates;
   }
-
-  std::vector<Passed> passed;
-  std::vector<Usage> usages;
-};
+  for (const SkeletonArgument& extra : call.call.extras) add(extra, Usage::reads);
+}
 
 PlacedArrays::PlacedArrays(const CheckedCall& call, Device* device, bool may_fail)
     : PlacedArrays(call, device, ArrayUses(call, may_fail ? Usage::attempts : Usage::replaces)) {}
 
 PlacedArrays::PlacedArrays(const CheckedCall& call, Device* device, ArrayUses uses)
-    : arrays_(call.call), residence_(uses.passed, uses.usages, device) {
+    : arrays_(call.call),
+      residence_({uses.passed.data(), uses.passed.size()}, {uses.usages.data(), uses.usages.size()},
+                 device) {
   auto next = uses.passed.begin();
   for (std::vector<Passed>* list : {&arrays_.outputs, &arrays_.inputs, &arrays_.extras}) {
     for (Passed& array : *list) {
@@ -41,7 +36,7 @@ PlacedArrays::PlacedArrays(const CheckedCall& call, Device* device, ArrayUses us
   }
 }
 
-std::shared_ptr<Device> device_of(const CheckedCall& call, bool views_only) {
+Device* device_of_views(const CheckedCall& call) {
   const SkeletonArgument* first = nullptr;
   for (const auto list : {call.call.outputs, call.call.inputs, call.call.extras}) {
     for (const SkeletonArgument& argument : list) {
@@ -54,10 +49,7 @@ std::shared_ptr<Device> device_of(const CheckedCall& call, bool views_only) {
                       call.call.name, first->position, argument.position));
     }
   }
-  if (first != nullptr) return first->passed.memory->device;
-  if (views_only) return nullptr;
-  const ArrayUses uses(call, Usage::replaces);
-  return device_with_most(uses.passed, uses.usages);
+  return first != nullptr ? first->passed.memory->device.get() : nullptr;
 }
 
 DraftOutputs::DraftOutputs(const SkeletonArrays& arrays) : finals_(arrays), drafts_(arrays) {

@@ -8,7 +8,13 @@
 
 namespace codegraph::detail {
 
-struct ArrayUses;
+/// All of a call's arrays in one list, and what it does with each.
+struct ArrayUses {
+  ArrayUses(const CheckedCall& call, Usage of_outputs);
+
+  boost::container::small_vector<Passed, 12> passed;
+  boost::container::small_vector<Usage, 12> usages;
+};
 
 /// A call's arrays, with its containers brought to a device, or to the host if that is null.
 class PlacedArrays {
@@ -28,8 +34,8 @@ class PlacedArrays {
   Residence residence_;
 };
 
-/// The device that has a call's views or, unless `views_only`, the most of its containers; or null.
-std::shared_ptr<Device> device_of(const CheckedCall& call, bool views_only);
+/// The device that has a call's views, or null.
+Device* device_of_views(const CheckedCall& call);
 
 /// The same arrays with other memory for the outputs, which stay as they are until `commit`.
 class DraftOutputs {

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "automatic.hpp"
 #include "branches.hpp"
+#include "plans/router.hpp"
 #include "report_module.hpp"
 #include "skeletons/placed_arrays.hpp"
 #include "skeletons/skeleton_kernels.hpp"
@@ -27,10 +27,10 @@ void put_sizes(std::string& text, std::span<const std::int64_t> sizes) {
 
 class SkeletonState {
  public:
-  explicit SkeletonState(Options with_options) : options(std::move(with_options)) {
+  explicit SkeletonState(Options with_options)
+      : options(std::move(with_options)), router(std::make_shared<Router>(options.backend)) {
     check(options.tiles);
     if (options.inputs == Inputs::packed) throw Error("a skeleton cannot have packed inputs");
-    if (!is_automatic()) host_backend_ = open_backend(options.backend);
   }
 
   void call(const SkeletonCall& given) {
@@ -46,9 +46,13 @@ class SkeletonState {
       answer_nothing(call);
       return;
     }
-    // Each back end that `auto` finds wanting is left out of the next choice.
-    for (std::shared_ptr<Backend> backend = choose_backend(call); backend;)
-      backend = try_on(backend, call);
+    SkeletonJob job(*this, call);
+    const Backend* named = router->named();
+    if (job.viewed != nullptr && named != nullptr && job.viewed->name != named->name) {
+      throw Error(fmt::format("{}: an argument is on {}, but the skeleton is for {}", given.name,
+                              job.viewed->name, named->name));
+    }
+    router->route(job);
   }
 
   Report report() const {
@@ -59,6 +63,8 @@ class SkeletonState {
     report.backend = backend.name;
     report.device = backend.description;
     report.notes = notes_;
+    report.launch = last_.launch;
+    router->add_to(report);
     if (last_.kernels) {
       add_module(report, *last_.executable, 1);
       for (std::string& summary : report.launch_summaries)
@@ -85,7 +91,12 @@ class SkeletonState {
     return last_.executable ? last_.executable->module.source : "";
   }
 
+  Plan plan() const {
+    return router->plan(nullptr).value_or(Plan().add(1, Plan::unbounded, "auto"));
+  }
+
   const Options options;
+  const std::shared_ptr<Router> router;
 
  private:
   struct Built {
@@ -100,6 +111,7 @@ class SkeletonState {
   struct Progress {
     std::string_view name;
     std::shared_ptr<Backend> backend;
+    LaunchOptions launch;
     std::size_t points = 0;
     std::size_t terms = 1;  ///< In each total.
     TracedFunctions* functions = nullptr;
@@ -112,7 +124,39 @@ class SkeletonState {
     std::string_view note;
   };
 
-  bool is_automatic() const { return options.backend == "auto"; }
+  struct Planned {
+    Planned(const CheckedCall& call, const Program& traced, const Options& options)
+        : signature(call.call.signature), form(call.form), program(traced, traced, options) {}
+
+    const void* signature;
+    SkeletonForm form;
+    PlannedProgram program;
+  };
+
+  class SkeletonJob final : public Job {
+   public:
+    SkeletonJob(SkeletonState& state, const CheckedCall& call)
+        : state_(state), call_(call), uses_(call, Usage::replaces) {
+      size = call.points();
+      extent.sizes = call.sizes;
+      arrays = {uses_.passed.data(), uses_.passed.size()};
+      usages = {uses_.usages.data(), uses_.usages.size()};
+      viewed = device_of_views(call);
+    }
+
+    const PlannedProgram& program() override {
+      if (program_ == nullptr) program_ = &state_.planned(call_);
+      return *program_;
+    }
+
+    void run(const Choice& choice) override { state_.run_on(choice, call_); }
+
+   private:
+    SkeletonState& state_;
+    const CheckedCall& call_;
+    ArrayUses uses_;
+    const PlannedProgram* program_ = nullptr;
+  };
 
   static void answer_nothing(const CheckedCall& call) {
     if (!call.combines() || is_scan(call.form.combining)) return;
@@ -121,73 +165,42 @@ class SkeletonState {
     placed.finish();
   }
 
-  std::shared_ptr<Backend> choose_backend(const CheckedCall& call) {
-    const std::shared_ptr<Backend> holder = device_of(call, !is_automatic());
-    if (holder && !is_automatic() && holder->name != host_backend_->name) {
-      throw Error(fmt::format("{}: an argument is on {}, but the skeleton is for {}",
-                              call.call.name, holder->name, host_backend_->name));
-    }
-    return holder ? holder : backend_for_the_host();
-  }
-
-  std::shared_ptr<Backend> backend_for_the_host() {
+  /// The functions as the host would run them stand for those of every back end.
+  const PlannedProgram& planned(const CheckedCall& call) {
+    const auto is_for_it = [&](const Planned& one) {
+      return one.signature == call.call.signature && one.form == call.form;
+    };
+    if (const Planned* last = last_planned_.load(std::memory_order_acquire);
+        last && is_for_it(*last))
+      return last->program;
     const std::scoped_lock lock(mutex_);
-    while (!host_backend_) {
-      const std::string_view name = automatic_order[skipped_++];
-      try {
-        host_backend_ = open_backend(name);
-        // OpenCL on a CPU needs the very tools whose absence brought us here.
-        if (const Device* device = host_backend_->as_device(); device && !device->is_gpu())
-          host_backend_ = nullptr;
-      } catch (const Error& error) {
-        notes_.push_back(fmt::format("skipped {}: {}", name, error.what()));
-      }
+    auto found = std::ranges::find_if(planned_, is_for_it);
+    if (found == planned_.end()) {
+      const TracedFunctions& functions =
+          trace(std::string(automatic_order.front()), call, SkeletonArrays(call.call));
+      found = planned_.emplace(found, call, Program(functions.build(call.form).program), options);
     }
-    return host_backend_;
+    last_planned_.store(&*found, std::memory_order_release);
+    return found->program;
   }
 
-  /// Whether to go elsewhere when a back end cannot compile a call, or has no room for it.
-  bool may_skip(const Backend& backend, const CheckedCall& call, const Error& error) const {
-    return is_automatic() && !device_of(call, true) && backend.name != automatic_order.back() &&
-           dynamic_cast<const InternalError*>(&error) == nullptr;
-  }
-
-  std::shared_ptr<Backend> instead_of(const std::shared_ptr<Backend>& backend, const Error& error) {
-    const std::scoped_lock lock(mutex_);
-    const std::string heading = fmt::format("skipped {}: ", backend->name);
-    std::erase_if(notes_, [&](const std::string& note) { return note.starts_with(heading); });
-    notes_.push_back(heading + error.what());
-    if (backend == host_backend_) host_backend_ = nullptr;
-    is_gpu_wanting_ = is_gpu_wanting_ || backend->as_device() != nullptr;
-    return backend_for_the_host();
-  }
-
-  /// Returns null once the call is answered, or else the back end to try next.
-  std::shared_ptr<Backend> try_on(const std::shared_ptr<Backend>& backend,
-                                  const CheckedCall& call) {
-    Progress progress{call.call.name, backend, call.points(), call.combines() ? call.terms() : 1};
+  void run_on(const Choice& choice, const CheckedCall& call) {
+    Progress progress{call.call.name, choice.backend->shared_from_this(), choice.launch,
+                      call.points(), call.combines() ? call.terms() : 1};
     const SkeletonArrays given(call.call);
     std::unique_lock lock(mutex_);
-    progress.functions = &trace(*backend, call, given);
-    if (should_move_to_a_gpu(progress, call)) return automatic_gpu();
+    progress.functions = &trace(choice.backend->name, call, given);
     progress.has_guards = progress.functions->has_guards();
-
-    try {
-      if (call.has_elements()) compile(progress, call, given, false);
-    } catch (const Error& error) {
-      if (!may_skip(*backend, call, error)) throw;
-      return instead_of(backend, error);
-    }
+    if (call.has_elements()) or_decline([&] { compile(progress, call, given, false); });
     lock.unlock();
+
     std::optional<PlacedArrays> placed;
     std::optional<DraftOutputs> drafts;
-    try {
-      placed.emplace(call, backend->as_device(), progress.has_guards || !call.has_elements());
+    or_decline<NoRoom>([&] {
+      placed.emplace(call, choice.backend->as_device(),
+                     progress.has_guards || !call.has_elements());
       if (uses_drafts(progress, call)) drafts.emplace(placed->arrays());
-    } catch (const Error& error) {
-      if (backend->as_device() == nullptr || !may_skip(*backend, call, error)) throw;
-      return instead_of(backend, error);
-    }
+    });
     try {
       answer(progress, call, placed->arrays(), drafts);
     } catch (...) {
@@ -196,7 +209,6 @@ class SkeletonState {
     }
     placed->finish();
     publish(std::move(progress));
-    return nullptr;
   }
 
   void publish(Progress progress) {
@@ -208,24 +220,12 @@ class SkeletonState {
     last_ = std::move(progress);
   }
 
-  TracedFunctions& trace(const Backend& backend, const CheckedCall& call,
+  TracedFunctions& trace(const std::string& backend, const CheckedCall& call,
                          const SkeletonArrays& arrays) {
     const auto found = std::ranges::find_if(
-        functions_, [&](const TracedFunctions& one) { return one.serves(backend.name, call); });
+        functions_, [&](const TracedFunctions& one) { return one.serves(backend, call); });
     return found != functions_.end() ? *found
-                                     : functions_.emplace_back(options, backend.name, call, arrays);
-  }
-
-  bool should_move_to_a_gpu(const Progress& progress, const CheckedCall& call) const {
-    if (!is_automatic() || is_gpu_wanting_ || progress.backend->as_device() != nullptr)
-      return false;
-    double bytes = 0;
-    for (const auto list : {call.call.outputs, call.call.inputs}) {
-      for (const SkeletonArgument& argument : list)
-        bytes += static_cast<double>(argument.passed.size * size_of(argument.passed.type));
-    }
-    const auto points = static_cast<double>(call.points());
-    return repays_a_gpu(progress.functions->cost() * points, bytes, points) && automatic_gpu();
+                                     : functions_.emplace_back(options, backend, call, arrays);
   }
 
   /// Finds or builds the kernels of the latest edition.
@@ -241,9 +241,10 @@ class SkeletonState {
     std::erase_if(built_, [&](const Built& one) {
       return one.functions == wanted.functions && one.edition != wanted.edition;
     });
+    const Settings settings = settings_for(progress.launch, settings_of(options));
     const auto found = std::ranges::find_if(built_, [&](const Built& one) {
       return one.functions == wanted.functions && one.shape == wanted.shape &&
-             one.form == wanted.form;
+             one.kernels->settings() == settings && one.form == wanted.form;
     });
     const bool is_kept = device == nullptr || !device->is_borrowed();
     progress.edition = wanted.edition;
@@ -251,7 +252,7 @@ class SkeletonState {
       progress.kernels = found->kernels;
     } else {
       progress.kernels = wanted.kernels = std::make_shared<SkeletonKernels>(
-          progress.functions->build(wanted.form), progress.backend, options, wanted.shape);
+          progress.functions->build(wanted.form), progress.backend, settings, wanted.shape);
       if (is_kept) built_.push_back(std::move(wanted));
     }
     progress.executable = progress.kernels->at(call.sizes);
@@ -280,14 +281,16 @@ class SkeletonState {
       progress.functions->fold_on_host(call, arrays);
     } else {
       progress.host_points = failures.size();
-      progress.functions->finish_points(call, arrays, failures, options.backend != "serial");
+      progress.functions->finish_points(call, arrays, failures,
+                                        progress.backend->threading != Threading::one);
     }
   }
 
   /// Runs again for as long as there are new editions, and returns what is left for the host.
   std::vector<Failure> run_and_learn(Progress& progress, const CheckedCall& call,
                                      const SkeletonArrays& arrays) {
-    std::vector<Failure> failures = run(progress, call, arrays, {});
+    std::vector<Failure> failures =
+        or_decline<NoRoom>([&] { return run(progress, call, arrays, {}); });
     if (!failures.empty()) branches_.add_failures(progress.kernels->program().sites, failures);
     // Running all again would update an element twice.
     const bool resumes =
@@ -318,18 +321,17 @@ class SkeletonState {
     progress.launch_seconds.assign(
         options.profile ? progress.executable->module.launches.size() : 0, 0);
     return progress.kernels->run(*progress.executable, call, arrays, only,
-                                 options.profile ? &progress.launch_seconds : nullptr);
+                                 options.profile ? &progress.launch_seconds : nullptr,
+                                 progress.launch);
   }
 
   /// It is not held while kernels run.
   mutable std::recursive_mutex mutex_;
-  std::shared_ptr<Backend>
-      host_backend_;         ///< The one named; or for `auto`, that of arrays on the host.
-  std::size_t skipped_ = 0;  ///< Of `automatic_order`.
-  bool is_gpu_wanting_ = false;
   std::vector<std::string> notes_;
   std::list<TracedFunctions> functions_;
   std::vector<Built> built_;
+  std::list<Planned> planned_;
+  std::atomic<const Planned*> last_planned_ = nullptr;
   BranchLog branches_;
   Progress last_;
 };
@@ -341,6 +343,10 @@ Report Skeleton::report() const { return state_->report(); }
 std::string Skeleton::source() const { return state_->source(); }
 
 const Options& Skeleton::options() const { return state_->options; }
+
+void Skeleton::set_plan(const Plan& plan) const { state_->router->set_plan(plan); }
+
+Plan Skeleton::plan() const { return state_->plan(); }
 
 void Skeleton::run(const SkeletonCall& call) const { state_->call(call); }
 

@@ -10,15 +10,15 @@
 namespace codegraph::detail {
 
 SkeletonKernels::SkeletonKernels(SkeletonProgram built, std::shared_ptr<Backend> backend,
-                                 Options options, CallShape shape)
+                                 Settings settings, CallShape shape)
     : program_(std::move(built.program)),
       sources_(std::move(built.sources)),
       backend_(std::move(backend)),
       note_(explain_if_too_long(program(), *backend_)),
-      options_(std::move(options)),
+      settings_(settings),
       shape_(shape) {
   if (note_) backend_ = open_interpreter();
-  narrow_ = backend_->build(program_, options_, shape_);
+  narrow_ = backend_->build(program_, settings_, shape_);
 }
 
 std::shared_ptr<const Executable> SkeletonKernels::at(const std::vector<std::int64_t>& sizes) {
@@ -33,7 +33,7 @@ std::shared_ptr<const Executable> SkeletonKernels::at(const std::vector<std::int
   if (is_wide && !wide_) {
     CallShape shape = shape_;
     shape.is_wide = true;
-    wide_ = backend_->build(program_, options_, shape);
+    wide_ = backend_->build(program_, settings_, shape);
   }
   if (sized_.size() == most_kept) sized_.pop_back();
   return sized_.emplace_front(sizes, (is_wide ? wide_ : narrow_)->at(sizes)).second;
@@ -42,7 +42,8 @@ std::shared_ptr<const Executable> SkeletonKernels::at(const std::vector<std::int
 std::vector<Failure> SkeletonKernels::run(const Executable& executable, const CheckedCall& call,
                                           const SkeletonArrays& arrays,
                                           std::span<const Failure> only,
-                                          std::vector<double>* launch_seconds) const {
+                                          std::vector<double>* launch_seconds,
+                                          const LaunchOptions& launch) const {
   using List = SkeletonSource::List;
   boost::container::small_vector<Passed, 8> arguments;
   for (const auto [list, number] : sources_) {
@@ -60,7 +61,12 @@ std::vector<Failure> SkeletonKernels::run(const Executable& executable, const Ch
   for (Passed& argument : arguments) {
     if (argument.is_scalar) argument.data = &argument.scalar;
   }
-  return executable.run({{arguments.data(), arguments.size()}, 1, only, launch_seconds});
+  return executable.run({{arguments.data(), arguments.size()},
+                         1,
+                         only,
+                         launch_seconds,
+                         launch.threads,
+                         launch.chunk});
 }
 
 CallShape shape_of(const SkeletonArrays& arrays, bool on_device) {

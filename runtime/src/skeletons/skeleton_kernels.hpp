@@ -10,11 +10,12 @@ namespace codegraph::detail {
 /// A skeleton's program, compiled for a back end and a shape of call.
 class SkeletonKernels {
  public:
-  SkeletonKernels(SkeletonProgram built, std::shared_ptr<Backend> backend, Options options,
+  SkeletonKernels(SkeletonProgram built, std::shared_ptr<Backend> backend, Settings settings,
                   CallShape shape);
 
   const ProgramData& program() const { return program_.data(); }
   const Backend& backend() const { return *backend_; }
+  const Settings& settings() const { return settings_; }
   const std::optional<std::string>& note() const { return note_; }
 
   /// Its code, ready for some sizes. One thread at a time may ask.
@@ -23,14 +24,14 @@ class SkeletonKernels {
   /// Runs what `at` gave, and returns the instances that failed.
   std::vector<Failure> run(const Executable& executable, const CheckedCall& call,
                            const SkeletonArrays& arrays, std::span<const Failure> only,
-                           std::vector<double>* launch_seconds) const;
+                           std::vector<double>* launch_seconds, const LaunchOptions& launch) const;
 
  private:
   Program program_;
   std::vector<SkeletonSource> sources_;
   std::shared_ptr<Backend> backend_;
   std::optional<std::string> note_;
-  Options options_;
+  Settings settings_;
   CallShape shape_;
 
   std::unique_ptr<Executable> narrow_;

@@ -197,11 +197,6 @@ bool TracedFunctions::has_guards() const {
          (combine_ && detail::has_guards(combine_->routine().program));
 }
 
-double TracedFunctions::cost() const {
-  return cost_of_thread(map_->routine().kernel()) +
-         (combine_ ? cost_of_thread(combine_->routine().kernel()) : 0);
-}
-
 bool TracedFunctions::learn(const CheckedCall& call, const SkeletonArrays& arrays,
                             std::span<const Failure> failures, std::span<const GuardSite> sites) {
   if (!call.combines()) {

@@ -19,9 +19,6 @@ class TracedFunctions {
   /// Whether a kernel might fail.
   bool has_guards() const;
 
-  /// At one point.
-  double cost() const;
-
   /// Changes whenever `build` would give another program.
   std::size_t edition() const { return edition_; }
 

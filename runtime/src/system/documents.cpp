@@ -92,6 +92,11 @@ Bytes read_document(const std::filesystem::path& path) {
   return contents;
 }
 
+std::string read_text_document(const std::filesystem::path& path) {
+  const Bytes bytes = read_document(path);
+  return std::string(Utf8({reinterpret_cast<const char*>(bytes.data()), bytes.size()}).get());
+}
+
 void write_documents(std::span<const Document> documents) {
   std::list<PartialFile> written;
   for (const Document& document : documents)

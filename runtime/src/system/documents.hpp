@@ -19,6 +19,9 @@ std::string extension_of(const std::filesystem::path& path);
 /// All of a file or a pipe, on 16 bytes. Throws an `Error` that has only the cause.
 Bytes read_document(const std::filesystem::path& path);
 
+/// The same for a small file of text, which may start with a byte-order mark.
+std::string read_text_document(const std::filesystem::path& path);
+
 struct Document {
   std::filesystem::path path;
   std::vector<std::string_view> pieces;

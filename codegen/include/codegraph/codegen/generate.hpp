@@ -1,6 +1,7 @@
 // From a program to source text. Nothing here touches a device.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <set>
@@ -59,6 +60,14 @@ inline constexpr std::size_t cached_bytes = std::size_t{64} << 20U;
 /// Waking a CPU's worker takes a few microseconds, so each should have several times that to do.
 inline constexpr double cost_per_worker = 100'000;
 
+/// One that is awake already is worth its while in a stage that has half as much for it.
+inline constexpr double usual_grain = cost_per_worker / 2;
+
+/// The grain at which so many workers all share a call's heaviest stage.
+inline double grain_for(double heaviest_cost, int workers) {
+  return std::clamp(0.999 * heaviest_cost / workers, 1e-3, usual_grain);
+}
+
 /// Fewer launches than this are as quick one by one as recorded. More take CUDA too long to learn.
 inline constexpr std::size_t fewest_to_record = 3;
 inline constexpr std::size_t most_to_record = 50'000;
@@ -101,6 +110,12 @@ struct Settings {
   Math math = Math::exact;
   bool packs_inputs = false;  ///< See `pack_inputs`.
   Tiles tiles;
+
+  // Of a GPU, or 0 to choose. See `LaunchOptions`.
+  int block = 0;
+  int grid = 0;
+
+  friend bool operator==(const Settings&, const Settings&) = default;
 };
 
 /// Throws `Error` unless each number is 0 or within reason.
@@ -142,6 +157,7 @@ struct Launch {
   std::vector<Access> turn_values;
 
   int block = 1;                  ///< The GPU threads in a block.
+  int most_blocks = 0;            ///< Unless it is 0, so many take all the blocks in turn.
   std::vector<LaunchPart> parts;  ///< Each has the blocks after those of the one before.
   std::size_t scratch_bytes = 0;  ///< That each of a CPU's workers needs. A multiple of 64.
   std::string summary;
@@ -161,11 +177,12 @@ inline constexpr std::uint32_t most_listed_failures = 16'384;
 
 /// What runs all the steps of a CPU module. `buffers` has all of the program's. `workers` is the
 /// most OpenMP threads worth starting, and `scratch` has the module's `scratch_bytes` for each, on
-/// 64 bytes. Unless it is null, `after_stage(context)` is called on the caller's thread as each
-/// stage ends.
+/// 64 bytes. A stage has one of them for each `grain` of its cost, and unless `chunk` is 0 they
+/// take so many of its threads at a time. Unless it is null, `after_stage(context)` is called on
+/// the caller's thread as each stage ends.
 using CpuEntry = void (*)(void* const* buffers, const std::int64_t* sizes, std::int64_t count,
-                          std::uint32_t* failures, int workers, void* scratch,
-                          void (*after_stage)(void*), void* context);
+                          std::uint32_t* failures, int workers, double grain, std::int64_t chunk,
+                          void* scratch, void (*after_stage)(void*), void* context);
 
 inline constexpr const char* cpu_entry_name = "run_kernels";
 

@@ -10,6 +10,7 @@
 #include <codegraph/feed.hpp>
 #include <codegraph/options.hpp>
 #include <codegraph/passed.hpp>
+#include <codegraph/plan.hpp>
 #include <codegraph/report.hpp>
 
 namespace codegraph::detail {
@@ -59,6 +60,10 @@ class Skeleton {
 
   const Options& options() const;
 
+  /// As those of `Function`. A size is the number of points, which for a reduction are its terms.
+  void set_plan(const Plan& plan) const;
+  Plan plan() const;
+
  protected:
   explicit Skeleton(const Options& options);
 
@@ -72,7 +77,7 @@ class Skeleton {
 Options fuse_options(const Options& first, const Options& second);
 
 /// Throws `Error` unless it is a name that a back end could have.
-void check_backend_name(std::string_view name);
+void check_variant_name(std::string_view name);
 
 /// Throws the `Error` for a number that an integer type cannot hold.
 [[noreturn]] void refuse_number(std::string_view what, long double number, Type type);

@@ -79,7 +79,7 @@ class WithVariant {
  public:
   WithVariant(General general, std::string backend, Special special)
       : general_(std::move(general)), backend_(std::move(backend)), special_(std::move(special)) {
-    check_backend_name(backend_);
+    check_variant_name(backend_);
   }
 
   template <class... T>

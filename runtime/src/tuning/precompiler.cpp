@@ -1,0 +1,36 @@
+#include "tuning/precompiler.hpp"
+
+#include "host_instances.hpp"
+#include "kernel_cache.hpp"
+
+namespace codegraph::detail::tuner {
+
+void Precompiler::add(const Scouting& scouting, const Candidate& candidate) {
+  for (const Compilation& one : scouting.compilations) {
+    const Gene& gene = candidate.of(one.member);
+    Backend* backend = std::ranges::find(backends_, gene.backend, [](const auto& known) {
+                         return known->name;
+                       })->get();
+    const Step step{backend, one.key, settings_for(gene.launch, one.settings),
+                    one.shapes[backend->as_device() != nullptr ? 1 : 0]};
+    if (std::ranges::count(known_, step) > 0 || explain_if_too_long(one.program.data(), *backend))
+      continue;
+    known_.push_back(step);
+    waiting_.emplace_back(step, one.program);
+  }
+}
+
+void Precompiler::run(const std::function<bool()>& has_time) {
+  const std::vector<std::pair<Step, Program>> steps = std::exchange(waiting_, {});
+  if (steps.size() < 2 || !find_cache_directory()) return;
+  run_on_all_cores(steps.size(), [&](std::size_t at) {
+    const auto& [step, program] = steps[at];
+    try {
+      if (has_time()) step.backend->build(program, step.settings, step.shape);
+    } catch (const Error&) {
+      return;  // The trial will meet it again, and say so.
+    }
+  });
+}
+
+}  // namespace codegraph::detail::tuner

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "tuning/trial_runner.hpp"
+
+namespace codegraph::detail::tuner {
+
+/// Compiling is most of a tuning, and nothing can be timed meanwhile. So this compiles candidates'
+/// kernels on all cores at once, into the cache, where their trials then find them.
+class Precompiler {
+ public:
+  explicit Precompiler(std::span<const std::shared_ptr<Backend>> backends) : backends_(backends) {}
+
+  void add(const Scouting& scouting, const Candidate& candidate);
+
+  /// Compiles what has been added, in order, for as long as `has_time` says.
+  void run(const std::function<bool()>& has_time);
+
+ private:
+  struct Step {
+    Backend* backend;
+    std::string key;
+    Settings settings;
+    CallShape shape;
+
+    friend bool operator==(const Step&, const Step&) = default;
+  };
+
+  std::span<const std::shared_ptr<Backend>> backends_;
+  std::vector<Step> known_;
+  std::vector<std::pair<Step, Program>> waiting_;
+};
+
+}  // namespace codegraph::detail::tuner
