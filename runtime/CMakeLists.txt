@@ -13,6 +13,7 @@ codegraph_add_module(runtime
   src/advice/advice_page.cpp
   src/advice/advice_text.cpp
   src/advice/advise.cpp
+  src/advice/appraiser.cpp
   src/advice/characterise.cpp
   src/automatic.cpp
   src/backend.cpp

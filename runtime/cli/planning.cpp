@@ -105,7 +105,9 @@ void advise_command(const Request& request) {
   options.count = request.count.value_or(1);
   const Advice advice = [&] {
     const Activity activity("predicting");
-    return advise(subject.program(), options);
+    const auto* family = std::get_if<Family>(&subject.saved());
+    return family != nullptr ? advise(*family, subject.sizes(), options)
+                             : advise(subject.program(), options);
   }();
   if (!request.picture.empty()) advice.save_html(request.picture);
   if (request.as_json) {

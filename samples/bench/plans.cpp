@@ -13,7 +13,7 @@
 namespace bench {
 namespace {
 
-constexpr double tuning_budget = 12;
+constexpr double tuning_budget = 15;
 
 struct Contender {
   std::string name;
@@ -131,7 +131,7 @@ class PlanRace {
     constexpr std::array<std::size_t, 4> sizes{30, 1000, 30'000, 1'000'000};
     const cg::Tuning tuning =
         cg::tune([&](std::size_t cells) { return prepare(cells, {}); },
-                 {.smallest = 16, .largest = 1U << 20U, .seconds = 3 * tuning_budget});
+                 {.smallest = 16, .largest = 1U << 20U, .seconds = 2 * tuning_budget});
     longest_tuning_ = std::max(longest_tuning_, tuning.seconds);
     for (const std::size_t cells : sizes) {
       std::vector<Action> actions{prepare(cells, {}), prepare(cells, {.backend = "serial"}),

@@ -83,6 +83,16 @@ TEST_CASE_FIXTURE(test::OwnCache, "advice says what is worth offloading, and com
   test::check_error([&] { return cg::advise(heavy, on_an_h100(0)); }, {"a count from 1"});
 }
 
+TEST_CASE("a family has sizes from which a device pays") {
+  const cg::Family& family = test::scalable_named("matmul").family();
+  const cg::Advice::OnDevice gpu = cg::advise(family, {100}, on_an_h100()).whole.devices.back();
+  REQUIRE(gpu.break_even_sizes_with_transfers.size() == 1);
+  CHECK(gpu.break_even_sizes_resident < gpu.break_even_sizes_with_transfers);
+  const std::int64_t even = gpu.break_even_sizes_with_transfers.front();
+  CHECK(cg::advise(family.at(even), on_an_h100()).candidates.front().speedup > 1);
+  CHECK(cg::advise(family.at(even / 8), on_an_h100()).candidates.front().speedup < 1);
+}
+
 TEST_CASE("every kind of program gets finite advice for each kernel, ranked") {
   for (const test::Simulation& simulation : test::all_simulations(12, 4)) {
     INFO(simulation.name);

@@ -68,8 +68,10 @@ void PartSurvey::count(std::span<const Statement> block, double times, double un
       const auto& [buffer, index] = load->from;
       count_access(load->from, false, runs, share, part);
       // A record's other fields come with its first, and a table is laid out to be read in order.
-      if (is_gather(load->from, varying_) &&
-          context_.program.buffers[buffer].storage != Storage::table &&
+      const bool is_random =
+          is_gather(load->from, varying_) ||
+          (index.indirect && along_ != nullptr && jumps(context_, load->from, *along_, varying_));
+      if (is_random && context_.program.buffers[buffer].storage != Storage::table &&
           records.emplace(buffer, index.indirect).second) {
         part.gathers += runs;
         part.gathered_bytes = std::max(part.gathered_bytes, spread_of(load->from));

@@ -91,6 +91,8 @@ class Surveyor {
     const PartSurvey survey(context_, extents_, kernel, schedule, along);
     PartDemand part{.lanes = extents_.threads(kernel), .chain = survey.longest_chain(kernel.body)};
     survey.count(kernel.body, 1, uniform_share, part);
+    if (has_open_ended_loops(kernel) && context_.program.open_sizes == 0)
+      part.single_share = typical_share_of_trips;
     return part;
   }
 
@@ -117,7 +119,6 @@ class Surveyor {
     part.together = lanes.wide;
     part.vector = vector;
     part.row = extents_.of(schedule.axes.back().extent);
-    if (has_open_ended_loops(kernel)) part.single_share = typical_share_of_trips;
     part.unforeseen_lines = PartSurvey(context_, extents_, kernel, schedule, &schedule.axes.back())
                                 .unforeseen_lines(lanes.wide);
     return part;

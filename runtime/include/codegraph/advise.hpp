@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include <codegraph/family.hpp>
 #include <codegraph/function.hpp>
 #include <codegraph/profile.hpp>
 
@@ -39,6 +40,10 @@ struct Advice {
     /// The least count from which a device beats the CPU; or nothing, if there is none that fits.
     std::optional<std::size_t> break_even_resident;
     std::optional<std::size_t> break_even_with_transfers;
+
+    /// For the whole of a family, the same of its sizes, all scaled alike; or empty.
+    Sizes break_even_sizes_resident;
+    Sizes break_even_sizes_with_transfers;
   };
 
   /// One kernel with all its launches, or the whole program.
@@ -73,6 +78,8 @@ struct Advice {
 
   AdviceOptions options;  ///< With the profile that was used.
 
+  std::vector<std::string> size_names;  ///< Of a family.
+
   Part whole;
   std::vector<Part> kernels;
   std::vector<Candidate> candidates;  ///< Those that save the most come first.
@@ -86,6 +93,9 @@ struct Advice {
 
 Advice advise(const Program& program, const AdviceOptions& options = {});
 Advice advise(const Graph& graph, const AdviceOptions& options = {});
+
+/// Also finds the sizes from which each device pays.
+Advice advise(const Family& family, const Sizes& sizes, const AdviceOptions& options = {});
 
 /// With the function's arithmetic, whatever the options say, and the paths that it has learned.
 Advice advise(const Function& function, const AdviceOptions& options = {});

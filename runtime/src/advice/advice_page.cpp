@@ -24,13 +24,14 @@ constexpr std::string_view page_frame = R"(<!DOCTYPE html>
 <link rel="icon" href="data:,">
 <title>{0}</title>
 <style>
-body {{ font: 15px/1.45 system-ui, sans-serif; color: #222; background: white; max-width: 62em; margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere; }}
+body {{ font: 15px/1.45 system-ui, sans-serif; color: #222; background: white; max-width: 70em; margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere; }}
 h1 {{ font-size: 1.5em; }}
 h2 {{ font-size: 1.15em; margin: 1.8em 0 0.3em; }}
 svg {{ max-width: 100%; height: auto; }}
 .scrolls {{ overflow-x: auto; margin: 0.8em 0; }}
 table {{ border-collapse: collapse; overflow-wrap: normal; font-variant-numeric: tabular-nums; }}
 th, td {{ text-align: left; vertical-align: top; padding: 0.2em 1.2em 0.2em 0; border-bottom: 1px solid #e4e4e4; }}
+.headed td, .headed th {{ white-space: nowrap; }}
 .verdict {{ font-size: 1.1em; padding: 0.6em 0.9em; background: #eef5fa; border-left: 4px solid #0072b2; }}
 .note {{ color: #555; }}
 </style>
@@ -46,7 +47,8 @@ std::string element(std::string_view tag, std::string_view text, std::string_vie
 }
 
 std::string table_element(const Table& table, bool has_headings) {
-  std::string html = "<div class=\"scrolls\"><table>\n";
+  std::string html =
+      fmt::format("<div class=\"scrolls\"><table{}>\n", has_headings ? " class=\"headed\"" : "");
   for (const auto& row : table) {
     html += "<tr>";
     for (const std::string& cell : row)
@@ -97,7 +99,11 @@ Chart roofline_of(const Advice& advice, const ProfileData& profile) {
     const double peak = (fuses ? 2 : 1) * (device.is_cpu() ? device.speedup.at(device.cores) : 1) /
                         device.operations.back().costs[arithmetic];
     const std::size_t colour = chart.series.size() / 2;
-    Chart::Series roof{device.backend + " roof", Chart::Style::line, colour};
+    // A second driver of one card has the same roof, and would hide the first's.
+    const bool is_twin = &*std::ranges::find(profile.devices, device.description,
+                                             &DeviceProfile::description) != &device;
+    Chart::Series roof{device.backend + " roof",
+                       is_twin ? Chart::Style::dashed : Chart::Style::line, colour};
     for (const double intensity :
          {span[0], std::clamp(peak / bandwidth, span[0], span[1]), span[1]})
       roof.points.push_back({intensity, std::min(peak, bandwidth * intensity)});
@@ -127,6 +133,8 @@ void Advice::save_html(const std::filesystem::path& path) const {
   if (options.profile) body += to_svg(std::array{roofline_of(*this, options.profile->data())});
   if (!candidates.empty())
     body += element("h2", "Candidates") + table_element(ranking_of(*this), true);
+  if (const Table sizes = break_even_sizes_of(*this); sizes.size() > 1)
+    body += element("h2", "Break-even sizes") + table_element(sizes, true);
   body += part_section(whole, true);
   for (const Part& kernel : kernels) body += part_section(kernel, kernels.size() > 1);
   Table devices;

@@ -19,4 +19,7 @@ Table figures_of(const Advice::Part& part);
 Table predictions_of(const Advice::Part& part);
 Table ranking_of(const Advice& advice);
 
+/// It has only its headings unless the advice is of a family, and there is a device.
+Table break_even_sizes_of(const Advice& advice);
+
 }  // namespace codegraph::detail

@@ -111,6 +111,22 @@ Table predictions_of(const Advice::Part& part) {
   return table;
 }
 
+Table break_even_sizes_of(const Advice& advice) {
+  const auto spell = [&](const Sizes& sizes) {
+    std::vector<std::string> parts;
+    for (const std::int64_t size : sizes)
+      parts.push_back(fmt::format("{} = {}", printable(advice.size_names[parts.size()]), size));
+    return parts.empty() ? "never" : fmt::format("{}", fmt::join(parts, ", "));
+  };
+  Table table{{"device", "resident", "with transfers"}};
+  for (const Advice::OnDevice& one : advice.whole.devices) {
+    if (!is_on_the_host(one) && !advice.size_names.empty())
+      table.push_back({one.backend, spell(one.break_even_sizes_resident),
+                       spell(one.break_even_sizes_with_transfers)});
+  }
+  return table;
+}
+
 Table ranking_of(const Advice& advice) {
   Table table{{"rank", "part", "device", "with transfers", "speed-up", "resident speed-up"}};
   for (const Advice::Candidate& one : advice.candidates) {
@@ -133,6 +149,10 @@ std::ostream& operator<<(std::ostream& stream, const Advice& advice) {
   if (!advice.candidates.empty()) {
     stream << "\ncandidates:\n";
     detail::print_table(stream, detail::ranking_of(advice));
+  }
+  if (const detail::Table sizes = detail::break_even_sizes_of(advice); sizes.size() > 1) {
+    stream << "\nbreak-even sizes:\n";
+    detail::print_table(stream, sizes);
   }
   stream << "\ndevices:\n";
   for (const Advice::OnDevice& one : advice.whole.devices) {

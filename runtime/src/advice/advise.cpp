@@ -2,139 +2,18 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
+#include <codegraph/ir/family_data.hpp>
 #include <codegraph/ir/text.hpp>
 
+#include "advice/appraiser.hpp"
 #include "advice/characterise.hpp"
 #include "function_state.hpp"
 
 namespace codegraph {
 namespace detail {
 namespace {
-
-constexpr std::size_t most_advised_instances = std::size_t{1} << 40U;
-
-/// An array that must go to a device, or come back, or both.
-struct Crossing {
-  Buffer buffer;
-  bool goes;
-  bool returns;
-};
-
-/// With `takes_temporaries`, the program is one stage of another, whose other stages are on the
-/// host.
-std::vector<Crossing> list_crossings(const ProgramData& program, bool takes_temporaries) {
-  const Extents extents(program, {});
-  std::map<BufferId, std::array<double, 2>> used;
-  for (const Stage& stage : program.stages) {
-    for (const auto& [id, bytes] : extents.touched(stage))
-      used[id] = {used[id][0] + bytes[0], used[id][1] + bytes[1]};
-  }
-  std::vector<Crossing> crossings;
-  for (const BufferId id : program.buffers.ids()) {
-    const Buffer& buffer = program.buffers[id];
-    const bool is_replaced =
-        buffer.role == Role::out && buffer.is_overwritten && program.sites.empty();
-    if (buffer.role == Role::scalar ||
-        (buffer.storage != Storage::argument && buffer.storage != Storage::temporary))
-      continue;
-    if (takes_temporaries) {
-      crossings.push_back({buffer, used[id][0] > 0, used[id][1] > 0});
-    } else if (buffer.storage == Storage::argument) {
-      crossings.push_back({buffer, !is_replaced, buffer.is_written()});
-    }
-  }
-  return crossings;
-}
-
-/// Predicts one program on every device of a profile.
-class Appraiser {
- public:
-  Appraiser(const Program& program, const Settings& settings, const ProfileData& profile,
-            bool is_one_stage)
-      : forecast_(program, settings),
-        profile_(profile),
-        crossings_(list_crossings(program.data(), is_one_stage)) {}
-
-  std::vector<Advice::OnDevice> appraise(std::size_t count) const {
-    std::vector<Advice::OnDevice> all{at(profile_.cpu(), count, 1)};
-    all.front().backend = "serial";
-    all.front().threads = 0;
-    for (const DeviceProfile& device : profile_.devices) {
-      if (!device.is_cpu() && !forecast_.suits(device)) continue;
-      Advice::OnDevice& one = all.emplace_back(at(device, count));
-      if (device.is_cpu()) continue;
-      one.break_even_resident = break_even(device, &Advice::OnDevice::resident);
-      one.break_even_with_transfers = break_even(device, &Advice::OnDevice::with_transfers);
-    }
-    return all;
-  }
-
- private:
-  double bytes_crossing(std::size_t count) const {
-    double bytes = 0;
-    for (const auto& [buffer, goes, returns] : crossings_)
-      bytes += (goes || returns ? bytes_of(buffer, count) : 0);
-    return bytes;
-  }
-
-  static double bytes_of(const Buffer& buffer, std::size_t count) {
-    return static_cast<double>(buffer.bytes(1)) *
-           static_cast<double>(buffer.is_shared() ? 1 : count);
-  }
-
-  Advice::OnDevice at(const DeviceProfile& device, std::size_t count, int threads = 0) const {
-    const Prediction prediction = predict(device, forecast_.demand(device.target, {count}),
-                                          static_cast<double>(count), threads);
-    const Advice::Cost resident{prediction.seconds, prediction.joules};
-    Advice::OnDevice one{device.backend, device.description, prediction.threads,
-                         resident,       resident,           resident};
-    if (device.is_cpu()) return one;
-
-    double copying = 0;
-    double bytes = 0;
-    for (const auto& [buffer, goes, returns] : crossings_) {
-      for (const Curve* direction :
-           {goes ? &device.upload : nullptr, returns ? &device.download : nullptr}) {
-        if (direction == nullptr) continue;
-        copying += copy_seconds(*direction, bytes_of(buffer, count));
-        bytes += bytes_of(buffer, count);
-      }
-    }
-    const auto lengthen = [&](Advice::Cost& cost, double seconds) {
-      cost.seconds += seconds;
-      if (cost.joules && device.energy) *cost.joules += seconds * device.energy->copying_watts;
-    };
-    lengthen(one.with_transfers, copying);
-    // Each byte crosses once, while the kernels run.
-    const double crossing =
-        std::min(device.mapped_byte ? bytes * *device.mapped_byte : copying, copying);
-    lengthen(one.unified, std::max(device.call + crossing - resident.seconds, 0.0));
-    return one;
-  }
-
-  std::optional<std::size_t> break_even(const DeviceProfile& device,
-                                        Advice::Cost Advice::OnDevice::* cost) const {
-    const auto wins = [&](std::size_t count) {
-      return (at(device, count).*cost).seconds < at(profile_.cpu(), count).resident.seconds;
-    };
-    std::size_t winning = 1;
-    while (winning < most_advised_instances && bytes_crossing(2 * winning) <= device.memory_bytes)
-      winning *= 2;
-    if (bytes_crossing(winning) > device.memory_bytes || !wins(winning)) return std::nullopt;
-    while (winning > 1 && wins(winning / 2)) winning /= 2;
-    // The model is not good for more than two digits.
-    for (std::size_t losing = winning / 2;
-         winning - losing > std::max<std::size_t>(winning / 100, 1);) {
-      const std::size_t middle = losing + (winning - losing) / 2;
-      (wins(middle) ? winning : losing) = middle;
-    }
-    return winning;
-  }
-
-  Forecast forecast_;
-  const ProfileData& profile_;
-  std::vector<Crossing> crossings_;
-};
 
 Program only_stage(const ProgramData& program, StageId stage) {
   ProgramData alone = program;
@@ -231,8 +110,70 @@ Advice advise(const Program& program, const Settings& settings, const AdviceOpti
   return advice;
 }
 
+/// Scales a family's sizes alike, by what the largest of them is to be.
+class SizeScale {
+ public:
+  SizeScale(const Family& family, const Sizes& sizes, const AdviceOptions& options,
+            const ProfileData& profile)
+      : family_(family), sizes_(sizes), options_(options), profile_(profile) {}
+
+  Sizes break_even(const DeviceProfile& device, Appraiser::Case cost) {
+    constexpr std::size_t largest = std::size_t{1} << 32U;
+    const std::optional<std::size_t> found = find_break_even(largest, [&](std::size_t size) {
+      const Appraiser* appraiser = appraiser_at(size);
+      return appraiser != nullptr ? appraiser->wins(device, options_.count, cost) : std::nullopt;
+    });
+    return found ? scaled(*found) : Sizes();
+  }
+
+ private:
+  Sizes scaled(std::size_t largest) const {
+    const double factor = static_cast<double>(largest) /
+                          static_cast<double>(std::max<std::int64_t>(std::ranges::max(sizes_), 1));
+    Sizes sizes;
+    for (const SizeRule& rule : family_.data().rules)
+      sizes.push_back(rule.round_up(std::max<std::int64_t>(
+          std::llround(factor * static_cast<double>(sizes_[sizes.size()])), rule.least)));
+    return sizes;
+  }
+
+  /// Null if the family has no program there.
+  const Appraiser* appraiser_at(std::size_t largest) {
+    try {
+      const Sizes sizes = scaled(largest);
+      if (const auto found = known_.find(sizes); found != known_.end()) return &found->second;
+      return &known_.try_emplace(sizes, family_.at(sizes), Settings{options_.math}, profile_, false)
+                  .first->second;
+    } catch (const Error&) {
+      return nullptr;
+    }
+  }
+
+  const Family& family_;
+  const Sizes& sizes_;
+  const AdviceOptions& options_;
+  const ProfileData& profile_;
+  std::map<Sizes, Appraiser> known_;
+};
+
 }  // namespace
 }  // namespace detail
+
+Advice advise(const Family& family, const Sizes& sizes, const AdviceOptions& options) {
+  AdviceOptions given = options;
+  const Profile profile = options.profile ? *options.profile : Profile::of_this_machine();
+  given.profile = profile;
+  Advice advice = advise(family.at(sizes), given);
+  advice.size_names = family.size_names();
+  detail::SizeScale scale(family, sizes, options, profile.data());
+  for (Advice::OnDevice& one : std::span(advice.whole.devices).subspan(2)) {
+    const detail::DeviceProfile& device = *profile.data().find(one.backend);
+    one.break_even_sizes_resident = scale.break_even(device, &Advice::OnDevice::resident);
+    one.break_even_sizes_with_transfers =
+        scale.break_even(device, &Advice::OnDevice::with_transfers);
+  }
+  return advice;
+}
 
 Advice advise(const Program& program, const AdviceOptions& options) {
   return detail::advise(program, detail::Settings{options.math}, options);

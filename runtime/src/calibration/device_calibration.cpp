@@ -25,7 +25,9 @@ class TimeCalibration {
 
   DeviceProfile measure() && {
     measure_latency();
-    measure_memory();
+    measure_traffic();
+    measure_gathers();
+    if (is_cpu_) measure_short_runs();
     for (const double intensity : {0.5, 2.0, 8.0, highest_intensity}) measure_operations(intensity);
     measure_one_thread();
     measure_transfers();
@@ -66,7 +68,7 @@ class TimeCalibration {
     }
   }
 
-  void measure_memory() {
+  void measure_traffic() {
     const double smallest = is_cpu_ ? 8192 : 262'144;
     profile_.traffic =
         fit_traffic(rig_, smallest, 2, [&](Benchmark which, const BenchmarkSizes& sizes) {
@@ -81,7 +83,23 @@ class TimeCalibration {
                         return beyond(rig_.seconds(which, sizes, profile_.cores), start);
                       });
     }
+  }
 
+  void measure_short_runs() {
+    constexpr std::int64_t columns = 640;
+    for (std::int64_t rows = 16; std::cmp_less_equal(4 * rows * columns, rig_.most_bytes);
+         rows *= 2) {
+      const LaunchDemand demand = rig_.demand(Benchmark::columns, {columns, rows});
+      const double bytes = demand.footprint.bytes(1);
+      const double lines = demand.parts.front().unforeseen_lines * columns;
+      const double seconds = rig_.seconds(Benchmark::columns, {columns, rows}) - bare_call_;
+      profile_.unforeseen.points.push_back(
+          {bytes, std::max(seconds - profile_.traffic.of(demand.footprint, 1, bytes), 0.0) /
+                      std::max(lines, 1.0)});
+    }
+  }
+
+  void measure_gathers() {
     const Benchmark scattered = benchmark_for(Work::scattered_access);
     BenchmarkSizes sizes{is_cpu_ ? 16 * rig_.full_threads() : rig_.full_threads(), 8, 0, 1024};
     const double gathers = total_work(rig_.demand(scattered, sizes), 1)[Work::scattered_access];

@@ -214,6 +214,18 @@ ProgramData sum_of_arrays(int arrays) {
   return std::move(builder).finish();
 }
 
+ProgramData sum_of_columns() {
+  BenchmarkBuilder builder(Type::float32, open_threads() * open_trips(), open_threads());
+  std::array sum{builder.constant(0)};
+  builder.iterate(open_trips(), sum, [&](ValueId value, std::int64_t, CounterId trip) {
+    const Index index{0, {{builder.thread, 1}, {trip, open_threads()}}};
+    return builder.kernel.apply(Op::add,
+                                {value, builder.kernel.load(builder.type, {builder.x, index})});
+  });
+  builder.store_sum(sum);
+  return std::move(builder).finish();
+}
+
 ProgramData guarded_copy() {
   BenchmarkBuilder builder(Type::float32, open_threads(), open_threads());
   const std::vector<ValueId> values = builder.load_planes(1);

@@ -22,6 +22,9 @@ ProgramData benchmark_of(Work work);
 /// Adds up so many arrays.
 ProgramData sum_of_arrays(int arrays);
 
+/// Adds up each column of a matrix that has a row for each trip.
+ProgramData sum_of_columns();
+
 /// Copies an array, if none of it is negative.
 ProgramData guarded_copy();
 

@@ -25,6 +25,8 @@ ProgramData program_of(Benchmark benchmark) {
       return sum_of_arrays(1);
     case Benchmark::sum_of_four:
       return sum_of_arrays(4);
+    case Benchmark::columns:
+      return sum_of_columns();
     case Benchmark::guarded:
       return guarded_copy();
     case Benchmark::repeated:
@@ -72,6 +74,7 @@ std::vector<std::function<void()>> Rig::compilations() {
     for (const Benchmark benchmark : {Benchmark::copy, Benchmark::sum_of_four})
       compiled_[{benchmark, true}];
   }
+  if (device != nullptr) compiled_.erase({Benchmark::columns, false});
   std::vector<std::function<void()>> steps;
   steps.reserve(compiled_.size());
   for (auto& entry : compiled_) {

@@ -11,7 +11,13 @@
 namespace codegraph::detail {
 
 /// Every microbenchmark. The first few are the classes of `Work`, in order.
-enum class Benchmark : std::uint8_t { copy = work_names.size(), sum_of_four, guarded, repeated };
+enum class Benchmark : std::uint8_t {
+  copy = work_names.size(),
+  sum_of_four,
+  columns,
+  guarded,
+  repeated
+};
 
 inline Benchmark benchmark_for(Work work) { return static_cast<Benchmark>(work); }
 

@@ -107,7 +107,7 @@ class ChartPrinter {
       label(left_edge - 6, y_(value), spell(value, chart_.y), R"(text-anchor="end")");
     }
     label((left_edge + right_edge) / 2, bottom_edge + 34, chart_.x.name, R"(text-anchor="middle")");
-    label(-(top_edge + bottom_edge) / 2, 8, chart_.y.name,
+    label(-(top_edge + bottom_edge) / 2, 14, chart_.y.name,
           R"svg(text-anchor="middle" transform="rotate(-90)")svg");
   }
 

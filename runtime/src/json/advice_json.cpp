@@ -21,16 +21,17 @@ Json write_part(const Advice::Part& part) {
   for (const auto& [name, operations] : part.mix) mix[name] = operations;
   Json devices = Json::array();
   for (const Advice::OnDevice& one : part.devices) {
-    devices.push_back(
-        {{"backend", one.backend},
-         {"device", one.device},
-         {"threads", one.threads},
-         {"energy", one.resident.joules ? "measured" : "not measured"},
-         {"resident", write_cost(one.resident)},
-         {"with_transfers", write_cost(one.with_transfers)},
-         {"unified", write_cost(one.unified)},
-         {"break_even_resident", value_or_null(one.break_even_resident)},
-         {"break_even_with_transfers", value_or_null(one.break_even_with_transfers)}});
+    devices.push_back({{"backend", one.backend},
+                       {"device", one.device},
+                       {"threads", one.threads},
+                       {"energy", one.resident.joules ? "measured" : "not measured"},
+                       {"resident", write_cost(one.resident)},
+                       {"with_transfers", write_cost(one.with_transfers)},
+                       {"unified", write_cost(one.unified)},
+                       {"break_even_resident", value_or_null(one.break_even_resident)},
+                       {"break_even_with_transfers", value_or_null(one.break_even_with_transfers)},
+                       {"break_even_sizes_resident", one.break_even_sizes_resident},
+                       {"break_even_sizes_with_transfers", one.break_even_sizes_with_transfers}});
   }
   return {{"name", part.name},
           {"summary", part.summary},
@@ -53,6 +54,7 @@ std::string Advice::to_json() const {
                 {"count", options.count},
                 {"math", options.math == Math::exact ? "exact" : "fast"},
                 {"calibrated", options.profile && options.profile->is_measured()},
+                {"size_names", size_names},
                 {"whole", write_part(whole)},
                 {"kernels", Json::array()},
                 {"candidates", Json::array()},

@@ -57,6 +57,7 @@ void list_fields(Fields& fields, DeviceProfile& device) {
     fields("start", device.start);
     fields("barrier", device.barrier);
     fields("traffic_of_all", device.traffic_of_all);
+    fields("unforeseen", device.unforeseen);
   } else {
     fields("gpu", device.is_gpu);
     fields("multiprocessors", target.multiprocessors);

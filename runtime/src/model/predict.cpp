@@ -84,7 +84,8 @@ class CpuLaunch {
     const double instructions = part.work.operations() * part.together / part.vector;
     const double chain =
         dot(part.chain, cpu_.latency) * std::min(instructions / instruction_window, 1.0);
-    const double gathering = part.gathers * cpu_.gather.at(part.gathered_bytes);
+    const double instances_at_once = part.row > 0 ? 1 : std::min(count_, part.together);
+    const double gathering = part.gathers * cpu_.gather.at(instances_at_once * part.gathered_bytes);
     Mix singly = part.work;
     singly[Work::near_access] += std::exchange(singly[Work::transposed_access], 0) +
                                  std::exchange(singly[Work::scattered_access], 0);
@@ -118,7 +119,7 @@ class CpuLaunch {
     double lines = 0;
     for (const Part& part : parts_) lines += part.unforeseen_lines;
     const bool is_cached = working_set_ / busy < cpu_.target.cache_bytes;
-    double seconds = lines * cpu_.gather.at(is_cached ? working_set_ / busy : working_set_);
+    double seconds = lines * cpu_.unforeseen.at(is_cached ? working_set_ / busy : working_set_);
     if (busy > 1 && has_neighbours_ && std::fmod(count_, busy) != 0) {
       const double shared_instances = std::min(count_, busy) / 2;
       seconds += shared_instances * (launch_.footprint.read + launch_.footprint.written) /

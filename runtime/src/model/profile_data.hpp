@@ -68,6 +68,7 @@ struct DeviceProfile {
   Curve start;
   Curve barrier;
   Traffic traffic_of_all;  ///< With every core at work.
+  Curve unforeseen;  ///< What a line in a short run costs beyond its traffic, by the working set.
 
   // Of a device. The curves give the time of a byte by the size of the copy.
   double memory_bytes = 0;

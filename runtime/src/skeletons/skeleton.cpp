@@ -131,6 +131,7 @@ class SkeletonState {
     const void* signature;
     SkeletonForm form;
     PlannedProgram program;
+    const Planned* earlier = nullptr;
   };
 
   class SkeletonJob final : public Job {
@@ -167,21 +168,22 @@ class SkeletonState {
 
   /// The functions as the host would run them stand for those of every back end.
   const PlannedProgram& planned(const CheckedCall& call) {
-    const auto is_for_it = [&](const Planned& one) {
-      return one.signature == call.call.signature && one.form == call.form;
+    const auto find = [&] {
+      const Planned* one = newest_planned_.load(std::memory_order_acquire);
+      while (one != nullptr && (one->signature != call.call.signature || one->form != call.form))
+        one = one->earlier;
+      return one;
     };
-    if (const Planned* last = last_planned_.load(std::memory_order_acquire);
-        last && is_for_it(*last))
-      return last->program;
+    if (const Planned* found = find()) return found->program;
     const std::scoped_lock lock(mutex_);
-    auto found = std::ranges::find_if(planned_, is_for_it);
-    if (found == planned_.end()) {
-      const TracedFunctions& functions =
-          trace(std::string(automatic_order.front()), call, SkeletonArrays(call.call));
-      found = planned_.emplace(found, call, Program(functions.build(call.form).program), options);
-    }
-    last_planned_.store(&*found, std::memory_order_release);
-    return found->program;
+    if (const Planned* found = find()) return found->program;
+    const TracedFunctions& functions =
+        trace(std::string(automatic_order.front()), call, SkeletonArrays(call.call));
+    Planned& added =
+        planned_.emplace_back(call, Program(functions.build(call.form).program), options);
+    added.earlier = newest_planned_;
+    newest_planned_ = &added;
+    return added.program;
   }
 
   void run_on(const Choice& choice, const CheckedCall& call) {
@@ -331,7 +333,7 @@ class SkeletonState {
   std::list<TracedFunctions> functions_;
   std::vector<Built> built_;
   std::list<Planned> planned_;
-  std::atomic<const Planned*> last_planned_ = nullptr;
+  std::atomic<const Planned*> newest_planned_ = nullptr;
   BranchLog branches_;
   Progress last_;
 };

@@ -20,6 +20,22 @@ void Precompiler::add(const Scouting& scouting, const Candidate& candidate) {
   }
 }
 
+void Precompiler::add_larger(const Scouting& scouting, const Candidate& candidate) {
+  constexpr std::size_t many_cores = 8;
+  if (available_threads() < many_cores) return;
+  Scouting larger;
+  for (Compilation one : scouting.compilations) {
+    const ProgramData& program = one.program.data();
+    for (CallShape& shape : one.shapes) shape.batched = program.open_sizes == 0;
+    larger.compilations.push_back(one);
+    for (CallShape& shape : one.shapes) shape.is_large_batch = program.uncut != nullptr;
+    larger.compilations.push_back(one);
+    one.shapes.front().exceeds_cache = true;
+    larger.compilations.push_back(one);
+  }
+  add(larger, candidate);
+}
+
 void Precompiler::run(const std::function<bool()>& has_time) {
   const std::vector<std::pair<Step, Program>> steps = std::exchange(waiting_, {});
   if (steps.size() < 2 || !find_cache_directory()) return;

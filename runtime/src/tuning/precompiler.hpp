@@ -12,6 +12,9 @@ class Precompiler {
 
   void add(const Scouting& scouting, const Candidate& candidate);
 
+  /// The same for the shapes that larger sizes will have, if there are cores to spare.
+  void add_larger(const Scouting& scouting, const Candidate& candidate);
+
   /// Compiles what has been added, in order, for as long as `has_time` says.
   void run(const std::function<bool()>& has_time);
 

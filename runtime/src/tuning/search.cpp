@@ -153,7 +153,9 @@ class Search {
       return std::isinf(best) || (!is_hopeless && scores_.has_time(share, 4 * seconds));
     };
     for (const auto& [seconds, candidate] : expected) {
-      if (is_worth_trying(seconds, candidate)) precompiler_.add(point.scouting, candidate);
+      if (!is_worth_trying(seconds, candidate)) continue;
+      precompiler_.add(point.scouting, candidate);
+      if (point.size != options_.largest) precompiler_.add_larger(point.scouting, candidate);
     }
     precompiler_.run([&] { return scores_.has_time(end_of_survey); });
     for (const auto& [seconds, candidate] : expected) {
