@@ -128,7 +128,12 @@ void Extents::add_touched(const Kernel& kernel, double line_bytes, Touched& byte
       apart = std::min(apart, element * static_cast<double>(std::abs(term.stride.typical())));
     const double each = index.terms.empty() || index.indirect ? element : std::max(apart, element);
     double& sum = bytes[buffer][load != nullptr ? 0 : 1];
-    sum = std::min(sum + each * elements_reached(kernel, index, runs), bytes_of(buffer));
+    const Buffer& array = program_.buffers[buffer];
+    const bool is_looked_up = index.indirect && kernel.per_instance && array.is_shared() &&
+                              array.storage == Storage::argument;
+    sum = std::min(
+        sum + each * elements_reached(kernel, index, runs) * (is_looked_up ? instances_ : 1),
+        bytes_of(buffer));
   });
 }
 

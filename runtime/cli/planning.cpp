@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cmath>
 #include <iostream>
 
 #include <codegraph/advise.hpp>
@@ -58,6 +60,11 @@ void tune_command(const Request& request) {
     check_is_not_the_input(request, file);
   if (request.largest != 0 && request.largest < request.smallest)
     throw WrongCall("--largest is less than --smallest");
+  if (request.count == 0U) throw WrongCall("--count, the size of the sample, must be at least 1");
+  if (std::isnan(request.seconds + request.threshold))
+    throw WrongCall("--seconds and --threshold must be numbers");
+  if (std::ranges::count(request.backends, "auto") > 0)
+    throw WrongCall("--backend: name those to try, or none for all");
   const Subject subject(request, Subject::Unsized::refuse);
   const Function function = compile(subject.program(), {.math = request.math});
   const TuneOptions options{.smallest = request.smallest,

@@ -83,6 +83,22 @@ TEST_CASE_FIXTURE(test::OwnCache, "advice says what is worth offloading, and com
   test::check_error([&] { return cg::advise(heavy, on_an_h100(0)); }, {"a count from 1"});
 }
 
+TEST_CASE(
+    "a table that instances look up counts as far as they reach, and what does not fit is no "
+    "candidate") {
+  const std::vector<double> table(1000);
+  const std::array<int, 1> place{};
+  const std::array<double, 1> found{};
+  const cg::Graph graph = cg::trace([](auto t, auto i, auto y) { y[0] = cg::gather(t, i[0]); },
+                                    cg::param("t", table), cg::in("i", place), cg::out("y", found));
+  CHECK(cg::advise(graph, on_an_h100(100)).whole.working_set == 100 * (12 + 8));
+  CHECK(cg::advise(graph, on_an_h100(5000)).whole.unique_bytes == 5000 * 12 + 8000);
+
+  const cg::Advice huge = cg::advise(graph, on_an_h100(100'000'000'000));
+  CHECK(huge.candidates.empty());
+  CHECK(contains(huge.notes.back(), "does not fit in the memory of cuda"));
+}
+
 TEST_CASE("a family has sizes from which a device pays") {
   const cg::Family& family = test::scalable_named("matmul").family();
   const cg::Advice::OnDevice gpu = cg::advise(family, {100}, on_an_h100()).whole.devices.back();

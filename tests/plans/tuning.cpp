@@ -81,6 +81,17 @@ TEST_CASE_FIXTURE(test::OwnCache,
   CHECK(contains(cg::tune(guarded, options).notes.front(), "failed a guard"));
 }
 
+TEST_CASE_FIXTURE(test::OwnCache,
+                  "no run of a function that branches is given the results of the last") {
+  std::vector<double> x{3};
+  const cg::Function f =
+      cg::compile(cg::trace([](auto y) { y[0] = y[0] < 4 ? y[0] + 1 : y[0]; }, cg::inout("x", x)));
+  CHECK(cg::tune(f, briefly({"interpreter"}, 20), 1, x).notes.empty());
+
+  const cg::Function bare = cg::compile(cg::trace([](auto) {}, cg::param("p", 1.0)));
+  CHECK(cg::tune(bare, briefly({"interpreter"}, 100)).notes.empty());
+}
+
 TEST_CASE_FIXTURE(test::OwnCache, "a candidate that is wrong is rejected, however quick") {
   const cg::Map map(cg::with_variant(test::churn, "serial", [](auto x) { return x; }));
   const cg::Tuning tuning = cg::tune(calls_of(map), briefly({"serial", "interpreter"}, 16));

@@ -25,9 +25,9 @@ std::string check_backend(const std::string& text) {
 }
 
 std::string check_whole(const std::string& text) {
-  const bool is_whole = !text.empty() && text.size() < 19 &&
-                        text.find_first_not_of("0123456789") == std::string::npos;
-  return is_whole ? "" : fmt::format("'{}' is not a whole number", text);
+  if (text.empty() || text.find_first_not_of("0123456789") != std::string::npos)
+    return fmt::format("'{}' is not a whole number", text);
+  return text.size() < 19 ? "" : fmt::format("'{}' is too large", text);
 }
 
 std::string check_positive(const std::string& text) {

@@ -73,6 +73,9 @@ struct Advice {
     std::string backend;
     double speedup = 0;        ///< Over the CPU, with transfers.
     double seconds_saved = 0;  ///< Likewise. Negative if it is not worth offloading.
+
+    /// The same where the data can stay on a device.
+    std::string resident_backend;
     double resident_speedup = 0;
   };
 

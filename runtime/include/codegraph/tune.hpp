@@ -90,8 +90,8 @@ Tuning tune(const Function& function, const TuneOptions& options, std::size_t co
             std::span<const DynamicArray> sample);
 
 /// Tunes a skeleton, or a sequence of calls as a whole. `prepare(size)` makes data of its own, and
-/// returns a callable that makes the calls on this thread. That is run many times, and timed with
-/// all its transfers. Every function and skeleton that it calls gets a plan.
+/// returns a callable that makes the calls on this thread. That is run many times over, and timed
+/// with all its transfers. Every function and skeleton that it calls gets a plan.
 template <std::invocable<std::size_t> Prepare>
   requires std::invocable<std::invoke_result_t<Prepare&, std::size_t>&>
 Tuning tune(Prepare prepare, const TuneOptions& options = {}) {

@@ -60,7 +60,7 @@ std::string heading_of(const Advice& advice) {
 std::string verdict_of(const Advice& advice) {
   const auto whole =
       std::ranges::find(advice.candidates, advice.whole.name, &Advice::Candidate::part);
-  if (whole == advice.candidates.end()) return "There is no device to offload it to.";
+  if (whole == advice.candidates.end()) return "The profile has no device that could take it.";
   if (whole->speedup > 1)
     return fmt::format("Offload it: {} would be {} times as fast as the CPU, transfers included.",
                        whole->backend, spell_ratio(whole->speedup));
@@ -68,7 +68,7 @@ std::string verdict_of(const Advice& advice) {
     return fmt::format(
         "Offload it only if the data can stay on the device: {} would then be {} times as fast as "
         "the CPU, but slower with transfers.",
-        whole->backend, spell_ratio(whole->resident_speedup));
+        whole->resident_backend, spell_ratio(whole->resident_speedup));
   }
   return "Keep it on the CPU at this size.";
 }
@@ -133,7 +133,8 @@ Table ranking_of(const Advice& advice) {
     table.push_back(
         {fmt::to_string(table.size()), one.part, one.backend,
          (one.seconds_saved >= 0 ? "saves " : "loses ") + spell_time(std::abs(one.seconds_saved)),
-         spell_ratio(one.speedup), spell_ratio(one.resident_speedup)});
+         spell_ratio(one.speedup),
+         spell_ratio(one.resident_speedup) + " on " + one.resident_backend});
   }
   return table;
 }

@@ -38,14 +38,24 @@ std::string summarise(const ProgramData& stage, const Launch& launch) {
   return text;
 }
 
-void add_candidate(const Advice::Part& part, std::vector<Advice::Candidate>& candidates) {
-  const std::span devices = std::span(part.devices).subspan(2);
+/// Unless no device has room for it.
+void add_candidate(const Advice::Part& part, const ProfileData& profile,
+                   std::vector<Advice::Candidate>& candidates) {
+  std::vector<Advice::OnDevice> devices(part.devices.begin() + 2, part.devices.end());
+  std::erase_if(devices, [&](const Advice::OnDevice& one) {
+    return part.working_set > profile.find(one.backend)->memory_bytes;
+  });
   if (devices.empty()) return;
+  const auto best_by = [&](Appraiser::Case cost) {
+    return std::ranges::min(devices, {},
+                            [&](const Advice::OnDevice& one) { return (one.*cost).seconds; });
+  };
+  const Advice::OnDevice moving = best_by(&Advice::OnDevice::with_transfers);
+  const Advice::OnDevice staying = best_by(&Advice::OnDevice::resident);
   const double on_cpu = part.devices[1].resident.seconds;
-  const Advice::OnDevice& best = *std::ranges::min_element(
-      devices, {}, [](const auto& one) { return one.with_transfers.seconds; });
-  candidates.push_back({part.name, best.backend, on_cpu / best.with_transfers.seconds,
-                        on_cpu - best.with_transfers.seconds, on_cpu / best.resident.seconds});
+  candidates.push_back({part.name, moving.backend, on_cpu / moving.with_transfers.seconds,
+                        on_cpu - moving.with_transfers.seconds, staying.backend,
+                        on_cpu / staying.resident.seconds});
 }
 
 std::vector<std::string> list_caveats(const ProgramData& program, const ProfileData& profile,
@@ -90,7 +100,7 @@ Advice advise(const Program& program, const Settings& settings, const AdviceOpti
                                      counted(count_all_runs(data.steps), "launch", "es"));
   advice.whole.devices =
       Appraiser(program, settings, profile.data(), false).appraise(options.count);
-  add_candidate(advice.whole, advice.candidates);
+  add_candidate(advice.whole, profile.data(), advice.candidates);
 
   const Module module = describe(data);
   for (const StageId id : data.stages.ids()) {
@@ -103,7 +113,7 @@ Advice advise(const Program& program, const Settings& settings, const AdviceOpti
     part.devices = is_all
                        ? advice.whole.devices
                        : Appraiser(alone, settings, profile.data(), true).appraise(options.count);
-    if (!is_all) add_candidate(part, advice.candidates);
+    if (!is_all) add_candidate(part, profile.data(), advice.candidates);
   }
   std::ranges::stable_sort(advice.candidates, std::greater(), &Advice::Candidate::seconds_saved);
   advice.notes = list_caveats(data, profile.data(), advice);

@@ -28,9 +28,9 @@ double count_operations(const Extents& extents, const Kernel& kernel, const Bloc
 }  // namespace
 
 Advice::Part characterise(const ProgramData& program, std::size_t count, Math math) {
-  const Extents extents(program, {});
-  const IdVector<StageId, double> runs = extents.runs();
   const auto instances = static_cast<double>(count);
+  const Extents extents(program, {}, instances);
+  const IdVector<StageId, double> runs = extents.runs();
   Advice::Part part;
   Mix mix;
   double divergent = 0;
@@ -60,10 +60,9 @@ Advice::Part characterise(const ProgramData& program, std::size_t count, Math ma
   part.operations = mix.operations();
   part.intensity = part.operations / std::max(part.unique_bytes, 1.0);
   part.divergence = divergent / std::max(part.operations, 1.0);
+  const double critical_path = measure_parallelism(program, math == Math::fast).critical_path;
   part.parallelism =
-      std::max(part.operations /
-                   std::max(measure_parallelism(program, math == Math::fast).critical_path, 1.0),
-               1.0);
+      std::max(critical_path > 0 ? part.operations / critical_path : part.threads, 1.0);
   return part;
 }
 

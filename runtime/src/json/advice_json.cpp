@@ -65,6 +65,7 @@ std::string Advice::to_json() const {
                                       {"backend", one.backend},
                                       {"speedup", one.speedup},
                                       {"seconds_saved", one.seconds_saved},
+                                      {"resident_backend", one.resident_backend},
                                       {"resident_speedup", one.resident_speedup}});
   }
   return detail::print_document(document);

@@ -5,9 +5,10 @@
 namespace codegraph::detail {
 namespace {
 
-std::size_t middle_of(std::size_t size) {
+/// One that is not round, since a round one would fill every vector.
+std::size_t typical_of(std::size_t size) {
   const auto [first, last] = sizes_like(size);
-  return first + (last - first + 1) / 2;
+  return first + (last - first + 1) / 3;
 }
 
 }  // namespace
@@ -21,8 +22,8 @@ const Forecast::Known& Forecast::work_out(std::uint64_t key, const DeviceProfile
   if (const Known* known = find(key)) return *known;
   std::vector<std::int64_t> sizes(size.sizes.begin(), size.sizes.end());
   for (std::int64_t& one : sizes)
-    one = static_cast<std::int64_t>(middle_of(static_cast<std::size_t>(one)));
-  const std::size_t count = middle_of(size.count);
+    one = static_cast<std::int64_t>(typical_of(static_cast<std::size_t>(one)));
+  const std::size_t count = typical_of(size.count);
   const Prediction prediction =
       predict(device, demand(device.target, {count, sizes}), static_cast<double>(count));
 

@@ -39,7 +39,7 @@ class Forecast {
     return length_ <= (device.is_cpu() ? most_cpu_statements : most_gpu_statements);
   }
 
-  /// For the middle one of the sizes like these. The device's profile must outlive the forecast.
+  /// For a typical one of the sizes like these. The device's profile must outlive the forecast.
   const Prediction& on(const DeviceProfile& device, const CallSize& size) const {
     const std::uint64_t key = key_of(device, size);
     const Known* known = find(key);

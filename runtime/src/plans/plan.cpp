@@ -78,8 +78,11 @@ Plan& Plan::insert(Data data, Entry entry) {
 const Plan::Entry& Plan::at(std::size_t size, Data data) const {
   if (entries(data).empty()) data = Data::on_host;
   const std::span<const Entry> all = entries(data);
-  const auto found = std::ranges::lower_bound(all, size, {}, &Entry::last);
-  if (found == all.end() || found->first > size) refuse_size(size, data);
+  // A search with no branch to mispredict takes half the time.
+  const Entry* found = all.data();
+  for (std::size_t left = all.size(); left > 1; left -= left / 2)
+    found += left / 2 * static_cast<std::size_t>(found[left / 2].first <= size);
+  if (all.empty() || size < found->first || size > found->last) refuse_size(size, data);
   return *found;
 }
 

@@ -9,6 +9,7 @@
 #include <codegraph/guard_error.hpp>
 
 #include "check_call.hpp"
+#include "function_state.hpp"
 
 namespace codegraph::detail::tuner {
 namespace {
@@ -40,7 +41,6 @@ class FunctionTrials::Batch {
   }
 
   void run() {
-    bring_to_the_gpu();
     boost::container::small_vector<Passed, 16> passed(passed_.begin(), passed_.end());
     try {
       call(function_.state(), count_, {passed.data(), passed.size()});
@@ -59,14 +59,17 @@ class FunctionTrials::Batch {
       trials_.fill(at, arrays_[at]);
       residence.finish();
     }
+    bring_to_the_gpu();
   }
 
  private:
   /// Leaves the host with none of the arrays.
   void bring_to_the_gpu() {
     for (Passed array : gpu_ != nullptr ? std::span(passed_) : std::span<Passed>()) {
-      if (array.container != nullptr && (is_on_host(array) || device_holding(array) != gpu_))
-        const Residence residence({&array, 1}, std::array{Usage::updates}, gpu_);
+      if (array.container == nullptr || (!is_on_host(array) && device_holding(array) == gpu_))
+        continue;
+      const Residence residence({&array, 1}, std::array{Usage::updates}, gpu_);
+      gpu_->synchronize();
     }
   }
 
@@ -147,7 +150,12 @@ Trial FunctionTrials::make(const Function& function, std::size_t count, Device* 
                     count, bytes, copies));
   }
   const auto batch = std::make_shared<Batch>(*this, function, count, gpu);
-  return {[batch] { batch->run(); }, [batch] { batch->reset(); }};
+  batch->reset();
+  const ProgramData& program = planned_program_of(function).forecast.program();
+  const bool updates = std::ranges::count(arguments_, Role::inout, &Argument::role) > 0;
+  return {[batch] { batch->run(); }, [batch] { batch->reset(); },
+          updates &&
+              (has_guards(program) || std::ranges::any_of(program.kernels(), is_steered_by_data))};
 }
 
 }  // namespace codegraph::detail::tuner

@@ -89,9 +89,10 @@ class Search {
     point.trial = make_trial_(size, is_on_host ? nullptr : gpu_);
     point.scouting = runner_.scout(point.trial);
     if (point.scouting.best.empty())
-      throw Error(fmt::format(
-          "tuning: at size {}, no function or skeleton was called on this thread with any data",
-          size));
+      throw Error(
+          fmt::format("tuning: at size {}, no function or skeleton was called on this thread with "
+                      "any data: if it has none at that size, raise the smallest",
+                      size));
     scores_.challenge(point, Candidate(point.scouting.best));
     return point;
   }
@@ -114,9 +115,8 @@ class Search {
     const Track& track = tracks_.front();
     const Point& last = track.back();
     const double bytes = last.scouting.bytes;
-    const double growth = track.size() > 1
-                              ? std::max(bytes / std::prev(track.end(), 2)->scouting.bytes, 1.0)
-                              : size_step;
+    const double before = track.size() > 1 ? std::prev(track.end(), 2)->scouting.bytes : 0;
+    const double growth = before > 0 ? std::max(bytes / before, 1.0) : size_step;
     const double seconds = scores_.best_score(last) * std::max<double>(growth, size_step);
     const bool is_at_the_end =
         options_.largest != 0
@@ -128,9 +128,9 @@ class Search {
           fmt::format("the budget ran out before any size over {} was tried", last.size));
       return 0;
     }
-    return options_.largest != 0 && last.size > options_.largest / size_step
-               ? options_.largest
-               : size_step * last.size;
+    // A round size would fill every vector, as few of a user's do.
+    const bool is_last = options_.largest != 0 && last.size >= options_.largest / size_step;
+    return is_last ? options_.largest : size_step * last.size + 1;
   }
 
   /// Each as the model would use it, the most promising first. One that is far behind is left out

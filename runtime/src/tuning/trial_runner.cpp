@@ -45,6 +45,18 @@ void attempt_or_run(Router& router, Job& job, std::string& fault, Attempt attemp
   router.run(job);
 }
 
+/// As `time_typically`, with a reset before each run that is not timed.
+double time_afresh(const std::function<void()>& run, const std::function<void()>& reset,
+                   double seconds) {
+  run();
+  std::vector<double> samples;
+  for (const Stopwatch clock; samples.empty() || clock.seconds() < seconds;) {
+    reset();
+    samples.push_back(time_on_host(run));
+  }
+  return median_of(std::move(samples));
+}
+
 }  // namespace
 
 const TrialRunner::Seat& TrialRunner::seat_of(Router& router, Job& job) {
@@ -153,12 +165,12 @@ TrialRunner::Outcome TrialRunner::time(const Trial& trial, const Candidate& cand
       devices.push_back(device);
     attempt_or_run(router, job, outcome.fault, [&] { job.run(choice); });
   });
-  outcome.seconds = time_typically(
-      [&] {
-        trial.run();
-        for (Device* device : devices) device->synchronize();
-      },
-      1, seconds);
+  const auto run = [&] {
+    trial.run();
+    for (Device* device : devices) device->synchronize();
+  };
+  outcome.seconds = trial.needs_fresh_data ? time_afresh(run, trial.reset, seconds)
+                                           : time_typically(run, 1, seconds);
   return outcome;
 }
 

@@ -12,6 +12,9 @@ namespace codegraph::detail::tuner {
 struct Trial {
   std::function<void()> run;
   std::function<void()> reset;  ///< Unless it is empty, it undoes what runs have done to the data.
+
+  /// Whether the data decides what a run does, so that none may be given the results of the last.
+  bool needs_fresh_data = false;
 };
 
 /// A function or skeleton that trials call. Two that start with the same program are one, since a

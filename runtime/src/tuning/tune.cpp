@@ -31,7 +31,7 @@ Tuning tune_on(tuner::FunctionTrials& trials, const Function& function,
           .tuning;
   if (trials.failing() > 0) {
     tuning.notes.push_back(
-        fmt::format("up to {:.2g}% of a batch failed a guard, so its times may mislead: give a "
+        fmt::format("up to {:.3g}% of a batch failed a guard, so its times may mislead: give a "
                     "sample of real data",
                     100 * trials.failing()));
   }

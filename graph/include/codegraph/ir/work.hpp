@@ -77,8 +77,9 @@ struct Footprint {
 /// A program's extents as numbers. The sizes are those of an open program, and otherwise empty.
 class Extents {
  public:
-  Extents(const ProgramData& program, std::span<const std::int64_t> sizes)
-      : program_(program), sizes_(sizes.begin(), sizes.end()) {}
+  /// Each of `instances` may look up other elements of a param.
+  Extents(const ProgramData& program, std::span<const std::int64_t> sizes, double instances = 1)
+      : program_(program), sizes_(sizes.begin(), sizes.end()), instances_(instances) {}
 
   double of(const Amount& amount) const;
   double bytes_of(BufferId buffer) const;
@@ -119,6 +120,7 @@ class Extents {
 
   const ProgramData& program_;
   std::vector<Amount> sizes_;
+  double instances_;
 };
 
 }  // namespace codegraph::detail
