@@ -189,13 +189,11 @@ class FunctionState {
       }
       boost::container::small_vector<Passed, 16> placed(arrays.begin(), arrays.end());
       call.arguments = {placed.data(), placed.size()};
-      std::optional<Residence> residence;
-      or_decline<NoRoom>([&] {
-        residence.emplace(std::span(placed.data(), placed.size()), usages,
-                          choice.backend->as_device());
+      Residence residence = or_decline<NoRoom>([&] {
+        return Residence({placed.data(), placed.size()}, usages, choice.backend->as_device());
       });
       function_.answer(edition_, call, choice);
-      residence->finish();
+      residence.finish();
     }
 
    private:

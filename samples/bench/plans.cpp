@@ -13,7 +13,7 @@
 namespace bench {
 namespace {
 
-constexpr double tuning_budget = 15;
+constexpr double tuning_budget = 12;
 
 struct Contender {
   std::string name;

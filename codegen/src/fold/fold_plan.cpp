@@ -91,6 +91,11 @@ std::optional<std::string> operand_text(const ProgramData& program, const Load& 
          member_name(static_cast<std::size_t>(member - operands.begin()));
 }
 
+int GpuFoldPlan::lanes_of_a_piece() const {
+  if (way == Way::look_back) return block;
+  return way == Way::warps ? warp : 1;
+}
+
 GpuFoldPlan plan_gpu_fold(const Context& context, const FoldParts& parts) {
   using Way = GpuFoldPlan::Way;
   // Where a thread's terms are adjacent, a long piece would leave its neighbours' lines too far

@@ -60,6 +60,8 @@ struct GpuFoldPlan {
   int rounds = 1;               ///< The runs of four terms that each lane of a warp takes.
   std::int64_t first_span = 1;  ///< The terms in a piece.
   std::int64_t span = 1;        ///< The totals in a piece of a later level.
+
+  int lanes_of_a_piece() const;
 };
 
 GpuFoldPlan plan_gpu_fold(const Context& context, const FoldParts& parts);

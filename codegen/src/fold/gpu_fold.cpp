@@ -218,7 +218,7 @@ class GpuFoldPrinter {
       later_levels += smaller(quotient(length - 1, span), 1);
     const Amount first = parts_.rows() * pieces_in(length, plan_.first_span);
     const Amount later = parts_.rows() * pieces_in(length, plan_.first_span * plan_.span);
-    const int team = by_warps ? warp : 1;
+    const int team = plan_.lanes_of_a_piece();
     const std::string turn = Context::counter({});
 
     Steps& steps = module_.steps;

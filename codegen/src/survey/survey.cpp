@@ -108,7 +108,7 @@ class Surveyor {
         is_slight(context_, kernel, stage) ? Lanes() : choose_lanes(context_, kernel, schedule);
     // With one lane of many, the compiler finds the vectors inside a thread.
     if (lanes.wide == 1 && lanes.has_lanes) {
-      PartDemand part = count(kernel, schedule, nullptr, 1);
+      const PartDemand part = count(kernel, schedule, nullptr, 1);
       return {.lanes = part.lanes, .work = scaled(part.work, 2 / lanes_of_a_vector(kernel))};
     }
     if (lanes.wide == 1) return count(kernel, schedule, nullptr, 1);
@@ -228,9 +228,7 @@ class Surveyor {
     }
     const GpuFoldPlan plan = plan_gpu_fold(context_, parts);
     const double length = extents_.of(parts.folded.extent);
-    const double team = plan.way == GpuFoldPlan::Way::threads ? 1
-                        : plan.way == GpuFoldPlan::Way::warps ? warp
-                                                              : plan.block;
+    const double team = plan.lanes_of_a_piece();
     const double each =
         std::max(std::min(length, static_cast<double>(plan.first_span)) / team, 1.0);
     part.lanes /= each;

@@ -70,6 +70,17 @@ std::string part_section(const Advice::Part& part, bool with_figures) {
                       : heading;
 }
 
+/// Whole powers of ten.
+std::array<double, 2> intensities_to_show(const Advice& advice) {
+  std::array<double, 2> span{0.1, 100};
+  for (const Advice::Part& kernel : advice.kernels) {
+    if (kernel.intensity > 0)
+      span = {std::min(span[0], kernel.intensity), std::max(span[1], kernel.intensity)};
+  }
+  return {std::pow(10, std::floor(std::log10(span[0]))),
+          std::pow(10, std::ceil(std::log10(span[1])))};
+}
+
 /// A roof for each device, at the arithmetic that the program has the more of, and under it a dot
 /// for each kernel.
 Chart roofline_of(const Advice& advice, const ProfileData& profile) {
@@ -85,14 +96,7 @@ Chart roofline_of(const Advice& advice, const ProfileData& profile) {
                           name_of(type)),
               {"operations for each byte"},
               {"operations a second"}};
-  std::array<double, 2> span{0.1, 100};
-  for (const Advice::Part& kernel : advice.kernels) {
-    if (kernel.intensity > 0)
-      span = {std::min(span[0], kernel.intensity), std::max(span[1], kernel.intensity)};
-  }
-  span = {std::pow(10, std::floor(std::log10(span[0]))),
-          std::pow(10, std::ceil(std::log10(span[1])))};
-
+  const std::array<double, 2> span = intensities_to_show(advice);
   for (const DeviceProfile& device : profile.devices) {
     const Traffic& traffic = device.is_cpu() ? device.traffic_of_all : device.traffic;
     const double bandwidth = 2 / (traffic.read.at(large) + traffic.written.at(large));

@@ -115,7 +115,7 @@ Advice advise(const Program& program, const Settings& settings, const AdviceOpti
                        : Appraiser(alone, settings, profile.data(), true).appraise(options.count);
     if (!is_all) add_candidate(part, profile.data(), advice.candidates);
   }
-  std::ranges::stable_sort(advice.candidates, std::greater(), &Advice::Candidate::seconds_saved);
+  std::ranges::sort(advice.candidates, std::greater(), &Advice::Candidate::seconds_saved);
   advice.notes = list_caveats(data, profile.data(), advice);
   return advice;
 }

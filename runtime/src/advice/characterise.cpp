@@ -56,7 +56,7 @@ Advice::Part characterise(const ProgramData& program, std::size_t count, Math ma
   for (std::size_t at = 0; at < operation_classes; ++at) {
     if (mix.of[at] > 0) part.mix.emplace_back(work_names[at], mix.of[at]);
   }
-  std::ranges::stable_sort(part.mix, std::greater(), [](const auto& one) { return one.second; });
+  std::ranges::sort(part.mix, std::greater(), [](const auto& one) { return one.second; });
   part.operations = mix.operations();
   part.intensity = part.operations / std::max(part.unique_bytes, 1.0);
   part.divergence = divergent / std::max(part.operations, 1.0);

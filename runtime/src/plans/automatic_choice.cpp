@@ -105,6 +105,8 @@ Choice AutomaticChoice::choose_on(Backend& backend, Job& job) {
 bool AutomaticChoice::is_worth_leaving(Device& holder, Job& job, const Whereabouts& where) {
   if (!holder.is_gpu()) return false;
   const DeviceProfile& gpu = profile_of(holder);
+  if (where.bytes() > gpu.memory_bytes)
+    note_skipped(holder.name, fmt::format("it has no room for a call of {} bytes", where.bytes()));
   const std::optional<double> staying = seconds_on_gpu(gpu, job, where);
   const double leaving =
       job.program().forecast.on(profile().cpu(), job.extent).seconds + where.seconds_to_leave(gpu);

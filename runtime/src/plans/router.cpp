@@ -70,11 +70,10 @@ Choice Router::choose(Job& job) {
 }
 
 Choice Router::follow(const Routes& routes, Job& job, Chooser chooser) {
-  const bool may_be_there =
-      !routes.plan.entries(Data::on_device).empty() && has_containers(job.arrays);
-  const Data data = job.viewed != nullptr ? Data::on_device
-                    : may_be_there        ? Whereabouts(job).data()
-                                          : Data::on_host;
+  Data data = job.viewed != nullptr ? Data::on_device : Data::on_host;
+  if (job.viewed == nullptr && !routes.plan.entries(Data::on_device).empty() &&
+      has_containers(job.arrays))
+    data = Whereabouts(job).data();
   const Plan::Entry& entry = routes.plan.at(job.size, data);
   if (entry.backend == std::string_view("auto")) {
     Choice choice = automatic_.choose(job);

@@ -38,7 +38,7 @@ double Whereabouts::seconds_to_use(const DeviceProfile& device) const {
   for (const Array& array : arrays_) {
     if (array.is_needed && (holder_ == nullptr || array.device != holder_))
       seconds += copy_seconds(device.upload, array.bytes);
-    if (array.is_written && !(array.is_container && data() == Data::on_device))
+    if (array.is_written && (!array.is_container || data() == Data::on_host))
       seconds += copy_seconds(device.download, array.bytes);
   }
   return seconds;

@@ -196,20 +196,19 @@ class SkeletonState {
     if (call.has_elements()) or_decline([&] { compile(progress, call, given, false); });
     lock.unlock();
 
-    std::optional<PlacedArrays> placed;
-    std::optional<DraftOutputs> drafts;
-    or_decline<NoRoom>([&] {
-      placed.emplace(call, choice.backend->as_device(),
-                     progress.has_guards || !call.has_elements());
-      if (uses_drafts(progress, call)) drafts.emplace(placed->arrays());
+    PlacedArrays placed = or_decline<NoRoom>([&] {
+      return PlacedArrays(call, choice.backend->as_device(),
+                          progress.has_guards || !call.has_elements());
     });
+    std::optional<DraftOutputs> drafts;
+    if (uses_drafts(progress, call)) or_decline<NoRoom>([&] { drafts.emplace(placed.arrays()); });
     try {
-      answer(progress, call, placed->arrays(), drafts);
+      answer(progress, call, placed.arrays(), drafts);
     } catch (...) {
       publish(std::move(progress));
       throw;
     }
-    placed->finish();
+    placed.finish();
     publish(std::move(progress));
   }
 

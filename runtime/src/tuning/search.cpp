@@ -214,8 +214,7 @@ class Search {
     };
     std::vector<std::pair<Point*, std::set<Candidate>>> broods;
     for (Point& point : tracks_ | std::views::join) broods.emplace_back(&point, breed(point));
-    std::ranges::stable_sort(broods, std::greater(),
-                             [](const auto& brood) { return brood.first->size; });
+    std::ranges::sort(broods, std::greater(), [](const auto& brood) { return brood.first->size; });
     for (const auto& [point, children] : broods) {
       for (const Candidate& child : children) precompiler_.add(point->scouting, child);
     }

@@ -45,6 +45,13 @@ void attempt_or_run(Router& router, Job& job, std::string& fault, Attempt attemp
   router.run(job);
 }
 
+Choice choice_for(const Gene& gene, Router& router, const Job& job) {
+  if (job.viewed == nullptr)
+    return {&router.backends().get(gene.backend), gene.launch, Chooser::tuner};
+  return {job.viewed, job.viewed->name == gene.backend ? gene.launch : LaunchOptions(),
+          Chooser::tuner};
+}
+
 /// As `time_typically`, with a reset before each run that is not timed.
 double time_afresh(const std::function<void()>& run, const std::function<void()>& reset,
                    double seconds) {
@@ -83,13 +90,6 @@ const TrialRunner::Seat& TrialRunner::seat_of(Router& router, Job& job) {
   return seat;
 }
 
-Choice TrialRunner::choice_for(const Gene& gene, Router& router, const Job& job) const {
-  if (job.viewed == nullptr)
-    return {&router.backends().get(gene.backend), gene.launch, Chooser::tuner};
-  return {job.viewed, job.viewed->name == gene.backend ? gene.launch : LaunchOptions(),
-          Chooser::tuner};
-}
-
 Choice TrialRunner::reference_for(Router& router, Job& job) const {
   constexpr double longest_to_interpret = 0.05;
   Backend& interpreter = router.backends().get("interpreter");
@@ -113,7 +113,7 @@ Scouting TrialRunner::scout(const Trial& trial) {
   Scouting found;
   std::map<const Seat*, Seen> seen;
   const auto look_at = [&](Router& router, Job& job, std::size_t member) {
-    const auto put = [&](auto& list, auto value) {
+    const auto put = [&](auto& list, const auto& value) {
       list.resize(std::max(list.size(), member + 1), value);
       list[member] = value;
     };

@@ -87,7 +87,6 @@ class TrialRunner {
   };
 
   const Seat& seat_of(Router& router, Job& job);
-  Choice choice_for(const Gene& gene, Router& router, const Job& job) const;
   Choice reference_for(Router& router, Job& job) const;
 
   std::span<const std::shared_ptr<Backend>> backends_;

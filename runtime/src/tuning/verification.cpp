@@ -52,6 +52,7 @@ class Results {
     };
     if (std::ranges::equal(copies_, expected.copies_, are_equal)) return {};
     std::vector<Argument> arguments;
+    arguments.reserve(copies_.size());
     for (const DynamicArray& copy : copies_)
       arguments.push_back({fmt::format("argument {}", places_[arguments.size()] + 1), Role::out,
                            copy.type(), copy.size()});
