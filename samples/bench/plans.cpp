@@ -218,10 +218,8 @@ class PlanRace {
       if (measured == fixed.end() || (is_on_device && one.backend != gpu_)) continue;
       const double predicted = (is_on_device ? one.resident : one.with_transfers).seconds;
       times_.add(predicted, measured->seconds);
-      times_by_kind_[!is_gpu        ? one.backend
-                     : is_on_device ? "GPU, resident"
-                                    : "GPU, with transfers"]
-          .add(predicted, measured->seconds);
+      const std::string kind = is_on_device ? "GPU, resident" : "GPU, with transfers";
+      times_by_kind_[is_gpu ? kind : one.backend].add(predicted, measured->seconds);
       text += fmt::format(" {} {:.2f}", one.backend, predicted / measured->seconds);
     }
     return text;

@@ -83,7 +83,7 @@ TEST_CASE_FIXTURE(test::OwnCache,
 
 TEST_CASE_FIXTURE(test::OwnCache,
                   "no run of a function that branches is given the results of the last") {
-  std::vector<double> x{3};
+  const std::vector<double> x{3};
   const cg::Function f =
       cg::compile(cg::trace([](auto y) { y[0] = y[0] < 4 ? y[0] + 1 : y[0]; }, cg::inout("x", x)));
   CHECK(cg::tune(f, briefly({"interpreter"}, 20), 1, x).notes.empty());

@@ -173,6 +173,7 @@ class Search {
     constexpr double hopeless = 2.5;
     std::vector<int> counts = thread_counts(static_cast<int>(available_threads()));
     double least = std::numeric_limits<double>::infinity();
+    counts.push_back(0);  // The back end's own choice, which gives a light stage fewer.
     for (const int threads : counts | std::views::reverse) {
       const double usual = best_of(point, "openmp").value_or(least);
       if (usual > hopeless * scores_.best_score(point) ||
