@@ -70,6 +70,14 @@ std::string part_section(const Advice::Part& part, bool with_figures) {
                       : heading;
 }
 
+/// The reals that it has the more operations on.
+Type main_type_of(const Advice::Part& part) {
+  double lead_of_wide = 0;
+  for (const auto& [name, operations] : part.mix)
+    lead_of_wide += name.ends_with("64") ? operations : -operations;
+  return lead_of_wide > 0 ? Type::float64 : Type::float32;
+}
+
 /// Whole powers of ten.
 std::array<double, 2> intensities_to_show(const Advice& advice) {
   std::array<double, 2> span{0.1, 100};
@@ -81,16 +89,13 @@ std::array<double, 2> intensities_to_show(const Advice& advice) {
           std::pow(10, std::ceil(std::log10(span[1])))};
 }
 
-/// A roof for each device, at the arithmetic that the program has the more of, and under it a dot
+/// A roof for each device, at the program's main arithmetic, and under it a dot
 /// for each kernel.
 Chart roofline_of(const Advice& advice, const ProfileData& profile) {
   constexpr double large = 1e12;
   constexpr std::size_t most_labels = 12;
-  double lead_of_wide = 0;
-  for (const auto& [name, operations] : advice.whole.mix)
-    lead_of_wide += name.ends_with("64") ? operations : -operations;
   const bool fuses = advice.options.math == Math::fast;
-  const Type type = lead_of_wide > 0 ? Type::float64 : Type::float32;
+  const Type type = main_type_of(advice.whole);
   const Work arithmetic = classify({fuses ? Op::fma : Op::add, type}).first;
   Chart chart{fmt::format("Roofline: {}{} arithmetic, and main memory", fuses ? "fused " : "",
                           name_of(type)),
