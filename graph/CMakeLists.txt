@@ -100,6 +100,7 @@ codegraph_add_module(graph
   src/skeleton/point.cpp
   src/skeleton/skeleton_program.cpp
   src/standard_arithmetic.cpp
+  src/status_line.cpp
   src/steps.cpp
   src/text.cpp
   src/transform/fuse_kernels.cpp

@@ -10,7 +10,7 @@ namespace {
 
 int choose_block(const Context& context, const Stage& stage, std::span<const Team> teams) {
   if (context.settings.block > 0) return context.settings.block;
-  int block = std::min(128, context.target.largest_block);
+  int block = std::min(usual_block, context.target.largest_block);
   const Kernel& first = stage.kernels.front();
   int needed = 0;
   for (const Team& team : teams) {

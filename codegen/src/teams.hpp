@@ -9,6 +9,9 @@ namespace codegraph::detail {
 
 inline constexpr int warp = 32;
 
+/// The threads in a block, unless something asks for another number.
+inline constexpr int usual_block = 4 * warp;
+
 struct Team {
   int size = 1;  ///< A power of two.
 

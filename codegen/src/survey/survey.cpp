@@ -13,7 +13,6 @@
 namespace codegraph::detail {
 namespace {
 
-constexpr int usual_block = 128;
 constexpr double sector_bytes = 32;
 
 /// Of the trips of a loop that the data ends: a typical thread's, over those of the longest of

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <chrono>
-
+#include <codegraph/ir/status_line.hpp>
 #include <codegraph/profile.hpp>
 
 namespace codegraph::detail {
@@ -10,9 +9,6 @@ namespace codegraph::detail {
 class ProgressLine {
  public:
   explicit ProgressLine(MilestoneHandler handler) : handler_(std::move(handler)) {}
-  ~ProgressLine();
-  ProgressLine(const ProgressLine&) = delete;
-  ProgressLine& operator=(const ProgressLine&) = delete;
 
   /// It never goes back.
   void show(std::string activity, double done);
@@ -20,8 +16,7 @@ class ProgressLine {
  private:
   MilestoneHandler handler_;
   double done_ = 0;
-  std::chrono::steady_clock::time_point shown_ = std::chrono::steady_clock::now();
-  bool has_shown_ = false;
+  StatusLine line_{std::chrono::milliseconds(200)};
 };
 
 }  // namespace codegraph::detail

@@ -3,17 +3,15 @@
 #include <chrono>
 #include <optional>
 
+#include <codegraph/ir/status_line.hpp>
 #include <codegraph/progress.hpp>
 
 namespace codegraph::detail {
 
-/// Tells a handler of progress, or else a terminal, whose line it clears at the end.
+/// Tells a handler of progress, or else a terminal.
 class ProgressMeter {
  public:
   explicit ProgressMeter(const ProgressHandler& handler) : handler_(handler) {}
-  ~ProgressMeter();
-  ProgressMeter(const ProgressMeter&) = delete;
-  ProgressMeter& operator=(const ProgressMeter&) = delete;
 
   void enter(Phase phase, std::optional<std::size_t> operations = std::nullopt);
 
@@ -24,7 +22,7 @@ class ProgressMeter {
   const ProgressHandler& handler_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   Progress progress_;
-  std::optional<double> last_shown_;
+  StatusLine line_{std::chrono::seconds(1)};
 };
 
 }  // namespace codegraph::detail
