@@ -45,12 +45,11 @@ Batch first_instances(const Batch& batch, std::size_t count) {
 }
 
 /// A batch, what is left of one after its vectors, and a plain call each have code of their own.
-std::vector<Trial> make_trials(const Request& request, const Subject& subject,
-                               const Structure& structure) {
+std::vector<Trial> make_trials(const Request& request, const Subject& subject) {
   constexpr std::size_t most_instances = 1001;
-  const std::size_t count = std::min(
-      most_instances,
-      instances_within(20'000'000, 100'000'000, subject.arguments(), structure.operations));
+  const std::size_t count =
+      std::min(most_instances, instances_within(20'000'000, 100'000'000, subject.arguments(),
+                                                inspect(subject.program()).operations));
   std::vector<Trial> trials;
   trials.push_back(make_trial(subject, make_up_batch(request, subject.arguments(), count)));
   for (const std::size_t fewer : {7, 1}) {
@@ -58,11 +57,6 @@ std::vector<Trial> make_trials(const Request& request, const Subject& subject,
       trials.push_back(make_trial(subject, first_instances(trials.front().given, fewer)));
   }
   return trials;
-}
-
-double default_tolerance(Math math, const Structure& structure) {
-  if (math == Math::exact && structure.approximate_functions.empty()) return 0;
-  return std::ranges::count(structure.arguments, Type::float32, &Argument::type) > 0 ? 1e-3 : 1e-9;
 }
 
 /// Returns how well it agrees, or throws how it does not.
@@ -95,8 +89,7 @@ std::string judge(const Function& function, std::span<const Trial> trials,
 
 void verify_command(const Request& request) {
   const Subject subject(request, Subject::Unsized::choose);
-  const Structure structure = inspect(subject.program());
-  const std::vector<Trial> trials = make_trials(request, subject, structure);
+  const std::vector<Trial> trials = make_trials(request, subject);
   const std::size_t count = trials.front().given.count;
   const std::size_t passed = count - trials.front().failed.size();
   if (passed == 0) {
@@ -107,7 +100,8 @@ void verify_command(const Request& request) {
   }
 
   // With none, even the sign of a zero must agree.
-  const double allowed = request.tolerance.value_or(default_tolerance(request.math, structure));
+  const double allowed =
+      request.tolerance.value_or(usual_tolerance(subject.program(), request.math));
   const std::optional<double> tolerance = allowed > 0 ? std::optional(allowed) : std::nullopt;
   std::vector<std::vector<std::string>> rows;
   std::vector<std::string> failures;

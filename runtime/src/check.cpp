@@ -122,6 +122,17 @@ Comparison compare(std::span<const Argument> arguments, std::span<const DynamicA
   return found;
 }
 
+double usual_tolerance(const Program& program, Math math) {
+  using namespace detail;
+  const auto is_approximate = [](const Kernel& kernel) {
+    return contains<Compute>(kernel, kernel.body,
+                             [](const Compute& one) { return info(one.operation.op()).ulp > 0; });
+  };
+  if (math == Math::exact && std::ranges::none_of(program.data().kernels(), is_approximate))
+    return 0;
+  return uses_type(program.data(), Type::float32) ? 1e-3 : 1e-9;
+}
+
 std::ostream& operator<<(std::ostream& stream, const Comparison& comparison) {
   if (comparison)
     return stream << fmt::format("all {} elements have the body's bits", comparison.elements);

@@ -36,6 +36,9 @@ std::vector<std::size_t> evaluate(const Graph& graph, std::size_t count,
 Comparison compare(std::span<const Argument> arguments, std::span<const DynamicArray> results,
                    std::span<const DynamicArray> expected);
 
+/// The `Comparison::error` that a right result may have. With 0, every bit must agree.
+double usual_tolerance(const Program& program, Math math);
+
 namespace detail {
 Comparison check(const Function& function, const ErasedBody& body,
                  std::span<const Example* const> examples);

@@ -10,16 +10,6 @@
 namespace codegraph::detail::tuner {
 namespace {
 
-double usual_tolerance(const Forecast& forecast) {
-  const ProgramData& program = forecast.program();
-  const bool is_approximate = std::ranges::any_of(program.kernels(), [](const Kernel& kernel) {
-    return contains<Compute>(kernel, kernel.body,
-                             [](const Compute& one) { return info(one.operation.op()).ulp > 0; });
-  });
-  if (forecast.settings().math == Math::exact && !is_approximate) return 0;
-  return uses_type(program, Type::float32) ? 1e-3 : 1e-9;
-}
-
 /// Copies of the arrays that a job writes.
 class Results {
  public:
@@ -85,7 +75,9 @@ std::optional<std::string> find_difference(Job& job, const Choice& choice, const
   };
   const Results results = results_of(choice);
   const Comparison found = results.compare_with(results_of(reference));
-  const double allowed = tolerance.value_or(usual_tolerance(job.program().forecast));
+  const Forecast& forecast = job.program().forecast;
+  const double allowed =
+      tolerance.value_or(usual_tolerance(forecast.shared_program(), forecast.settings().math));
   if (found || (allowed > 0 && found.error <= allowed)) {
     if (failed) std::rethrow_exception(failed);
     return std::nullopt;
