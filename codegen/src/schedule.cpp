@@ -8,12 +8,21 @@
 namespace codegraph::detail {
 namespace {
 
+/// Whether a CPU's lanes would each go through an array of their own, and crowd one another out of
+/// the cache.
+bool crowds_cache(const Context& context, const Access& access, const Axis& axis, int lanes) {
+  return context.target.language == Language::cpp && !axis.counter &&
+         context.program.buffers[access.buffer].bytes(static_cast<std::size_t>(lanes)) >
+             8 * static_cast<std::size_t>(context.target.cache_bytes);
+}
+
 /// A rough time for one thread, were this axis the lanes'.
 double cost_along(const Context& context, const Kernel& kernel, const Axis& axis, int lanes) {
   const IdVector<ValueId, bool> varying = varying_along(context, kernel, axis);
   double cost = cost_of_thread(kernel);
   for_each_access(kernel, [&](const Access& access, bool /*is_store*/, std::int64_t runs) {
-    if (jumps(context, access, axis, varying)) cost += 8 * static_cast<double>(runs);
+    if (jumps(context, access, axis, varying))
+      cost += (crowds_cache(context, access, axis, lanes) ? 32 : 8) * static_cast<double>(runs);
   });
   return axis.counter && (axis.extent.typical() < lanes || has_trips_along(context, kernel, axis))
              ? cost * lanes

@@ -7,6 +7,7 @@
 
 #include "support/scalable.hpp"
 #include "support/support.hpp"
+#include "workloads/coupled.hpp"
 #include "workloads/dense.hpp"
 #include "workloads/instances.hpp"
 
@@ -107,6 +108,31 @@ TEST_CASE("a CPU asks ahead for a stencil's next row, unless its cache holds the
   const cg::Family& heat = test::scalable_named("heat").family();
   CHECK(test::contains(source_of(heat.at(2048, 10), {}), "prefetch_lanes<N>("));
   CHECK_FALSE(test::contains(source_of(heat.at(128, 10), {}), "prefetch_lanes"));
+}
+
+TEST_CASE("a CPU's lanes are a batch's instances only while its cache could hold several") {
+  constexpr int rows = 300;
+  std::vector<int> starts{0};
+  std::vector<int> columns;
+  for (int row = 0; row < rows; ++row) {
+    for (int entry = 0; entry < 10 + row * row % 13; ++entry)
+      columns.push_back((row * 31 + entry * entry * 7) % rows);
+    starts.push_back(static_cast<int>(columns.size()));
+  }
+  const Floats values = test::random_values<float>(columns.size());
+  const auto body = [&](auto x, auto y) {
+    const std::vector<typename decltype(y)::value_type> traced(values.begin(), values.end());
+    workloads::sparse_product(starts.data(), columns.data(), traced.data(), x.data(), y.data(),
+                              rows);
+  };
+  const cg::Program program =
+      cg::lower(cg::trace(body, cg::in("x", Floats(rows)), cg::out("y", Floats(rows))));
+  const auto lanes_are_instances = [&](int cache_bytes) {
+    return test::contains(source_of(program, {.cache_bytes = cache_bytes}, {.batched = true}),
+                          "extent() const { return i64(count); }");
+  };
+  CHECK(lanes_are_instances(1 << 20));
+  CHECK_FALSE(lanes_are_instances(256));
 }
 
 TEST_CASE("with open sizes, a split sum takes no memory where its loop is short") {
