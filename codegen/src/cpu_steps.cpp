@@ -69,6 +69,7 @@ struct Team {
   void (*after_stage)(void*);
   void* context;
   static constexpr int rank = 0, size = 1;
+  static constexpr bool is_idle = false;
 
   static void wait() {}
   static bool is_last_to_arrive() { return true; }
@@ -85,7 +86,7 @@ struct Team {
 };
 
 template <class Steps>
-void in_team(int, double, i64, char* scratch, u64, void (*after_stage)(void*), void* context, Steps steps) {
+void in_team(int, int, double, i64, char* scratch, u64, void (*after_stage)(void*), void* context, Steps steps) {
   Team team{scratch, after_stage, context};
   steps(team);
 }
@@ -103,7 +104,9 @@ struct Team {
   void* context;
   double grain;  // The least cost that is worth a thread's while.
   i64 chunk;     // The lanes that a thread takes at a time, or 0 to choose.
-  int rank = 0, size = 1;
+  int rank = 0, size = 1;  // Of the workers.
+  int threads = 1;         // Any that are not workers only come to the barriers.
+  bool is_idle = false;
   int* arrivals = nullptr;
   int helpers = 0;  // In the last stage. The first thread runs a light one alone, and waits for none.
 
@@ -121,7 +124,7 @@ struct Team {
   static void wait() {
 #pragma omp barrier
   }
-  // Each thread may ask once in a call. The last sees what the others have written.
+  // Each worker may ask once in a call. The last sees what the others have written.
   bool is_last_to_arrive() const { return __atomic_add_fetch(arrivals, 1, __ATOMIC_ACQ_REL) == size; }
   template <class Kernel>
   void share(const Kernel& kernel) {
@@ -135,14 +138,14 @@ struct Team {
   template <class Kernel>
   void share_tasks(const Kernel& kernel) {
     const i64 tasks = tasks_of(kernel);
+    if (tasks == 0) return;
+    if (helpers == 1) return run_tasks(kernel, 0, tasks);
     if (chunk > 0) return share_chunks(kernel, tasks, (chunk + Kernel::wide - 1) / Kernel::wide);
     const bool is_arithmetic = kernel.cost() > 32.0 * kernel.rows() * kernel.extent();
-    const bool is_long = size > 1 && helpers == size && is_arithmetic && kernel.cost() > 2e6 * size;
-    const i64 pieces = is_long || (Kernel::is_ragged && helpers > 1) ? 16 * helpers : helpers;
-    const auto run_piece = [&](i64 piece) {
-      const i64 begin = tasks * piece / pieces, end = tasks * (piece + 1) / pieces;
-      if (begin < end) run_tasks(kernel, begin, end);
-    };
+    const bool is_long = helpers == threads && is_arithmetic && kernel.cost() > 2e6 * size;
+    const i64 most_pieces = is_long || Kernel::is_ragged ? 16 * helpers : helpers;
+    const i64 pieces = tasks < most_pieces ? tasks : most_pieces;
+    const auto run_piece = [&](i64 piece) { run_tasks(kernel, tasks * piece / pieces, tasks * (piece + 1) / pieces); };
     if (is_long) {
 #pragma omp for schedule(dynamic) nowait
       for (i64 piece = 0; piece < pieces; ++piece) run_piece(piece);
@@ -154,7 +157,7 @@ struct Team {
   template <class Kernel>
   void share_chunks(const Kernel& kernel, i64 tasks, i64 each) {
     const auto run_from = [&](i64 begin) { run_tasks(kernel, begin, tasks - begin < each ? tasks : begin + each); };
-    if (size > 1 && helpers == size) {
+    if (helpers == threads) {
 #pragma omp for schedule(dynamic) nowait
       for (i64 begin = 0; begin < tasks; begin += each) run_from(begin);
     } else {
@@ -164,9 +167,10 @@ struct Team {
 };
 
 template <class Steps>
-void in_team(int workers, double grain, i64 chunk, char* scratch, u64 scratch_bytes, void (*after_stage)(void*),
-             void* context, Steps steps) {
-  if (workers > 1 && workers > omp_get_max_threads()) workers = omp_get_max_threads();
+void in_team(int workers, int threads, double grain, i64 chunk, char* scratch, u64 scratch_bytes,
+             void (*after_stage)(void*), void* context, Steps steps) {
+  if (workers > 1 && threads > omp_get_max_threads()) threads = omp_get_max_threads();
+  if (workers > threads) workers = threads;
   if (workers <= 1) {
     Team team{scratch, after_stage, context, grain, 0};
     return steps(team);
@@ -174,13 +178,15 @@ void in_team(int workers, double grain, i64 chunk, char* scratch, u64 scratch_by
   fenv_t callers;
   fegetenv(&callers);
   int arrivals = 0;
-#pragma omp parallel num_threads(workers)
+#pragma omp parallel num_threads(threads)
   {
     fenv_t own;
     fegetenv(&own);
     fesetenv(&callers);
-    const int rank = omp_get_thread_num();
-    Team team{scratch + rank * scratch_bytes, after_stage, context, grain, chunk, rank, omp_get_num_threads(), &arrivals};
+    const int rank = omp_get_thread_num(), present = omp_get_num_threads();
+    const int size = workers < present ? workers : present;
+    char* const own_scratch = rank < size ? scratch + rank * scratch_bytes : nullptr;
+    Team team{own_scratch, after_stage, context, grain, chunk, rank, size, present, rank >= size, &arrivals};
     steps(team);
     fesetenv(&own);
   }
@@ -229,10 +235,10 @@ void print_cpu_entry(const Context& context, const Module& module, Writer& out) 
   out.line("{}void {}(void* const* buffers, const i64* sizes, i64 count, u32* failures,",
            context.target.is_standalone ? "" : "extern \"C\" ", cpu_entry_name);
   out.open(
-      "    int workers, double grain, i64 chunk, void* scratch, void (*after_stage)(void*), void* "
-      "context)");
+      "    int workers, int threads, double grain, i64 chunk, void* scratch, "
+      "void (*after_stage)(void*), void* context)");
   out.open(
-      "in_team(workers, grain, chunk, (char*)scratch, {}, after_stage, context, "
+      "in_team(workers, threads, grain, chunk, (char*)scratch, {}, after_stage, context, "
       "[&]([[maybe_unused]] Team& team)",
       module.scratch_bytes);
   bool rotates = false;

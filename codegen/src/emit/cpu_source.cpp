@@ -286,7 +286,8 @@ std::string print_cpu_run(const Emission& emission, const Kernels& kernels, Tabl
   }
   out.close(";");
   out.line(
-      "{}(buffers, job.sizes, count, {}, workers, cost_per_worker / 2, 0, {}, nullptr, nullptr);",
+      "{}(buffers, job.sizes, count, {}, workers, workers, cost_per_worker / 2, 0, {}, nullptr, "
+      "nullptr);",
       cpu_entry_name, module.guarded ? "job.failures()" : "nullptr",
       module.scratch_bytes > 0 ? "temporaries[0]" : "nullptr");
   out.close();

@@ -14,6 +14,7 @@
 #include "cpu/host_cpu.hpp"
 #include "cpu/scratch_pool.hpp"
 #include "cpu/system_compiler.hpp"
+#include "cpu/team_size.hpp"
 #include "marks.hpp"
 #include "system/files.hpp"
 #include "system/process_state.hpp"
@@ -92,8 +93,9 @@ class CpuExecutable : public Executable {
 
     const StandardArithmetic arithmetic;
     entry_(pointers.data(), module.sizes.data(), static_cast<std::int64_t>(call.count),
-           marks.data(), workers, grain, call.chunk, scratch ? scratch->data() : nullptr,
-           timer ? StageTimer::after_stage : nullptr, timer ? &*timer : nullptr);
+           marks.data(), workers, TeamSize::of_this_thread().next(workers), grain, call.chunk,
+           scratch ? scratch->data() : nullptr, timer ? StageTimer::after_stage : nullptr,
+           timer ? &*timer : nullptr);
     std::vector<Failure> failures = read_failures(marks);
     if (many && call.only.empty()) {
       marks.front() = 0;

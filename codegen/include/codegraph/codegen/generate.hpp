@@ -176,13 +176,15 @@ struct Launch {
 inline constexpr std::uint32_t most_listed_failures = 16'384;
 
 /// What runs all the steps of a CPU module. `buffers` has all of the program's. `workers` is the
-/// most OpenMP threads worth starting, and `scratch` has the module's `scratch_bytes` for each, on
-/// 64 bytes. A stage has one of them for each `grain` of its cost, and unless `chunk` is 0 they
-/// take so many of its threads at a time. Unless it is null, `after_stage(context)` is called on
-/// the caller's thread as each stage ends.
+/// most OpenMP threads worth having at work, and `scratch` has the module's `scratch_bytes` for
+/// each, on 64 bytes. If there are several and `threads` is more, the team has so many, and the
+/// others only keep pace. A stage has a worker for each `grain` of its cost, and unless `chunk` is
+/// 0 they take so many of its threads at a time. Unless it is null, `after_stage(context)` is
+/// called on the caller's thread as each stage ends.
 using CpuEntry = void (*)(void* const* buffers, const std::int64_t* sizes, std::int64_t count,
-                          std::uint32_t* failures, int workers, double grain, std::int64_t chunk,
-                          void* scratch, void (*after_stage)(void*), void* context);
+                          std::uint32_t* failures, int workers, int threads, double grain,
+                          std::int64_t chunk, void* scratch, void (*after_stage)(void*),
+                          void* context);
 
 inline constexpr const char* cpu_entry_name = "run_kernels";
 
