@@ -41,6 +41,7 @@ class CallChecker {
       form_.outputs.push_back(output.feed.type);
       if (writes_each_point()) add_points(output);
     }
+    form_.inputs.reserve(call_.inputs.size());
     for (const SkeletonArgument& input : call_.inputs) add_input(input);
     for (const SkeletonArgument& extra : call_.extras) form_.extras.push_back(extra.feed);
     settle_grid();

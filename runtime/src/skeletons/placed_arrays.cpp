@@ -5,35 +5,28 @@
 #include <cstring>
 
 namespace codegraph::detail {
+namespace {
 
-ArrayUses::ArrayUses(const CheckedCall& call, Usage of_outputs) {
-  const auto add = [&](const SkeletonArgument& argument, Usage usage) {
-    passed.push_back(argument.passed);
-    usages.push_back(usage);
-  };
-  for (const SkeletonArgument& output : call.call.outputs) add(output, of_outputs);
-  for (std::size_t at = 0; at < call.call.inputs.size(); ++at) {
-    add(call.call.inputs[at], Usage::reads);
-    if (const std::optional<std::size_t> output = call.form.inputs[at].updated_as)
-      usages[*output] = Usage::updates;
-  }
-  for (const SkeletonArgument& extra : call.call.extras) add(extra, Usage::reads);
+std::span<const Usage> allowing_failure(Usages& usages, bool may_fail) {
+  if (may_fail) std::ranges::replace(usages, Usage::replaces, Usage::attempts);
+  return {usages.data(), usages.size()};
 }
 
-PlacedArrays::PlacedArrays(const CheckedCall& call, Device* device, bool may_fail)
-    : PlacedArrays(call, device, ArrayUses(call, may_fail ? Usage::attempts : Usage::replaces)) {}
+}  // namespace
 
-PlacedArrays::PlacedArrays(const CheckedCall& call, Device* device, ArrayUses uses)
-    : arrays_(call.call),
-      residence_({uses.passed.data(), uses.passed.size()}, {uses.usages.data(), uses.usages.size()},
-                 device) {
-  auto next = uses.passed.begin();
-  for (std::vector<Passed>* list : {&arrays_.outputs, &arrays_.inputs, &arrays_.extras}) {
-    for (Passed& array : *list) {
-      array = *next++;
-      array.container = nullptr;
-    }
+Usages usages_of(const CheckedCall& call) {
+  Usages usages(call.call.outputs.size(), Usage::replaces);
+  usages.resize(usages.size() + call.call.inputs.size() + call.call.extras.size(), Usage::reads);
+  for (const SkeletonForm::Input& input : call.form.inputs) {
+    if (input.updated_as) usages[*input.updated_as] = Usage::updates;
   }
+  return usages;
+}
+
+PlacedArrays::PlacedArrays(const SkeletonArrays& given, Usages usages, Device* device,
+                           bool may_fail)
+    : arrays_(given), residence_(arrays_.all(), allowing_failure(usages, may_fail), device) {
+  for (Passed& array : arrays_.all()) array.container = nullptr;
 }
 
 Device* device_of_views(const CheckedCall& call) {
@@ -53,7 +46,7 @@ Device* device_of_views(const CheckedCall& call) {
 }
 
 DraftOutputs::DraftOutputs(const SkeletonArrays& arrays) : finals_(arrays), drafts_(arrays) {
-  for (Passed& output : drafts_.outputs) {
+  for (Passed& output : drafts_.all().first(drafts_.outputs.size())) {
     const std::size_t bytes = output.size * size_of(output.type);
     if (output.memory != nullptr) {
       output.memory = &on_device_.emplace_back(output.memory->device, bytes);

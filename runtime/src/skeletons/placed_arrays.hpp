@@ -8,19 +8,15 @@
 
 namespace codegraph::detail {
 
-/// All of a call's arrays in one list, and what it does with each.
-struct ArrayUses {
-  ArrayUses(const CheckedCall& call, Usage of_outputs);
-
-  boost::container::small_vector<Passed, 12> passed;
-  boost::container::small_vector<Usage, 12> usages;
-};
+/// What a call does with each of `SkeletonArrays::all`.
+using Usages = boost::container::small_vector<Usage, 12>;
+Usages usages_of(const CheckedCall& call);
 
 /// A call's arrays, with its containers brought to a device, or to the host if that is null.
 class PlacedArrays {
  public:
   /// With `may_fail`, the outputs are not sure to be written.
-  PlacedArrays(const CheckedCall& call, Device* device, bool may_fail);
+  PlacedArrays(const SkeletonArrays& given, Usages usages, Device* device, bool may_fail);
 
   /// None is a container.
   const SkeletonArrays& arrays() const { return arrays_; }
@@ -28,8 +24,6 @@ class PlacedArrays {
   void finish() { residence_.finish(); }
 
  private:
-  PlacedArrays(const CheckedCall& call, Device* device, ArrayUses uses);
-
   SkeletonArrays arrays_;
   Residence residence_;
 };

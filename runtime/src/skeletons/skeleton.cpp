@@ -63,7 +63,8 @@ class SkeletonState {
     report.backend = backend.name;
     report.device = backend.description;
     report.notes = notes_;
-    report.launch = last_.launch;
+    const Settings settings = settings_for(last_.launch, settings_of(options));
+    report.launch = {.block = settings.block, .grid = settings.grid, .tiles = settings.tiles};
     router->add_to(report);
     if (last_.kernels) {
       add_module(report, *last_.executable, 1);
@@ -99,16 +100,35 @@ class SkeletonState {
   const std::shared_ptr<Router> router;
 
  private:
+  /// Calls of one form and signature. Each call finds its kind once, and the rest by that.
+  struct Kind {
+    const void* signature = nullptr;
+    SkeletonForm form;
+    Kind* earlier = nullptr;
+    std::atomic<const PlannedProgram*> planned = nullptr;
+  };
+
   struct Built {
+    const Kind* kind;
     const TracedFunctions* functions;
     std::size_t edition;
-    SkeletonForm form;
+    bool uses_drafts;
     CallShape shape;
     std::shared_ptr<SkeletonKernels> kernels;
+
+    SkeletonForm form() const {
+      SkeletonForm form = kind->form;
+      form.resumes = shape.resumes;
+      if (uses_drafts) {
+        for (SkeletonForm::Input& input : form.inputs) input.updated_as.reset();
+      }
+      return form;
+    }
   };
 
   /// What a call has come to so far.
   struct Progress {
+    const Kind* kind = nullptr;
     std::string_view name;
     std::shared_ptr<Backend> backend;
     LaunchOptions launch;
@@ -124,80 +144,85 @@ class SkeletonState {
     std::string_view note;
   };
 
-  struct Planned {
-    Planned(const CheckedCall& call, const Program& traced, const Options& options)
-        : signature(call.call.signature), form(call.form), program(traced, traced, options) {}
-
-    const void* signature;
-    SkeletonForm form;
-    PlannedProgram program;
-    const Planned* earlier = nullptr;
-  };
-
   class SkeletonJob final : public Job {
    public:
-    SkeletonJob(SkeletonState& state, const CheckedCall& call)
-        : state_(state), call_(call), uses_(call, Usage::replaces) {
+    SkeletonJob(SkeletonState& state, const CheckedCall& of_call)
+        : call(of_call),
+          kind(state.kind_of(call)),
+          given(call.call),
+          uses(usages_of(call)),
+          state_(state) {
       size = call.points();
       extent.sizes = call.sizes;
-      arrays = {uses_.passed.data(), uses_.passed.size()};
-      usages = {uses_.usages.data(), uses_.usages.size()};
+      arrays = given.all();
+      usages = {uses.data(), uses.size()};
       viewed = device_of_views(call);
     }
 
-    const PlannedProgram& program() override {
-      if (program_ == nullptr) program_ = &state_.planned(call_);
-      return *program_;
-    }
+    const PlannedProgram& program() override { return state_.planned(*this); }
+    void run(const Choice& choice) override { state_.run_on(choice, *this); }
 
-    void run(const Choice& choice) override { state_.run_on(choice, call_); }
+    const CheckedCall& call;
+    Kind& kind;
+    const SkeletonArrays given;
+    const Usages uses;
 
    private:
     SkeletonState& state_;
-    const CheckedCall& call_;
-    ArrayUses uses_;
-    const PlannedProgram* program_ = nullptr;
   };
 
   static void answer_nothing(const CheckedCall& call) {
     if (!call.combines() || is_scan(call.form.combining)) return;
-    PlacedArrays placed(call, nullptr, false);
+    PlacedArrays placed(SkeletonArrays(call.call), usages_of(call), nullptr, false);
     fill_with_initial(call, placed.arrays());
     placed.finish();
   }
 
-  /// The functions as the host would run them stand for those of every back end.
-  const PlannedProgram& planned(const CheckedCall& call) {
+  /// Finding one that is known takes no lock.
+  Kind& kind_of(const CheckedCall& call) {
     const auto find = [&] {
-      const Planned* one = newest_planned_.load(std::memory_order_acquire);
+      Kind* one = newest_kind_.load(std::memory_order_acquire);
       while (one != nullptr && (one->signature != call.call.signature || one->form != call.form))
         one = one->earlier;
       return one;
     };
-    if (const Planned* found = find()) return found->program;
+    if (Kind* found = find()) return *found;
     const std::scoped_lock lock(mutex_);
-    if (const Planned* found = find()) return found->program;
-    const TracedFunctions& functions =
-        trace(std::string(automatic_order.front()), call, SkeletonArrays(call.call));
-    Planned& added =
-        planned_.emplace_back(call, Program(functions.build(call.form).program), options);
-    added.earlier = newest_planned_;
-    newest_planned_ = &added;
-    return added.program;
+    if (Kind* found = find()) return *found;
+    Kind& added = kinds_.emplace_back();
+    added.signature = call.call.signature;
+    added.form = call.form;
+    added.earlier = newest_kind_;
+    newest_kind_ = &added;
+    return added;
   }
 
-  void run_on(const Choice& choice, const CheckedCall& call) {
-    Progress progress{call.call.name, choice.backend->shared_from_this(), choice.launch,
-                      call.points(), call.combines() ? call.terms() : 1};
-    const SkeletonArrays given(call.call);
+  /// The functions as the host would run them stand for those of every back end.
+  const PlannedProgram& planned(const SkeletonJob& job) {
+    Kind& kind = job.kind;
+    if (const PlannedProgram* known = kind.planned.load(std::memory_order_acquire)) return *known;
+    const std::scoped_lock lock(mutex_);
+    if (kind.planned == nullptr) {
+      const Program traced(trace(std::string(automatic_order.front()), job.call, job.given)
+                               .build(kind.form)
+                               .program);
+      kind.planned = &planned_.emplace_back(traced, traced, options);
+    }
+    return *kind.planned;
+  }
+
+  void run_on(const Choice& choice, const SkeletonJob& job) {
+    const CheckedCall& call = job.call;
+    Progress progress{&job.kind,     call.call.name, choice.backend->shared_from_this(),
+                      choice.launch, call.points(),  call.combines() ? call.terms() : 1};
     std::unique_lock lock(mutex_);
-    progress.functions = &trace(choice.backend->name, call, given);
+    progress.functions = &trace(choice.backend->name, call, job.given);
     progress.has_guards = progress.functions->has_guards();
-    if (call.has_elements()) or_decline([&] { compile(progress, call, given, false); });
+    if (call.has_elements()) or_decline([&] { compile(progress, call, job.given, false); });
     lock.unlock();
 
     PlacedArrays placed = or_decline<NoRoom>([&] {
-      return PlacedArrays(call, choice.backend->as_device(),
+      return PlacedArrays(job.given, job.uses, choice.backend->as_device(),
                           progress.has_guards || !call.has_elements());
     });
     std::optional<DraftOutputs> drafts;
@@ -233,19 +258,17 @@ class SkeletonState {
   void compile(Progress& progress, const CheckedCall& call, const SkeletonArrays& arrays,
                bool resumes) {
     const Device* device = progress.backend->as_device();
-    Built wanted{progress.functions, progress.functions->edition(), call.form,
-                 shape_of(arrays, device != nullptr)};
-    wanted.form.resumes = wanted.shape.resumes = resumes;
-    if (uses_drafts(progress, call)) {
-      for (SkeletonForm::Input& input : wanted.form.inputs) input.updated_as.reset();
-    }
+    Built wanted{progress.kind, progress.functions, progress.functions->edition(),
+                 uses_drafts(progress, call), shape_of(arrays, device != nullptr)};
+    wanted.shape.resumes = resumes;
     std::erase_if(built_, [&](const Built& one) {
       return one.functions == wanted.functions && one.edition != wanted.edition;
     });
     const Settings settings = settings_for(progress.launch, settings_of(options));
     const auto found = std::ranges::find_if(built_, [&](const Built& one) {
-      return one.functions == wanted.functions && one.shape == wanted.shape &&
-             one.kernels->settings() == settings && one.form == wanted.form;
+      return one.kind == wanted.kind && one.functions == wanted.functions &&
+             one.uses_drafts == wanted.uses_drafts && one.shape == wanted.shape &&
+             one.kernels->settings() == settings;
     });
     const bool is_kept = device == nullptr || !device->is_borrowed();
     progress.edition = wanted.edition;
@@ -253,7 +276,7 @@ class SkeletonState {
       progress.kernels = found->kernels;
     } else {
       progress.kernels = wanted.kernels = std::make_shared<SkeletonKernels>(
-          progress.functions->build(wanted.form), progress.backend, settings, wanted.shape);
+          progress.functions->build(wanted.form()), progress.backend, settings, wanted.shape);
       if (is_kept) built_.push_back(std::move(wanted));
     }
     progress.executable = progress.kernels->at(call.sizes);
@@ -331,8 +354,9 @@ class SkeletonState {
   std::vector<std::string> notes_;
   std::list<TracedFunctions> functions_;
   std::vector<Built> built_;
-  std::list<Planned> planned_;
-  std::atomic<const Planned*> newest_planned_ = nullptr;
+  std::list<Kind> kinds_;
+  std::atomic<Kind*> newest_kind_ = nullptr;
+  std::list<PlannedProgram> planned_;
   BranchLog branches_;
   Progress last_;
 };

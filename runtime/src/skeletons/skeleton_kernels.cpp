@@ -73,21 +73,20 @@ CallShape shape_of(const SkeletonArrays& arrays, bool on_device) {
   constexpr std::size_t alignment = 16;
   CallShape shape;
   std::size_t bytes = 0;
-  bool is_host_aligned = true;
-  for (const std::vector<Passed>* list : {&arrays.outputs, &arrays.inputs, &arrays.extras}) {
-    for (const Passed& array : *list) {
-      bytes += array.size * size_of(array.type);
-      if (array.memory != nullptr && array.memory->device->has_addresses())
-        shape.aligned = shape.aligned &&
-                        reinterpret_cast<std::uintptr_t>(array.memory->handle) % alignment == 0;
-      if (list == &arrays.outputs && array.size > 1)
-        is_host_aligned =
-            is_host_aligned && reinterpret_cast<std::uintptr_t>(array.data) % alignment == 0;
-    }
+  const auto is_aligned = [](const void* address) {
+    return reinterpret_cast<std::uintptr_t>(address) % alignment == 0;
+  };
+  for (const Passed& array : arrays.all()) {
+    bytes += array.size * size_of(array.type);
+    if (array.memory != nullptr && array.memory->device->has_addresses())
+      shape.aligned = shape.aligned && is_aligned(array.memory->handle);
   }
   if (!on_device) {
     shape.exceeds_cache = bytes > cached_bytes;
-    shape.aligned = !shape.exceeds_cache || is_host_aligned;
+    shape.aligned =
+        !shape.exceeds_cache || std::ranges::all_of(arrays.outputs, [&](const Passed& array) {
+          return array.size <= 1 || is_aligned(array.data);
+        });
   }
   return shape;
 }

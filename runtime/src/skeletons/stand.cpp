@@ -7,13 +7,6 @@
 namespace codegraph::detail {
 namespace {
 
-std::vector<Passed> passed_of(std::span<const SkeletonArgument> arguments) {
-  std::vector<Passed> all;
-  all.reserve(arguments.size());
-  for (const SkeletonArgument& argument : arguments) all.push_back(argument.passed);
-  return all;
-}
-
 std::vector<Feed> operand_feeds(const SkeletonForm& form) {
   std::vector<Feed> feeds;
   for (int side = 0; side < 2; ++side) {
@@ -33,10 +26,22 @@ std::optional<std::size_t> on_grid(std::int64_t wanted, std::size_t size, Border
 
 }  // namespace
 
-SkeletonArrays::SkeletonArrays(const SkeletonCall& call)
-    : outputs(passed_of(call.outputs)),
-      inputs(passed_of(call.inputs)),
-      extras(passed_of(call.extras)) {}
+SkeletonArrays::SkeletonArrays(const SkeletonCall& call) {
+  for (const auto list : {call.outputs, call.inputs, call.extras}) {
+    for (const SkeletonArgument& argument : list) all_.push_back(argument.passed);
+  }
+  divide(call.outputs.size(), call.inputs.size());
+}
+
+SkeletonArrays::SkeletonArrays(const SkeletonArrays& other) : all_(other.all_) {
+  divide(other.outputs.size(), other.inputs.size());
+}
+
+void SkeletonArrays::divide(std::size_t output_count, std::size_t input_count) {
+  outputs = all().first(output_count);
+  inputs = all().subspan(output_count, input_count);
+  extras = all().subspan(output_count + input_count);
+}
 
 Bits ElementReader::operator()(std::size_t element) {
   constexpr std::size_t single_reads = 64;

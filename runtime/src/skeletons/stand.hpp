@@ -1,6 +1,8 @@
 // The arguments of one run of a user's function, on the host.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
+
 #include <deque>
 
 #include <codegraph/ir/evaluate.hpp>
@@ -10,12 +12,24 @@
 namespace codegraph::detail {
 
 /// Where a call's arrays are now: one for each of its arguments of that kind.
-struct SkeletonArrays {
+class SkeletonArrays {
+ public:
   explicit SkeletonArrays(const SkeletonCall& call);
+  SkeletonArrays(const SkeletonArrays& other);
+  SkeletonArrays& operator=(const SkeletonArrays&) = delete;
 
-  std::vector<Passed> outputs;
-  std::vector<Passed> inputs;
-  std::vector<Passed> extras;
+  /// The three kinds, in this order.
+  std::span<Passed> all() { return {all_.data(), all_.size()}; }
+  std::span<const Passed> all() const { return {all_.data(), all_.size()}; }
+
+  std::span<const Passed> outputs;
+  std::span<const Passed> inputs;
+  std::span<const Passed> extras;
+
+ private:
+  void divide(std::size_t output_count, std::size_t input_count);
+
+  boost::container::small_vector<Passed, 12> all_;
 };
 
 /// Reads an array wherever it is. From a device it takes single elements, until it has been asked
