@@ -83,6 +83,7 @@ codegraph_add_module(runtime
   src/plans/kept.cpp
   src/plans/plan.cpp
   src/plans/router.cpp
+  src/plans/routes.cpp
   src/plans/spelling.cpp
   src/plans/whereabouts.cpp
   src/pooled_call.cpp
@@ -106,10 +107,12 @@ codegraph_add_module(runtime
   src/system/shared_library.cpp
   src/system/source_lines.cpp
   src/system/subprocess.cpp
+  src/system/threads.cpp
   src/tuning/candidate.cpp
   src/tuning/cover.cpp
   src/tuning/function_trials.cpp
   src/tuning/precompiler.cpp
+  src/tuning/pruner.cpp
   src/tuning/scoreboard.cpp
   src/tuning/search.cpp
   src/tuning/show_tuning.cpp

@@ -67,6 +67,19 @@ std::shared_ptr<Backend> open_backend(std::string_view name) {
   }
 }
 
+std::vector<std::shared_ptr<Backend>> open_backends(std::vector<std::string> names) {
+  for (const BackendStatus& status : names.empty() ? backends() : std::vector<BackendStatus>()) {
+    if (status.available && status.name != "interpreter") names.push_back(status.name);
+  }
+  std::vector<std::shared_ptr<Backend>> all;
+  for (const std::string& name : names) {
+    std::shared_ptr<Backend> backend = open_backend(name);
+    if (std::ranges::none_of(all, [&](const auto& one) { return one->name == backend->name; }))
+      all.push_back(std::move(backend));
+  }
+  return all;
+}
+
 }  // namespace detail
 
 void check_backend_name(std::string_view name) {

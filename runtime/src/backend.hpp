@@ -83,6 +83,9 @@ class Backend : public std::enable_shared_from_this<Backend> {
 /// Throws an `Error` that says why, if there is no such back end or this machine lacks it.
 std::shared_ptr<Backend> open_backend(std::string_view name);
 
+/// Each once, however it is spelled. With no names, all that are here but the interpreter.
+std::vector<std::shared_ptr<Backend>> open_backends(std::vector<std::string> names);
+
 std::shared_ptr<Backend> open_interpreter();
 
 inline Settings settings_of(const Options& options) {

@@ -1,20 +1,17 @@
 #include "host_instances.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <cstdlib>
 #include <exception>
 #include <mutex>
-#include <system_error>
 #include <thread>
 
 #include <codegraph/ir/host_run.hpp>
 
 #include "branches.hpp"
 #include "host_mirror.hpp"
+#include "system/threads.hpp"
 
 namespace codegraph::detail {
 namespace {
@@ -97,45 +94,6 @@ class HostQueue {
 };
 
 }  // namespace
-
-std::size_t available_threads() {
-  cpu_set_t cores;
-  const int allowed = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-  const char* setting = std::getenv("OMP_NUM_THREADS");
-  const long wanted = setting != nullptr ? std::strtol(setting, nullptr, 10) : 0;
-  return static_cast<std::size_t>(wanted > 0 ? wanted : allowed);
-}
-
-void run_on_all_cores(std::size_t count, const std::function<void(std::size_t)>& step) {
-  std::atomic<std::size_t> next = 0;
-  std::mutex mutex;
-  std::exception_ptr thrown;
-  const auto work = [&] {
-    try {
-      for (std::size_t at = next++; at < count; at = next++) step(at);
-    } catch (...) {
-      next = count;
-      const std::scoped_lock lock(mutex);
-      thrown = std::current_exception();
-    }
-  };
-  {
-    const std::vector<std::jthread> helpers =
-        start_helpers(std::clamp<std::size_t>(count, 1, available_threads()) - 1, work);
-    work();
-  }
-  if (thrown) std::rethrow_exception(thrown);
-}
-
-std::vector<std::jthread> start_helpers(std::size_t count, const std::function<void()>& work) {
-  std::vector<std::jthread> helpers;
-  try {
-    while (helpers.size() < count) helpers.emplace_back(work);
-  } catch (const std::system_error&) {
-    return helpers;
-  }
-  return helpers;
-}
 
 void HostOutcome::throw_any(std::size_t count) const {
   if (thrown) std::rethrow_exception(thrown);

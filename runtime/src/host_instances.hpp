@@ -1,23 +1,13 @@
 #pragma once
 
 #include <exception>
-#include <thread>
+#include <functional>
 
 #include <codegraph/trace.hpp>
 
 #include "backend.hpp"
 
 namespace codegraph::detail {
-
-/// As many as the kernels have.
-std::size_t available_threads();
-
-/// Starts so many threads, or as many as the system allows.
-std::vector<std::jthread> start_helpers(std::size_t count, const std::function<void()>& work);
-
-/// Calls `step` with each number below `count`, on this thread and others. Once one throws no more
-/// begin, and that is thrown here.
-void run_on_all_cores(std::size_t count, const std::function<void(std::size_t)>& step);
 
 /// What became of the instances that ran on the host.
 struct HostOutcome {

@@ -1,9 +1,9 @@
 // Fitting coefficients, reading meters, and profiles as files.
 #include "calibration/device_calibration.hpp"
 #include "calibration/regression.hpp"
-#include "host_instances.hpp"
 #include "plans/common.hpp"
 #include "system/stopwatch.hpp"
+#include "system/threads.hpp"
 
 namespace ir = cg::detail;
 using test::check_error;
@@ -49,7 +49,7 @@ TEST_CASE_FIXTURE(test::Folder, "every coefficient is fitted, and energy follows
   ir::BenchmarkArrays arrays;
   ir::Rig rig(ir::open_backend("openmp"), arrays);
   const std::vector<std::function<void()>> steps = rig.compilations();
-  ir::run_on_all_cores(steps.size(), [&](std::size_t at) { steps[at](); });
+  ir::run_on_threads(ir::available_threads(), steps.size(), [&](std::size_t at) { steps[at](); });
   const ir::Stopwatch clock;
   const ir::DeviceProfile cpu =
       calibrate_device(rig, [&] { return 50 * clock.seconds(); }, [](std::string_view, double) {});

@@ -1,9 +1,14 @@
 // No launch option changes a result, whatever the kind of kernel.
+#include <dlfcn.h>
+
 #include <numeric>
+#include <set>
+#include <thread>
 
 #include <codegraph/codegen/generate.hpp>
 #include <codegraph/ir/family_data.hpp>
 
+#include "cpu/team_size.hpp"
 #include "cuda/nvrtc.hpp"
 #include "plans/common.hpp"
 #include "support/scalable.hpp"
@@ -82,6 +87,15 @@ TEST_CASE("an entry's tiles replace those of the options") {
   CHECK(test::contains(f.report().launch_summaries.front(), "in tiles of 32 x 32, 8 trips"));
 }
 
+TEST_CASE("a report gives the tiles in force, whether of a function or of a skeleton") {
+  const cg::Options options{.backend = "interpreter", .tiles = {.stencil_rows = 2}};
+  CHECK(test::churn_batch(test::churner(options), 3).launch.tiles == options.tiles);
+  const cg::Map twice([](auto x) { return 2 * x; }, options);
+  std::vector<int> x(3, 1);
+  twice(x, x);
+  CHECK(twice.report().launch.tiles == options.tiles);
+}
+
 TEST_CASE("totals and scans") {
   const auto plus = [](auto a, auto b) { return a + b; };
   std::vector<unsigned> x(300'007);
@@ -100,6 +114,69 @@ TEST_CASE("totals and scans") {
 }
 
 TEST_SUITE_END();
+
+TEST_CASE("calls that take turns with more and fewer threads start none again") {
+  constexpr int most = 5;
+  const test::Variable cores("OMP_NUM_THREADS", std::to_string(most));
+  const auto plus = [](auto a, auto b) { return a + b; };
+  const cg::Function churner = test::churner();
+  const cg::Reduce sum(plus);
+  const cg::Scan scan(plus);
+  const test::Scalable& heat = test::scalable_named("heat");
+  const cg::Function sweeps = cg::compile(heat.family().at(heat.sizes));
+  const std::vector<unsigned> ones(300'007, 1);
+  std::vector<unsigned> counted(ones.size());
+  std::iota(counted.begin(), counted.end(), 1U);
+
+  const auto call_with = [&](const cg::LaunchOptions& launch) {
+    const cg::Plan plan = test::always("openmp", launch);
+    churner.set_plan(plan);
+    sum.set_plan(plan);
+    scan.set_plan(plan);
+    sweeps.set_plan(plan);
+    test::churn_batch(churner, 30'011);
+    CHECK(sum(ones) == ones.size());
+    std::vector<unsigned> scanned(ones.size());
+    scan(scanned, ones);
+    CHECK((scanned == counted));
+    heat.check(sweeps, heat.sizes);
+  };
+  const auto threads = [] {
+    const std::filesystem::directory_iterator tasks("/proc/self/task");
+    return std::set<std::filesystem::path>(begin(tasks), end(tasks));
+  };
+
+  // A thread has a team of its own, and its own limit.
+  std::jthread([&] {
+    call_with({.threads = 1});
+    void* const openmp = dlopen("libgomp.so.1", RTLD_NOW | RTLD_NOLOAD);
+    if (openmp != nullptr)
+      reinterpret_cast<void (*)(int)>(dlsym(openmp, "omp_set_num_threads"))(most);
+    const std::size_t before = threads().size();
+    call_with({.threads = most});
+    const std::set<std::filesystem::path> team = threads();
+    CHECK((team.size() == before + most - 1 || openmp == nullptr));
+    for (const cg::LaunchOptions& fewer :
+         {cg::LaunchOptions{.threads = 2}, {.threads = 3, .chunk = 100}}) {
+      call_with(fewer);
+      call_with({.threads = most});
+      CHECK(threads() == team);
+    }
+  }).join();
+}
+
+TEST_CASE("a team shrinks once many calls have had use for fewer") {
+  cg::detail::TeamSize size;
+  CHECK(size.next(8) == 8);
+  CHECK(size.next(1) == 1);
+  CHECK(size.next(4) == 8);
+  int threads = 8;
+  for (int call = 0; call < 100 && threads == 8; ++call) threads = size.next(2);
+  CHECK(threads == 4);
+  for (int call = 0; call < 100; ++call) threads = size.next(2);
+  CHECK(threads == 2);
+  CHECK(size.next(6) == 6);
+}
 
 TEST_CASE("NVRTC compiles kernels whose grid is limited" * doctest::test_suite("nvrtc")) {
   namespace ir = cg::detail;

@@ -2,6 +2,8 @@
 #include <thread>
 
 #include "plans/common.hpp"
+#include "support/scalable.hpp"
+#include "tuning/pruner.hpp"
 
 using test::check_error;
 using test::churn_batch;
@@ -133,7 +135,7 @@ TEST_CASE_FIXTURE(test::OwnCache,
             x = cg::Vector<int>(10 * size, 1), y = cg::Vector<int>(10 * size)]() mutable {
       twice(y, x);
       CHECK(std::cmp_equal(sum(y), 2 * x.size()));
-      return sum.report();
+      return std::pair(sum.report(), sum.plan());
     };
   };
   cg::TuneOptions options = briefly({"serial", "interpreter"}, 400);
@@ -141,9 +143,29 @@ TEST_CASE_FIXTURE(test::OwnCache,
   const cg::Tuning tuning = cg::tune(prepare, options);
   REQUIRE(tuning.plans.size() == 2);
   for (const cg::Plan& plan : tuning.plans) CHECK(plan.at(4000).backend == "serial");
-  const cg::Report later = prepare(200)();
+  const auto [later, followed] = prepare(200)();
+  CHECK(followed == tuning.plans.back());
   CHECK(later.backend == "serial");
   CHECK(later.chosen_by == "the plan that tuning kept");
+}
+
+TEST_CASE("a candidate loses the options that change no kernel") {
+  namespace tuner = cg::detail::tuner;
+  const std::array backends{cg::detail::open_backend("openmp")};
+  const auto pruned = [&](const cg::Program& program, const cg::LaunchOptions& launch) {
+    const tuner::Scouting scouting{.best = {{"openmp"}}, .compilations = {{0, "key", program}}};
+    return tuner::Pruner(backends)
+        .prune(scouting, tuner::Candidate({{"openmp", launch}}))
+        .of(0)
+        .launch;
+  };
+  const cg::LaunchOptions launch{
+      .threads = 2, .tiles = {.tiling = cg::Tiling::always, .depth = 8, .stencil_rows = 4}};
+  CHECK(pruned(cg::lower(test::churner().graph()), launch) == cg::LaunchOptions{.threads = 2});
+
+  const cg::Tiles tiles = pruned(test::scalable_named("matmul").family().at(256), launch).tiles;
+  CHECK(tiles.depth == 8);
+  CHECK(tiles.stencil_rows == 0);
 }
 
 TEST_CASE_FIXTURE(test::OwnCache, "a tuning stops with its budget, or when its handler throws") {

@@ -4,12 +4,10 @@
 
 #include <list>
 
-#include <codegraph/backends.hpp>
-
 #include "calibration/device_calibration.hpp"
-#include "host_instances.hpp"
 #include "plans/kept.hpp"
 #include "system/progress_line.hpp"
+#include "system/threads.hpp"
 
 namespace codegraph {
 namespace detail {
@@ -18,18 +16,14 @@ namespace {
 constexpr double share_of_compiling = 0.3;
 
 /// The CPU, and then the devices.
-std::vector<std::shared_ptr<Backend>> backends_to_calibrate(std::vector<std::string> names) {
-  for (const BackendStatus& status : names.empty() ? backends() : std::vector<BackendStatus>()) {
-    if (status.available && status.name != "interpreter") names.push_back(status.name);
-  }
-  std::vector<std::shared_ptr<Backend>> all{open_backend("openmp")};
+std::vector<std::shared_ptr<Backend>> backends_to_calibrate(const std::vector<std::string>& names) {
   for (const std::string& name : names) {
     if (name == "interpreter" || name == "auto")
       throw Error(fmt::format("'{}' is no device, and cannot be calibrated", name));
-    std::shared_ptr<Backend> backend = open_backend(name);
-    if (backend->as_device() != nullptr && std::ranges::count(all, backend) == 0)
-      all.push_back(std::move(backend));
   }
+  std::vector<std::shared_ptr<Backend>> all{open_backend("openmp")};
+  std::ranges::copy_if(open_backends(names), std::back_inserter(all),
+                       [](const auto& backend) { return backend->as_device() != nullptr; });
   return all;
 }
 
@@ -39,7 +33,7 @@ void compile_all(std::list<Rig>& rigs, ProgressLine& progress) {
   for (Rig& rig : rigs) std::ranges::move(rig.compilations(), std::back_inserter(steps));
   const std::thread::id caller = std::this_thread::get_id();
   progress.show("compiling the microbenchmarks", 0);
-  run_on_all_cores(steps.size(), [&](std::size_t at) {
+  run_on_threads(available_threads(), steps.size(), [&](std::size_t at) {
     if (std::this_thread::get_id() == caller)
       progress.show("compiling the microbenchmarks", share_of_compiling * static_cast<double>(at) /
                                                          static_cast<double>(steps.size()));

@@ -4,9 +4,9 @@
 
 #include "calibration/energy_calibration.hpp"
 #include "calibration/fits.hpp"
-#include "host_instances.hpp"
 #include "model/predict.hpp"
 #include "system/stopwatch.hpp"
+#include "system/threads.hpp"
 
 namespace codegraph::detail {
 namespace {
@@ -25,6 +25,7 @@ class TimeCalibration {
 
   DeviceProfile measure() && {
     measure_latency();
+    if (is_cpu_) measure_threads();
     measure_traffic();
     measure_gathers();
     if (is_cpu_) measure_short_runs();
@@ -35,37 +36,61 @@ class TimeCalibration {
   }
 
  private:
-  void measure_latency() {
+  double seconds_of_a_launch(std::int64_t lanes, int threads) {
     constexpr std::int64_t launches = 64;
+    return std::max(rig_.seconds(Benchmark::repeated, {lanes, 2 * launches}, threads) -
+                        rig_.seconds(Benchmark::repeated, {lanes, launches}, threads),
+                    0.0) /
+           launches;
+  }
+
+  void measure_latency() {
     profile_.call = rig_.seconds_of_a_call();
     bare_call_ = rig_.seconds(Benchmark::copy, {});
-    const auto each_further = [&](std::int64_t lanes, int threads) {
-      return std::max(rig_.seconds(Benchmark::repeated, {lanes, 2 * launches}, threads) -
-                          rig_.seconds(Benchmark::repeated, {lanes, launches}, threads),
-                      0.0) /
-             launches;
-    };
-    profile_.launch = each_further(1, 1);
+    profile_.launch = seconds_of_a_launch(1, 1);
     // Its guards are checked in a launch of their own.
     profile_.guards =
         std::max(rig_.seconds(Benchmark::guarded, {}) - bare_call_ - profile_.launch, 0.0);
-    if (!is_cpu_) return;
+  }
 
+  void measure_threads() {
+    const Benchmark arithmetic = benchmark_for(Work::arithmetic32);
+    // So much for each byte that it does not matter which core last had the data.
     const BenchmarkSizes busy =
-        rig_.at_intensity(Work::arithmetic32, highest_intensity, 8 * rig_.full_threads());
-    const double with_one = rig_.seconds(benchmark_for(Work::arithmetic32), busy);
+        rig_.at_intensity(Work::arithmetic32, 16 * highest_intensity, rig_.full_threads() / 2);
+    const double with_one = rig_.seconds(arithmetic, busy);
+    profile_.start.points = profile_.barrier.points = profile_.handover.points = {{1, 0}};
+    profile_.speedup.points = {{1, 1}};
     for (const int threads : thread_counts(profile_.cores)) {
+      if (threads == 1) continue;
+      const BenchmarkSizes shared{busy.threads * threads, busy.trips};
+      // Threads that have just been woken may share a core, until the system moves them apart.
+      constexpr double seconds_to_settle = 0.03;
+      time_typically(rig_.runner(arithmetic, shared, threads), 1, seconds_to_settle);
+      const double with_all = rig_.seconds(arithmetic, shared, threads);
+
       const double x = threads;
       const std::int64_t lanes = std::int64_t{64} * threads;
+      profile_.barrier.points.push_back({x, seconds_of_a_launch(lanes, threads)});
+      profile_.handover.points.push_back({x, seconds_of_a_handover(threads)});
       const double start =
           std::max(rig_.seconds(Benchmark::copy, {lanes}, threads) - bare_call_, 0.0);
-      const double with_all = rig_.seconds(benchmark_for(Work::arithmetic32),
-                                           {busy.threads * threads, busy.trips}, threads);
-      profile_.start.points.push_back({x, threads > 1 ? start : 0});
-      profile_.barrier.points.push_back({x, threads > 1 ? each_further(lanes, threads) : 0});
+      profile_.start.points.push_back({x, start});
       profile_.speedup.points.push_back(
           {x, std::clamp(x * with_one / std::max(with_all - start, with_one), 1.0, x)});
     }
+  }
+
+  /// By how much longer rows take to copy when they change cores than when they stay.
+  double seconds_of_a_handover(int threads) {
+    constexpr std::int64_t trips = 8;
+    constexpr std::int64_t rows_of_a_thread = 16;
+    constexpr double lines_of_a_copy =
+        2 * rows_of_a_thread * handed_row * sizeof(float) / line_bytes;
+    const BenchmarkSizes sizes{rows_of_a_thread * threads, trips};
+    const double further = rig_.seconds(Benchmark::crossing, sizes, threads) -
+                           rig_.seconds(Benchmark::staying, sizes, threads);
+    return std::max(further, 0.0) / (2 * trips * lines_of_a_copy);
   }
 
   void measure_traffic() {

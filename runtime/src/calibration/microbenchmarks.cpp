@@ -21,14 +21,14 @@ class BenchmarkBuilder {
  public:
   BenchmarkBuilder(Type of_type, const Amount& read, const Amount& written)
       : type(of_type),
-        x(add_argument("x", Role::in, read)),
-        y(add_argument("y", Role::out, written)) {
+        x(add_argument("x", Role::in, read, type)),
+        y(add_argument("y", Role::out, written, type)) {
     program.open_sizes = BenchmarkSizes().all().size();
     program.buffers[y].is_overwritten = true;
   }
 
-  BufferId add_argument(const char* name, Role role, const Amount& length) {
-    Buffer buffer{{name, role, type}};
+  BufferId add_argument(const char* name, Role role, const Amount& length, Type of_type) {
+    Buffer buffer{{name, role, of_type}};
     buffer.set_length(length);
     program.arguments.push_back(buffer);
     return program.buffers.add(buffer);
@@ -164,39 +164,45 @@ ProgramData transposed_accesses() {
   return std::move(builder).finish();
 }
 
-/// Loads at random: first several streams whose places are known ahead, and then one in which each
-/// load says where the next is.
+/// Loads of reals at random: first several streams whose places are known ahead, and then one in
+/// which each load says where the next is.
 ProgramData scattered_accesses() {
-  BenchmarkBuilder builder(Type::uint32,
+  BenchmarkBuilder builder(Type::float32,
                            open_threads() * static_cast<std::int64_t>(costly_chains) + open_table(),
                            open_threads());
   KernelBuilder& kernel = builder.kernel;
-  const ValueId mask =
-      kernel.load(builder.type, {builder.add_argument("mask", Role::scalar, 1), {}});
+  const BufferId mask_argument = builder.add_argument("mask", Role::scalar, 1, Type::uint32);
+  const ValueId mask = kernel.load(Type::uint32, {mask_argument, {}});
+  const auto word = [&](std::uint32_t value) { return kernel.constant(Type::uint32, value); };
+  const auto as = [&](Type to, Type from, ValueId value) {
+    return kernel.compute({Op::convert, from, to}, std::array{value});
+  };
+  const auto word_of = [&](ValueId real) {
+    const ValueId scaled = kernel.apply(Op::mul, {real, builder.constant(0x1p30)});
+    return as(Type::uint32, Type::int32, as(Type::int32, builder.type, scaled));
+  };
   const auto next = [&](ValueId state) {
-    return kernel.apply(Op::add, {kernel.apply(Op::mul, {state, builder.constant(1664525)}),
-                                  builder.constant(1013904223)});
+    return kernel.apply(Op::add, {kernel.apply(Op::mul, {state, word(1664525)}), word(1013904223)});
   };
   const auto load_at = [&](ValueId state) {
     const ValueId place =
-        kernel.apply(Op::bit_and, {kernel.apply(Op::shr, {state, builder.constant(5)}), mask});
-    const ValueId index =
-        kernel.compute({Op::convert, builder.type, Type::int32}, std::array{place});
-    return kernel.load(builder.type, {builder.x, {0, {}, index}});
+        kernel.apply(Op::bit_and, {kernel.apply(Op::shr, {state, word(5)}), mask});
+    return kernel.load(builder.type, {builder.x, {0, {}, as(Type::int32, Type::uint32, place)}});
   };
   std::vector<ValueId> values = builder.load_planes(costly_chains);
+  std::ranges::transform(values, values.begin(), word_of);
   values.push_back(builder.constant(0));
   kernel.begin_loop(open_trips(), values);
   for (ValueId& state : std::span(values).first(costly_chains)) {
     state = next(state);
-    values.back() = kernel.apply(Op::bit_xor, {values.back(), load_at(state)});
+    values.back() = kernel.apply(Op::add, {values.back(), load_at(state)});
   }
   kernel.end_loop(values);
   builder.iterate(open_chained_trips(), std::span(values).first(1),
                   [&](ValueId state, std::int64_t, CounterId) {
-                    return kernel.apply(Op::add, {next(state), load_at(state)});
+                    return kernel.apply(Op::add, {next(state), word_of(load_at(state))});
                   });
-  builder.store_sum(values);
+  builder.store_sum(std::array{values.back(), load_at(values.front())});
   return std::move(builder).finish();
 }
 
@@ -234,6 +240,27 @@ ProgramData guarded_copy() {
                        builder.kernel.constant(Type::uint32, 0));
   builder.store_sum(values);
   return std::move(builder).finish();
+}
+
+ProgramData copies_of_rows(bool reverses) {
+  ProgramData program = sum_of_arrays(1);
+  const Amount elements = open_threads() * handed_row;
+  const std::array buffers{add_temporary(program, "here", Type::float32, elements),
+                           add_temporary(program, "there", Type::float32, elements)};
+  const auto add_stage = [&](std::optional<BufferId> from, BufferId to) {
+    KernelBuilder kernel;
+    const CounterId row = kernel.add_axis(open_threads());
+    const CounterId column = kernel.add_axis(handed_row);
+    const Index own{0, {{row, handed_row}, {column, 1}}};
+    const Index opposite{elements - handed_row, {{row, -handed_row}, {column, 1}}};
+    kernel.store({to, own}, from ? kernel.load(Type::float32, {*from, reverses ? opposite : own})
+                                 : kernel.constant(Type::float32, 0));
+    return Step{program.stages.add({{std::move(kernel).finish()}})};
+  };
+  program.steps.push_back(add_stage(std::nullopt, buffers[0]));
+  program.steps.push_back({Repeat{
+      open_trips(), {add_stage(buffers[0], buffers[1]), add_stage(buffers[1], buffers[0])}}});
+  return program;
 }
 
 ProgramData repeated_launches() {

@@ -28,6 +28,12 @@ ProgramData sum_of_columns();
 /// Copies an array, if none of it is negative.
 ProgramData guarded_copy();
 
+/// Has a row of `handed_row` elements for each thread, and copies them to and fro in each trip.
+/// With `reverses` each copy turns their order round, so that a core reads what another has just
+/// written.
+ProgramData copies_of_rows(bool reverses);
+inline constexpr std::int64_t handed_row = 256;
+
 /// Copies an array once for each trip, in a launch each time.
 ProgramData repeated_launches();
 

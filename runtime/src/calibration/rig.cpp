@@ -29,6 +29,9 @@ ProgramData program_of(Benchmark benchmark) {
       return sum_of_columns();
     case Benchmark::guarded:
       return guarded_copy();
+    case Benchmark::staying:
+    case Benchmark::crossing:
+      return copies_of_rows(benchmark == Benchmark::crossing);
     case Benchmark::repeated:
       return repeated_launches();
   }
@@ -74,7 +77,10 @@ std::vector<std::function<void()>> Rig::compilations() {
     for (const Benchmark benchmark : {Benchmark::copy, Benchmark::sum_of_four})
       compiled_[{benchmark, true}];
   }
-  if (device != nullptr) compiled_.erase({Benchmark::columns, false});
+  if (device != nullptr) {
+    for (const Benchmark benchmark : {Benchmark::columns, Benchmark::staying, Benchmark::crossing})
+      compiled_.erase({benchmark, false});
+  }
   std::vector<std::function<void()>> steps;
   steps.reserve(compiled_.size());
   for (auto& entry : compiled_) {

@@ -16,6 +16,8 @@ enum class Benchmark : std::uint8_t {
   sum_of_four,
   columns,
   guarded,
+  staying,
+  crossing,
   repeated
 };
 

@@ -56,6 +56,7 @@ void list_fields(Fields& fields, DeviceProfile& device) {
     fields("speedup", device.speedup);
     fields("start", device.start);
     fields("barrier", device.barrier);
+    fields("handover", device.handover);
     fields("traffic_of_all", device.traffic_of_all);
     fields("unforeseen", device.unforeseen);
   } else {

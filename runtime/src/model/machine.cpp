@@ -10,8 +10,8 @@
 #include "automatic.hpp"
 #include "cpu/host_cpu.hpp"
 #include "device/device.hpp"
-#include "host_instances.hpp"
 #include "plans/kept.hpp"
+#include "system/threads.hpp"
 
 namespace codegraph {
 namespace detail {

@@ -122,8 +122,9 @@ class CpuLaunch {
     double seconds = lines * cpu_.unforeseen.at(is_cached ? working_set_ / busy : working_set_);
     if (busy > 1 && has_neighbours_ && std::fmod(count_, busy) != 0) {
       const double shared_instances = std::min(count_, busy) / 2;
-      seconds += shared_instances * (launch_.footprint.read + launch_.footprint.written) /
-                 line_bytes * cpu_.gather.at(8.0 * cpu_.target.cache_bytes);
+      const double in_caches = std::min(launch_.footprint.read + launch_.footprint.written,
+                                        busy * cpu_.target.cache_bytes);
+      seconds += shared_instances * in_caches / line_bytes * cpu_.handover.at(busy);
     }
     return seconds / busy;
   }
@@ -170,19 +171,23 @@ Prediction predict_on_cpu(const DeviceProfile& cpu, const Demand& demand, double
   };
   if (threads > 0) return with(std::min(threads, cpu.cores));
 
-  // OpenMP ends the threads that a call leaves out, and the next must start them again. So some
-  // but not all are used only for a clear gain.
-  constexpr double clear_gain = 1.1;
+  // OpenMP ends the threads that calls leave out, and a program's own parallel loops must start
+  // them again. So some but not all are used only for a gain.
+  constexpr double margin_of_some = 1.1;
   const auto weight = [&](const Prediction& one) {
-    return one.seconds * (one.threads > 1 && one.threads < cpu.cores ? clear_gain : 1);
+    return one.seconds * (one.threads < cpu.cores ? margin_of_some : 1);
   };
-  Prediction best = with(1);
+  Prediction best = with(cpu.cores);
   std::vector<int> counts = thread_counts(cpu.cores);
   if (count < cpu.cores) counts.push_back(static_cast<int>(count));
   for (const int workers : counts) {
     if (const Prediction next = with(workers); weight(next) < weight(best)) best = next;
   }
-  return best;
+  // What sharing costs varies with where the system puts the threads, so it must promise more
+  // still.
+  constexpr double margin_of_sharing = 1.2;
+  const Prediction alone = with(1);
+  return margin_of_sharing * best.seconds < alone.seconds ? best : alone;
 }
 
 /// The busiest multiprocessor sets the pace, unless one thread by itself would take longer.

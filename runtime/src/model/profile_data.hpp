@@ -67,6 +67,7 @@ struct DeviceProfile {
   Curve speedup;
   Curve start;
   Curve barrier;
+  Curve handover;          ///< What a line costs a core beyond its traffic, if another had it last.
   Traffic traffic_of_all;  ///< With every core at work.
   Curve unforeseen;  ///< What a line in a short run costs beyond its traffic, by the working set.
 

@@ -10,9 +10,9 @@
 #include <codegraph/ir/checksum.hpp>
 
 #include "cpu/host_cpu.hpp"
-#include "host_instances.hpp"
 #include "kernel_cache.hpp"
 #include "system/files.hpp"
+#include "system/threads.hpp"
 
 namespace codegraph::detail {
 namespace {

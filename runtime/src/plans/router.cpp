@@ -2,35 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "host_instances.hpp"
 #include "plans/kept.hpp"
 #include "plans/spelling.hpp"
 #include "plans/whereabouts.hpp"
+#include "system/threads.hpp"
 
 namespace codegraph::detail {
-
-Routes::Routes(Plan of_plan)
-    : plan(std::move(of_plan)),
-      opened_(plan.entries().size() + plan.entries(Data::on_device).size()) {}
-
-Backend& Routes::backend_of(const Plan::Entry& entry, OpenBackends& backends) const {
-  const std::span<const Plan::Entry> first = plan.entries();
-  const bool is_among_first =
-      !std::less()(&entry, first.data()) && std::less()(&entry, std::to_address(first.end()));
-  std::atomic<Backend*>& opened = opened_[static_cast<std::size_t>(
-      is_among_first ? &entry - first.data()
-                     : std::ssize(first) + (&entry - plan.entries(Data::on_device).data()))];
-  if (Backend* backend = opened.load(std::memory_order_acquire)) return *backend;
-
-  Backend& backend = backends.get(entry.backend);
-  if (const Device* device = backend.as_device();
-      device && entry.launch.block > device->largest_block()) {
-    throw Error(fmt::format("block is {}, but {} ({}) allows at most {}", entry.launch.block,
-                            device->name, device->description, device->largest_block()));
-  }
-  opened.store(&backend, std::memory_order_release);
-  return backend;
-}
 
 Router::Router(const std::string& backend) {
   if (backend != "auto") named_ = &backends_.get(backend);
@@ -59,6 +36,7 @@ Choice Router::choose(Job& job) {
   if (named_ != nullptr) return {job.viewed != nullptr ? job.viewed : named_};
 
   const Routes& kept = kept_routes(job.program(), has_containers(job.arrays));
+  update(last_kept_, &kept);
   if (kept.plan.entries().empty()) return automatic_.choose(job);
   try {
     const Choice choice = follow(kept, job, Chooser::kept_plan);
@@ -74,16 +52,17 @@ Choice Router::follow(const Routes& routes, Job& job, Chooser chooser) {
   if (job.viewed == nullptr && !routes.plan.entries(Data::on_device).empty() &&
       has_containers(job.arrays))
     data = Whereabouts(job).data();
-  const Plan::Entry& entry = routes.plan.at(job.size, data);
-  if (entry.backend == std::string_view("auto")) {
+  const Route& route = routes.at(job.size, data);
+  const LaunchOptions& launch = route.entry.launch;
+  if (route.is_automatic) {
     Choice choice = automatic_.choose(job);
-    choice.launch.tiles = entry.launch.tiles;
+    choice.launch.tiles = launch.tiles;
     return choice;
   }
-  Backend& backend = routes.backend_of(entry, backends_);
+  Backend& backend = route.backend(backends_);
   const bool is_held = job.viewed != nullptr && job.viewed->name != backend.name;
   update(was_held_by_views_, is_held);
-  return {job.viewed != nullptr ? job.viewed : &backend, is_held ? LaunchOptions() : entry.launch,
+  return {job.viewed != nullptr ? job.viewed : &backend, is_held ? LaunchOptions() : launch,
           chooser};
 }
 
@@ -119,12 +98,12 @@ void Router::set_plan(const Plan& plan) {
   plan.check();
   const Routes& routes = remember(plan);
   for (const Data data : {Data::on_host, Data::on_device}) {
-    for (const Plan::Entry& entry : routes.plan.entries(data)) {
+    for (const Route& route : routes.all(data)) {
       try {
-        if (entry.backend != "auto") routes.backend_of(entry, backends_);
+        if (!route.is_automatic) route.backend(backends_);
       } catch (const Error& error) {
-        throw Error(fmt::format("the plan's entry for {}: {}", spell_sizes(entry.first, entry.last),
-                                error.what()));
+        throw Error(fmt::format("the plan's entry for {}: {}",
+                                spell_sizes(route.entry.first, route.entry.last), error.what()));
       }
     }
   }
@@ -134,9 +113,9 @@ void Router::set_plan(const Plan& plan) {
 std::optional<Plan> Router::plan(const PlannedProgram* program) {
   if (const Routes* routes = routes_.load(std::memory_order_acquire)) return routes->plan;
   if (named_ != nullptr) return Plan().add(1, Plan::unbounded, named_->name);
-  if (program == nullptr) return std::nullopt;
-  const Plan& kept = kept_routes(*program, false).plan;
-  return kept.entries().empty() ? std::nullopt : std::optional(kept);
+  const Routes* kept = program != nullptr ? &kept_routes(*program, false) : last_kept_.load();
+  if (kept == nullptr || kept->plan.entries().empty()) return std::nullopt;
+  return kept->plan;
 }
 
 void Router::add_to(Report& report) const {

@@ -1,25 +1,10 @@
 #pragma once
 
-#include <codegraph/plan.hpp>
 #include <codegraph/report.hpp>
 
-#include "plans/automatic_choice.hpp"
+#include "plans/routes.hpp"
 
 namespace codegraph::detail {
-
-/// A plan, with the back end of each entry once it has been opened.
-class Routes {
- public:
-  explicit Routes(Plan of_plan);
-
-  const Plan plan;
-
-  /// `entry` is one of the plan's own, and is not for `auto`.
-  Backend& backend_of(const Plan::Entry& entry, OpenBackends& backends) const;
-
- private:
-  mutable std::vector<std::atomic<Backend*>> opened_;
-};
 
 class Router;
 
@@ -67,7 +52,8 @@ class Router : public std::enable_shared_from_this<Router> {
   /// Throws `Error` if it has a gap, or needs what this machine lacks. An empty one is none.
   void set_plan(const Plan& plan);
 
-  /// The one that was set or, unless `program` is null, that was kept for it.
+  /// The one that was set, or else that was kept for `program`. If that is null, the kept one that
+  /// a call last followed.
   std::optional<Plan> plan(const PlannedProgram* program);
 
   /// The back end in the options, unless a plan has taken over.
@@ -96,6 +82,7 @@ class Router : public std::enable_shared_from_this<Router> {
   Backend* named_ = nullptr;
   std::atomic<const Routes*> routes_ = nullptr;
 
+  std::atomic<const Routes*> last_kept_ = nullptr;
   std::atomic<Chooser> last_chooser_ = Chooser::options;
   std::atomic<int> last_threads_ = 0;
   std::atomic<int> last_chunk_ = 0;
@@ -104,12 +91,5 @@ class Router : public std::enable_shared_from_this<Router> {
   std::mutex mutex_;
   std::list<Routes> all_routes_;  ///< A call may still be following any of them.
 };
-
-/// Callers on many threads mostly have nothing new to say, and then share the cache line in peace.
-template <class T>
-void update(std::atomic<T>& latest, T value) {
-  if (latest.load(std::memory_order_relaxed) != value)
-    latest.store(value, std::memory_order_release);
-}
 
 }  // namespace codegraph::detail

@@ -4,14 +4,11 @@
 #include <atomic>
 #include <exception>
 #include <mutex>
-#include <system_error>
-#include <thread>
-#include <vector>
 
 #include <codegraph/backends.hpp>
 
 #include "containers/task_claims.hpp"
-#include "host_instances.hpp"
+#include "system/threads.hpp"
 
 namespace codegraph::detail {
 
@@ -30,29 +27,22 @@ void run_farm(const Options& options, std::size_t tasks,
 
   static std::atomic<std::uint64_t> runs = 0;
   const std::uint64_t number = ++runs;
-  std::atomic<std::size_t> next = 0;
   std::mutex mutex;
   std::exception_ptr thrown;
   std::size_t thrower = tasks;
-  const auto work = [&] {
-    for (std::size_t task = next++; task < tasks; task = next++) {
-      FarmTask::current() = {number, task,
-                             static_cast<int>(std::max<std::size_t>(cores / threads, 1)), &outer,
-                             outer.depth + 1};
-      try {
-        run(task);
-      } catch (...) {
-        const std::scoped_lock lock(mutex);
-        if (task > thrower) continue;
-        thrown = std::current_exception();
-        thrower = task;
-      }
+  run_on_threads(threads, tasks, [&](std::size_t task) {
+    FarmTask::current() = {number, task,
+                           static_cast<int>(std::max<std::size_t>(cores / threads, 1)), &outer,
+                           outer.depth + 1};
+    try {
+      run(task);
+    } catch (...) {
+      const std::scoped_lock lock(mutex);
+      if (task > thrower) return;
+      thrown = std::current_exception();
+      thrower = task;
     }
-  };
-  {
-    const std::vector<std::jthread> helpers = start_helpers(threads - 1, work);
-    work();
-  }
+  });
   FarmTask::current() = outer;
   if (thrown) std::rethrow_exception(thrown);
 }

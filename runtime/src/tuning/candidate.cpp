@@ -1,11 +1,15 @@
 #include "tuning/candidate.hpp"
 
 #include "device/device.hpp"
-#include "host_instances.hpp"
 #include "model/predict.hpp"
 #include "plans/spelling.hpp"
+#include "system/threads.hpp"
 
 namespace codegraph::detail::tuner {
+
+Backend& Gene::among(std::span<const std::shared_ptr<Backend>> backends) const {
+  return **std::ranges::find_if(backends, [&](const auto& one) { return one->name == backend; });
+}
 
 Candidate::Candidate(std::vector<Gene> genes) : genes_(std::move(genes)) {
   while (genes_.size() > 1 && genes_.back() == genes_.end()[-2]) genes_.pop_back();
@@ -26,6 +30,12 @@ int Candidate::complexity() const {
     most = std::max(most, static_cast<int>(std::ranges::count(is_set, true)));
   }
   return most + (backend() == "mixed" ? 1 : 0);
+}
+
+Candidate Candidate::plain() const {
+  std::vector<Gene> genes = genes_;
+  for (Gene& gene : genes) gene.launch = {.threads = gene.launch.threads};
+  return Candidate(std::move(genes));
 }
 
 Candidate Breeder::breed(std::span<const Candidate> parents, const std::vector<bool>& is_tiled) {
@@ -70,9 +80,7 @@ void Breeder::cross(Gene& gene, const Gene& other) {
 
 void Breeder::mutate(Gene& gene, bool is_tiled) {
   LaunchOptions& launch = gene.launch;
-  const auto named =
-      std::ranges::find_if(backends_, [&](const auto& one) { return one->name == gene.backend; });
-  const Device* device = (*named)->as_device();
+  const Device* device = gene.among(backends_).as_device();
   if (is_tiled && gene.backend != "interpreter" && below(3) != 0) {
     mutate(launch.tiles, device != nullptr);
   } else if (device != nullptr && below(3) != 0) {

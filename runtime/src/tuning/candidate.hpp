@@ -12,6 +12,9 @@ struct Gene {
   std::string backend;
   LaunchOptions launch;
 
+  /// Its back end, which must be one of these.
+  Backend& among(std::span<const std::shared_ptr<Backend>> backends) const;
+
   friend bool operator==(const Gene&, const Gene&) = default;
 };
 
@@ -31,6 +34,9 @@ class Candidate {
 
   /// How many of its options cost a compilation, or might not carry over to other sizes.
   int complexity() const;
+
+  /// The same with none of those.
+  Candidate plain() const;
 
   friend bool operator==(const Candidate& a, const Candidate& b) { return a.name_ == b.name_; }
   friend auto operator<=>(const Candidate& a, const Candidate& b) { return a.name_ <=> b.name_; }

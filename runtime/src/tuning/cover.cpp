@@ -22,7 +22,12 @@ std::pair<Candidate, Track::iterator> longest_run(Track& track, Track::iterator 
                             fmt::join(failed.rejected, "; ")));
   }
   std::map<Candidate, double> total;
-  auto point = first;
+  const auto add_up = [&](const Point& point) {
+    for (const Candidate& contender : contenders)
+      total[contender] += scores.score(point, contender) / scores.best_score(point);
+  };
+  add_up(*first);
+  auto point = std::next(first);
   for (; point != track.end(); ++point) {
     for (const Candidate& contender : contenders) {
       if (scores.has_time(0.95, 8 * scores.best_score(*point))) scores.challenge(*point, contender);
@@ -32,10 +37,9 @@ std::pair<Candidate, Track::iterator> longest_run(Track& track, Track::iterator 
     std::erase_if(left, [&](const Candidate& one) {
       return !(scores.score(*point, one) <= (1 + threshold) * best) || std::isinf(best);
     });
-    if (left.empty() && point != first) break;
+    if (left.empty()) break;
     contenders = std::move(left);
-    for (const Candidate& contender : contenders)
-      total[contender] += scores.score(*point, contender) / best;
+    add_up(*point);
   }
   return {std::ranges::min(contenders, {}, [&](const Candidate& one) { return total[one]; }),
           point};

@@ -1,22 +1,18 @@
 #include "tuning/precompiler.hpp"
 
-#include "host_instances.hpp"
 #include "kernel_cache.hpp"
+#include "system/threads.hpp"
 
 namespace codegraph::detail::tuner {
 
 void Precompiler::add(const Scouting& scouting, const Candidate& candidate) {
   for (const Compilation& one : scouting.compilations) {
-    const Gene& gene = candidate.of(one.member);
-    Backend* backend = std::ranges::find(backends_, gene.backend, [](const auto& known) {
-                         return known->name;
-                       })->get();
-    const Step step{backend, one.key, settings_for(gene.launch, one.settings),
-                    one.shapes[backend->as_device() != nullptr ? 1 : 0]};
-    if (std::ranges::count(known_, step) > 0 || explain_if_too_long(one.program.data(), *backend))
+    const Build build = one.with(candidate.of(one.member), backends_);
+    if (std::ranges::count(known_, build) > 0 ||
+        explain_if_too_long(one.program.data(), *build.backend))
       continue;
-    known_.push_back(step);
-    waiting_.emplace_back(step, one.program);
+    known_.push_back(build);
+    waiting_.emplace_back(build, one.program);
   }
 }
 
@@ -37,12 +33,12 @@ void Precompiler::add_larger(const Scouting& scouting, const Candidate& candidat
 }
 
 void Precompiler::run(const std::function<bool()>& has_time) {
-  const std::vector<std::pair<Step, Program>> steps = std::exchange(waiting_, {});
-  if (steps.size() < 2 || !find_cache_directory()) return;
-  run_on_all_cores(steps.size(), [&](std::size_t at) {
-    const auto& [step, program] = steps[at];
+  const std::vector<std::pair<Build, Program>> builds = std::exchange(waiting_, {});
+  if (builds.size() < 2 || !find_cache_directory()) return;
+  run_on_threads(available_threads(), builds.size(), [&](std::size_t at) {
+    const auto& [build, program] = builds[at];
     try {
-      if (has_time()) step.backend->build(program, step.settings, step.shape);
+      if (has_time()) build.backend->build(program, build.settings, build.shape);
     } catch (const Error&) {
       return;  // The trial will meet it again, and say so.
     }

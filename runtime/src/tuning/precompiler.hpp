@@ -19,18 +19,9 @@ class Precompiler {
   void run(const std::function<bool()>& has_time);
 
  private:
-  struct Step {
-    Backend* backend;
-    std::string key;
-    Settings settings;
-    CallShape shape;
-
-    friend bool operator==(const Step&, const Step&) = default;
-  };
-
   std::span<const std::shared_ptr<Backend>> backends_;
-  std::vector<Step> known_;
-  std::vector<std::pair<Step, Program>> waiting_;
+  std::vector<Build> known_;
+  std::vector<std::pair<Build, Program>> waiting_;
 };
 
 }  // namespace codegraph::detail::tuner

@@ -6,11 +6,10 @@
 
 #include <cmath>
 
-#include <codegraph/backends.hpp>
-
-#include "host_instances.hpp"
+#include "system/threads.hpp"
 #include "tuning/cover.hpp"
 #include "tuning/precompiler.hpp"
+#include "tuning/pruner.hpp"
 
 namespace codegraph::detail::tuner {
 namespace {
@@ -35,20 +34,13 @@ void check(const TuneOptions& options) {
         fmt::format("tuning: the threshold is {}, but must not be negative", options.threshold));
   if (options.tolerance && !(*options.tolerance >= 0))
     throw Error("tuning: the tolerance must not be negative");
+  if (std::ranges::count(options.backends, "auto") > 0)
+    throw Error("tuning: name the back ends to try, or none for all of them");
 }
 
-std::vector<std::shared_ptr<Backend>> backends_to_tune(std::vector<std::string> names) {
-  for (const BackendStatus& status : names.empty() ? backends() : std::vector<BackendStatus>()) {
-    if (status.available && status.name != "interpreter") names.push_back(status.name);
-  }
-  if (names.empty()) names.emplace_back("interpreter");
-  std::vector<std::shared_ptr<Backend>> all;
-  for (const std::string& name : names) {
-    if (name == "auto") throw Error("tuning: name the back ends to try, or none for all of them");
-    std::shared_ptr<Backend> backend = open_backend(name);
-    if (std::ranges::none_of(all, [&](const auto& one) { return one->name == backend->name; }))
-      all.push_back(std::move(backend));
-  }
+std::vector<std::shared_ptr<Backend>> backends_to_tune(const std::vector<std::string>& names) {
+  std::vector<std::shared_ptr<Backend>> all = open_backends(names);
+  if (all.empty()) all.push_back(open_interpreter());
   return all;
 }
 
@@ -145,7 +137,7 @@ class Search {
     }
     const auto is_worth_trying = [&](double seconds, const Candidate& candidate) {
       const double best = scores_.best_score(point);
-      const Device* device = open_backend(candidate.backend())->as_device();
+      const Device* device = candidate.of(0).among(backends_).as_device();
       // OpenCL on a CPU is slow to compile, and hardly ever the best.
       const double share =
           device != nullptr && !device->is_gpu() ? end_of_survey / 2 : end_of_survey;
@@ -199,8 +191,9 @@ class Search {
     std::set<Candidate> children;
     for (std::size_t attempt = 0;
          !parents.empty() && attempt < attempts * wanted && children.size() < wanted; ++attempt) {
-      if (Candidate child = breeder_.breed(parents, is_tiled); !point.seconds.contains(child))
-        children.insert(std::move(child));
+      if (!scores_.has_time(end_of_evolution)) break;
+      Candidate child = pruner_.prune(point.scouting, breeder_.breed(parents, is_tiled));
+      if (!point.seconds.contains(child)) children.insert(std::move(child));
     }
     return children;
   }
@@ -226,7 +219,8 @@ class Search {
     for (const auto& [point, children] : broods) {
       const std::vector<Candidate> before = scores_.leaders(*point, 1, 1);
       if (before.empty() || !has_time()) continue;
-      for (const Candidate& candidate : winners[point->data]) challenge(*point, candidate);
+      for (const Candidate& candidate : winners[point->data])
+        challenge(*point, pruner_.prune(point->scouting, candidate));
       for (const Candidate& child : children) challenge(*point, child);
       winners[point->data] = scores_.leaders(*point, 1, 1);
       has_gained =
@@ -235,12 +229,39 @@ class Search {
     return has_gained;
   }
 
-  /// Races the leaders at every point. Passes some seconds apart see the machine in several moods.
+  /// Races the finalists at every point. Passes some seconds apart see the machine in several
+  /// moods.
   void confirm(int rounds) {
-    for (Point& point : tracks_ | std::views::join) {
-      if (scores_.has_time(end_of_refinement))
-        scores_.race(point, scores_.leaders(point, 4, 1.25), rounds);
+    for (Track& track : tracks_) {
+      for (auto point = track.begin(); point != track.end(); ++point) {
+        if (scores_.has_time(end_of_refinement))
+          scores_.race(*point, finalists(track, point), rounds);
+      }
     }
+  }
+
+  /// A point's leaders, and those that should have done well there. A disturbance can outlast the
+  /// few samples that one has had, so they get another chance from further behind.
+  std::vector<Candidate> finalists(Track& track, Track::iterator point) {
+    constexpr double furthest_behind = 2.5;
+    std::vector<Candidate> all = scores_.leaders(*point, 4, 1.25);
+    if (all.empty()) return all;
+    std::set<Candidate> hopefuls{Candidate(point->scouting.best), all.front().plain()};
+    const auto add_leader_of = [&](const Point& neighbour) {
+      for (Candidate& leader : scores_.leaders(neighbour, 1, 1)) {
+        if (point->seconds.contains(leader)) hopefuls.insert(std::move(leader));
+      }
+    };
+    if (point != track.begin()) add_leader_of(*std::prev(point));
+    if (std::next(point) != track.end()) add_leader_of(*std::next(point));
+    for (const Candidate& hopeful : hopefuls) {
+      if (scores_.has_time(end_of_refinement, 8 * scores_.best_score(*point)))
+        scores_.challenge(*point, hopeful);
+      if (std::ranges::count(all, hopeful) == 0 &&
+          scores_.score(*point, hopeful) < furthest_behind * scores_.best_score(*point))
+        all.push_back(hopeful);
+    }
+    return all;
   }
 
   /// Adds a point half way between any two that have different winners.
@@ -300,6 +321,7 @@ class Search {
   TrialRunner runner_{backends_, options_.tolerance};
   Scoreboard scores_{runner_, options_, clock_, progress_};
   Precompiler precompiler_{backends_};
+  Pruner pruner_{backends_};
   Breeder breeder_{backends_, options_.seed};
   std::vector<Track> tracks_;
   Tuning tuning_;

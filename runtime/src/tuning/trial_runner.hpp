@@ -27,6 +27,16 @@ struct Member {
   bool is_tiled = false;
 };
 
+/// All that tells one set of kernels from another.
+struct Build {
+  Backend* backend;
+  std::string key;
+  Settings settings;
+  CallShape shape;
+
+  friend bool operator==(const Build&, const Build&) = default;
+};
+
 /// What one of a trial's calls compiles, whatever the candidate.
 struct Compilation {
   std::size_t member;
@@ -34,6 +44,12 @@ struct Compilation {
   Program program;
   Settings settings;
   std::array<CallShape, 2> shapes;  ///< On the host, and on a device.
+
+  Build with(const Gene& gene, std::span<const std::shared_ptr<Backend>> backends) const {
+    Backend& backend = gene.among(backends);
+    return {&backend, key, settings_for(gene.launch, settings),
+            shapes[backend.as_device() != nullptr ? 1 : 0]};
+  }
 };
 
 /// What one run of a trial shows, with what the cost model makes of it.

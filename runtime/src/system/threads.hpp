@@ -1,0 +1,21 @@
+// The library's own threads. Kernels have OpenMP's.
+#pragma once
+
+#include <functional>
+#include <thread>
+#include <vector>
+
+namespace codegraph::detail {
+
+/// As many as the kernels have.
+std::size_t available_threads();
+
+/// Starts so many threads, or as many as the system allows.
+std::vector<std::jthread> start_helpers(std::size_t count, const std::function<void()>& work);
+
+/// Calls `step` with each number below `count`, on up to so many threads, this one among them. Once
+/// one throws no more begin, and that is thrown here.
+void run_on_threads(std::size_t threads, std::size_t count,
+                    const std::function<void(std::size_t)>& step);
+
+}  // namespace codegraph::detail
