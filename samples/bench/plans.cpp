@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <random>
 #include <ranges>
 #include <thread>
 
@@ -13,7 +15,7 @@
 namespace bench {
 namespace {
 
-constexpr double tuning_budget = 12;
+constexpr double tuning_budget = 30;
 
 struct Contender {
   std::string name;
@@ -56,15 +58,14 @@ double time_run(const Run& run, bool resets_each_time) {
   return median(samples) / calls;
 }
 
-/// They take turns. With `drops`, a slow one that is far behind runs no more.
-void race_plans(const PlannedWork& work, const Run& run, bool is_on_device,
-                std::span<Contender> contenders, int most_rounds, bool drops) {
+/// Sets each one's `seconds`. They take turns, and a slow one that is far behind runs no more.
+void time_plans(const PlannedWork& work, const Run& run, bool is_on_device,
+                std::span<Contender> contenders) {
   std::vector<std::vector<double>> samples(contenders.size());
   double best = HUGE_VAL;
-  for (int round = 0; round < most_rounds && (round < 3 || round * best < 0.02); ++round) {
+  for (int round = 0; round < 3; ++round) {
     for (std::size_t at = 0; at < contenders.size(); ++at) {
-      if (drops && round > 0 &&
-          std::ranges::min(samples[at]) > std::max(3 * best, round > 1 ? 2e-3 : 2e-2))
+      if (round > 0 && std::ranges::min(samples[at]) > std::max(3 * best, round > 1 ? 2e-3 : 2e-2))
         continue;
       work.set_plan(contenders[at].plan);
       samples[at].push_back(time_run(run, is_on_device));
@@ -74,6 +75,32 @@ void race_plans(const PlannedWork& work, const Run& run, bool is_on_device,
   for (std::size_t at = 0; at < contenders.size(); ++at)
     contenders[at].seconds =
         samples[at].size() == 2 ? std::ranges::min(samples[at]) : median(samples[at]);
+}
+
+/// Each timer's time over the first's, as the median of rounds in which they take turns. The order
+/// is shuffled, since what one leaves in the caches and among the threads can favour the next.
+std::vector<double> compare_with_first(const std::vector<std::function<double()>>& timers) {
+  constexpr int fewest_rounds = 5;
+  constexpr int most_rounds = 25;
+  constexpr double enough_seconds = 0.4;
+  static std::mt19937 random(1);
+  std::vector<std::size_t> order(timers.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::vector<std::vector<double>> ratios(timers.size());
+  double spent = 0;
+  for (int round = 0;
+       round < most_rounds && (round < fewest_rounds || round % 2 == 0 || spent < enough_seconds);
+       ++round) {
+    std::ranges::shuffle(order, random);
+    std::vector<double> times(timers.size());
+    spent += seconds([&] {
+      for (const std::size_t at : order) times[at] = timers[at]();
+    });
+    for (std::size_t at = 0; at < timers.size(); ++at) ratios[at].push_back(times[at] / times[0]);
+  }
+  std::vector<double> medians(timers.size());
+  std::ranges::transform(ratios, medians.begin(), median);
+  return medians;
 }
 
 /// Of each ratio to what it should be.
@@ -131,18 +158,22 @@ class PlanRace {
     constexpr std::array<std::size_t, 4> sizes{30, 1000, 30'000, 1'000'000};
     const cg::Tuning tuning =
         cg::tune([&](std::size_t cells) { return prepare(cells, {}); },
-                 {.smallest = 16, .largest = 1U << 20U, .seconds = 2 * tuning_budget});
+                 {.smallest = 16, .largest = 1U << 20U, .seconds = tuning_budget});
     longest_tuning_ = std::max(longest_tuning_, tuning.seconds);
     for (const std::size_t cells : sizes) {
       std::vector<Action> actions{prepare(cells, {}), prepare(cells, {.backend = "serial"}),
                                   prepare(cells, {.backend = "openmp"})};
       if (!gpu_.empty()) actions.emplace_back(prepare(cells, {.backend = gpu_}));
-      const std::vector<double> times = race(actions, cells > 100'000 ? 3 : 21);
-      const double best = *std::min_element(times.begin() + 1, times.end());
-      tuned_.all.push_back(times.front() / best);
+      const std::vector<double> times = race(actions, 3);
+      const auto best = std::min_element(times.begin() + 1, times.end()) - times.begin();
+      const auto timer = [](const Action& solve) {
+        return [&solve] { return time_run({solve, [] {}}, false); };
+      };
+      const double ratio = compare_with_first(
+          {timer(actions[static_cast<std::size_t>(best)]), timer(actions.front())})[1];
       fmt::print(
           "  {:>9} cells: tuned {:.2f}; in us, tuned and then each back end: {:.0f}\n", cells,
-          times.front() / best,
+          tuned_.all.emplace_back(ratio),
           fmt::join(times | std::views::transform([](double time) { return 1e6 * time; }), " "));
     }
   }
@@ -152,6 +183,8 @@ class PlanRace {
       results.begin(fmt::format("Tuned plans, at {} points", tuned_.all.size()));
       results.add("points within 5% of the best fixed choice", tuned_.percent_within(1.05), "%",
                   {.at_least = 95});
+      results.add("the same for that choice itself, timed twice", itself_.percent_within(1.05),
+                  "%");
       results.add("points within 10%", tuned_.percent_within(1.1), "%");
       results.add("the worst, over the best fixed choice", std::ranges::max(tuned_.all), "x");
       results.add("the longest tuning", longest_tuning_, "s", {.at_most = 60});
@@ -186,17 +219,30 @@ class PlanRace {
         work.advise ? std::optional(work.advise(size)) : std::nullopt;
     if (advice && !is_on_device)
       fixed.push_back(always("openmp", {.threads = advice->whole.devices[1].threads}));
-    race_plans(work, run, is_on_device, fixed, 3, true);
-    ours.push_back(std::ranges::min(fixed, {}, &Contender::seconds));
-    race_plans(work, run, is_on_device, ours, 11, false);
+    time_plans(work, run, is_on_device, fixed);
+    const Contender best = std::ranges::min(fixed, {}, &Contender::seconds);
+    ours.insert(ours.begin(), tunes_ ? 2 : 1, best);
+    std::vector<std::function<double()>> timers;
+    timers.reserve(ours.size());
+    for (const Contender& one : ours) {
+      timers.emplace_back([&] {
+        work.set_plan(one.plan);
+        return time_run(run, is_on_device);
+      });
+    }
+    const std::vector<double> ratios = compare_with_first(timers);
 
-    const double best = ours.back().seconds;
     std::string line =
         fmt::format("  {:>9} on the {:6} {:>11.2f} us on {:10} auto {:.2f}", size,
-                    is_on_device ? "device" : "host", 1e6 * best, ours.back().name + ';',
-                    automatic_.all.emplace_back(ours.front().seconds / best));
-    if (tunes_)
-      line += fmt::format(", tuned {:.2f}", tuned_.all.emplace_back(ours[1].seconds / best));
+                    is_on_device ? "device" : "host", 1e6 * best.seconds, best.name + ';',
+                    automatic_.all.emplace_back(ratios[tunes_ ? 2 : 1]));
+    if (tunes_) {
+      const cg::Plan::Entry& entry =
+          ours.back().plan.at(size, is_on_device ? cg::Data::on_device : cg::Data::on_host);
+      line +=
+          fmt::format(", itself {:.2f}, tuned {:.2f} on {}", itself_.all.emplace_back(ratios[1]),
+                      tuned_.all.emplace_back(ratios[3]), always(entry.backend, entry.launch).name);
+    }
     for (const Contender& one : fixed)
       line += fmt::format("{} {} {:.4g}", &one == fixed.data() ? " |" : "", one.name,
                           1e6 * one.seconds);
@@ -242,6 +288,7 @@ class PlanRace {
   bool tunes_;
   Ratios automatic_;
   Ratios tuned_;
+  Ratios itself_;  ///< The best fixed choice over itself, which shows the noise.
   double longest_tuning_ = 0;
   Errors times_;
   std::map<std::string, Errors> times_by_kind_;
@@ -279,6 +326,35 @@ void measure_look_up(Results& results) {
   results.add("what auto adds", 1e9 * (times[3] - times[1]) / calls, "ns", {.at_most = 50});
 }
 
+/// As in a program that calls two functions in a loop.
+void measure_mixed_threads(Results& results) {
+  const int cores = static_cast<int>(std::thread::hardware_concurrency());
+  if (cores < 4) return;
+  constexpr std::size_t count = 4096;
+  constexpr int calls = 500;
+  std::vector<float> x(count, 1);
+  const auto with = [&](int threads) -> Action {
+    const cg::Function negate =
+        cg::jit([](auto y) { y[0] = -y[0]; }, cg::inout("x", std::span(x).first(1)));
+    negate.set_plan(always("openmp", {.threads = threads}).plan);
+    return [&x, negate] { negate.batch(count, x); };
+  };
+  const Action few = with(2);
+  const Action all = with(cores);
+  const auto repeated = [](const std::vector<Action>& actions) -> Action {
+    return [actions] {
+      for (int call = 0; call < calls; ++call) {
+        for (const Action& action : actions) action();
+      }
+    };
+  };
+  const std::vector<double> times =
+      race({repeated({few, all}), repeated({few}), repeated({all})}, 7);
+  results.begin("A short call on 2 threads and one on all");
+  results.add_time("in turns", times[0] / calls);
+  results.add_time("each in a loop of its own", (times[1] + times[2]) / calls);
+}
+
 }  // namespace
 
 void measure_plans(Results& results, bool tunes, const std::filesystem::path& profile_path) {
@@ -290,6 +366,7 @@ void measure_plans(Results& results, bool tunes, const std::filesystem::path& pr
   results.add("its time", seconds([] { cg::calibrate(); }), "s", {.at_most = 60});
   if (!profile_path.empty()) cg::Profile::of_this_machine().save(profile_path);
   measure_look_up(results);
+  measure_mixed_threads(results);
 
   fmt::print(
       "\nEach line has the best fixed choice, and auto's time over it; each fixed choice's time, "
