@@ -183,11 +183,13 @@ Prediction predict_on_cpu(const DeviceProfile& cpu, const Demand& demand, double
   for (const int workers : counts) {
     if (const Prediction next = with(workers); weight(next) < weight(best)) best = next;
   }
-  // What sharing costs varies with where the system puts the threads, so it must promise more
-  // still.
-  constexpr double margin_of_sharing = 1.2;
+  // What sharing costs varies with where the system puts the threads, so the gain should cover it
+  // twice. A fifth of the time is margin enough.
+  double sharing = cpu.start.at(best.threads);
+  for (const LaunchDemand& launch : demand.launches)
+    sharing += launch.runs * cpu.barrier.at(best.threads);
   const Prediction alone = with(1);
-  return margin_of_sharing * best.seconds < alone.seconds ? best : alone;
+  return best.seconds + std::min(sharing, best.seconds / 5) < alone.seconds ? best : alone;
 }
 
 /// The busiest multiprocessor sets the pace, unless one thread by itself would take longer.

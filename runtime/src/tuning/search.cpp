@@ -264,9 +264,11 @@ class Search {
     return all;
   }
 
-  /// Adds a point half way between any two that have different winners.
+  /// Adds a point half way between any two that have different winners. So it does between two that
+  /// are far apart and whose winner has options, which may suit few sizes.
   void refine(Track& track, bool is_first_round) {
     constexpr double finest = 1.15;
+    constexpr double finest_with_options = 2.5;
     if (!scores_.has_time(end_of_refinement)) return;
     const std::vector<Candidate> chosen = cover(track, scores_, options_.threshold);
     auto lower = track.begin();
@@ -276,8 +278,10 @@ class Search {
       const auto low = static_cast<double>(below.size);
       const auto high = static_cast<double>(upper->size);
       const auto size = static_cast<std::size_t>(std::round(std::sqrt(low * high)));
-      if (chosen[at - 1] == chosen[at] || high < finest * low || size == below.size ||
-          size == upper->size ||
+      const bool is_in_doubt = chosen[at - 1] != chosen[at] ? high >= finest * low
+                                                            : chosen[at].complexity() > 0 &&
+                                                                  high >= finest_with_options * low;
+      if (!is_in_doubt || size == below.size || size == upper->size ||
           !scores_.has_time(end_of_refinement, 60 * scores_.best_score(*upper)))
         continue;
       Point& point = add_point(track, upper, size);
