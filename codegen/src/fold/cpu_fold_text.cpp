@@ -3,9 +3,31 @@
 namespace codegraph::detail::cpu_fold_text {
 
 constexpr std::string_view trees = R"(
-// Of two vectors' lanes in a row, every other one from `First`.
-template <int First, class V, int... L>
-INLINE V every_other(V a, V b, std::integer_sequence<int, L...>) { return shuffle<(First + 2 * L)...>(a, b); }
+// A shuffle of two vectors of 32 bytes is cheap only within their halves, which leaves the middle
+// quarters of the nodes swapped. That is put right once, after they have been combined.
+template <int N>
+constexpr bool swaps_quarters = N > 1 && vector_bytes == 32 && sizeof(Terms<N>) == 32;
+template <int Width, bool Swaps>
+constexpr int place_of(int lane) {
+  constexpr int quarter = Swaps ? Width / 4 : Width;
+  return lane / quarter == 1 ? lane + quarter : lane / quarter == 2 ? lane - quarter : lane;
+}
+template <int N>
+INLINE Terms<N> reordered(const Terms<N>& terms) {
+  if constexpr (!swaps_quarters<N>) return terms;
+  else return each<N>([](const auto& x) __attribute__((always_inline)) {
+    return x.of_parts([&](int) __attribute__((always_inline)) {
+      using Quarters = typename VectorOf<double, 32>::type;
+      return (std::decay_t<decltype(x.part[0])>)shuffle<0, 2, 1, 3>((Quarters)x.part[0], (Quarters)x.part[0]);
+    });
+  }, terms);
+}
+
+// Of two vectors' lanes in a row, every other one from `First`. They are still to be reordered.
+template <int First, bool Swaps, class V, int... L>
+INLINE V every_other(V a, V b, std::integer_sequence<int, L...>) {
+  return shuffle<(First + 2 * place_of<sizeof...(L), Swaps>(L))...>(a, b);
+}
 template <int First, int N>
 INLINE Terms<N> every_other(const Terms<N>& a, const Terms<N>& b) {
   if constexpr (N == 1) return First == 0 ? a : b;
@@ -13,8 +35,8 @@ INLINE Terms<N> every_other(const Terms<N>& a, const Terms<N>& b) {
     using P = std::decay_t<decltype(x)>;
     constexpr int parts = N / P::width;
     return P::of_parts([&](int p) __attribute__((always_inline)) {
-      return every_other<First>((2 * p < parts ? x : y).part[2 * p % parts],
-                                (2 * p + 1 < parts ? x : y).part[(2 * p + 1) % parts], Count<P::width>());
+      return every_other<First, swaps_quarters<N>>((2 * p < parts ? x : y).part[2 * p % parts],
+                                                   (2 * p + 1 < parts ? x : y).part[(2 * p + 1) % parts], Count<P::width>());
     });
   }, a, b);
 }
@@ -85,7 +107,7 @@ OPAQUE Terms<1> total_along(const Kernel& shared, i64 row, i64 first, i64 presen
     return in_registers(kernel.template term<N>(row, first + vector * N));
   };
   const auto merge = [&](const Terms<N>& a, const Terms<N>& b) __attribute__((always_inline)) {
-    return kernel.template combine<N>(every_other<0>(a, b), every_other<1>(a, b));
+    return reordered(kernel.template combine<N>(every_other<0>(a, b), every_other<1>(a, b)));
   };
   Tree<Terms<N>> vectors;
   const i64 whole = present / N;
@@ -214,7 +236,12 @@ void fold(Team& team, const Kernel& kernel) {
 )";
 
 constexpr std::string_view scan = R"(
-// The lanes of two vectors in turn: the first half of them, or the second.
+// The lanes of two vectors in turn: the first half of them, or the second. It undoes `every_other`.
+template <int First, bool Swaps, class V, int... L>
+INLINE V interleaved(V a, V b, std::integer_sequence<int, L...>) {
+  constexpr int width = sizeof...(L);
+  return shuffle<(place_of<width, Swaps>(First + L / 2) + L % 2 * width)...>(a, b);
+}
 template <int Half, int N>
 INLINE Terms<N> interleaved(const Terms<N>& a, const Terms<N>& b) {
   if constexpr (N == 1) return Half == 0 ? a : b;
@@ -222,8 +249,9 @@ INLINE Terms<N> interleaved(const Terms<N>& a, const Terms<N>& b) {
     using P = std::decay_t<decltype(x)>;
     return P::of_parts([&](int p) __attribute__((always_inline)) {
       const int at = Half * N / P::width + p;
-      return at % 2 == 0 ? zip<0>(x.part[at / 2], y.part[at / 2], Count<P::width>())
-                         : zip<P::width / 2>(x.part[at / 2], y.part[at / 2], Count<P::width>());
+      const auto low = x.part[at / 2], high = y.part[at / 2];
+      return at % 2 == 0 ? interleaved<0, swaps_quarters<N>>(low, high, Count<P::width>())
+                         : interleaved<P::width / 2, swaps_quarters<N>>(low, high, Count<P::width>());
     });
   }, a, b);
 }
@@ -264,10 +292,10 @@ struct Subtree {
   INLINE Terms<N> go_up(const Kernel& kernel, i64 first, i64 ahead) {
     const Terms<N> a = low.go_up(kernel, first, ahead), b = high.go_up(kernel, first + Vectors / 2 * N, ahead);
     left = every_other<0>(a, b);
-    return kernel.template combine<N>(left, every_other<1>(a, b));
+    return reordered(kernel.template combine<N>(left, every_other<1>(a, b)));
   }
-  INLINE void go_down(const Kernel& kernel, i64 first, const Terms<N>& prefix) const {
-    const Terms<N> right = kernel.template combine<N>(prefix, left);
+  INLINE void go_down(const Kernel& kernel, i64 first, const Terms<N>& prefixes) const {
+    const Terms<N> prefix = reordered(prefixes), right = kernel.template combine<N>(prefix, left);
     low.go_down(kernel, first, interleaved<0>(prefix, right));
     high.go_down(kernel, first + Vectors / 2 * N, interleaved<1>(prefix, right));
   }
@@ -295,7 +323,8 @@ INLINE Terms<N> scan_lanes(const Kernel& kernel, const Terms<N>& nodes, i64 numb
     return prefix;
   } else {
     const Terms<N> left = every_other<0>(nodes, nodes);
-    const Terms<N> prefix = scan_lanes<Nodes / 2>(kernel, kernel.template combine<N>(left, every_other<1>(nodes, nodes)), number, tree);
+    const Terms<N> above = reordered(kernel.template combine<N>(left, every_other<1>(nodes, nodes)));
+    const Terms<N> prefix = reordered(scan_lanes<Nodes / 2>(kernel, above, number, tree));
     return interleaved<0>(prefix, kernel.template combine<N>(prefix, left));
   }
 }
