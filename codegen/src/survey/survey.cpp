@@ -53,6 +53,7 @@ class Surveyor {
         if (!program.fold) launch.parts.push_back(survey_kernel(kernel, stage));
         demand_.is_guarded = demand_.is_guarded || is_guarded(kernel);
       }
+      launch.straying = straying_share(stage);
       demand_.launches.push_back(std::move(launch));
       if (program.fold) survey_fold();
       for (const auto& [buffer, bytes] : extents_.touched(stage)) used.insert(buffer);
@@ -75,6 +76,26 @@ class Surveyor {
     }
     demand_.is_tiled = demand_.is_tiled || is_stencil(kernel);
     return is_cpu_ ? survey_vectors(kernel, stage) : survey_warps(kernel);
+  }
+
+  /// An access keeps to its stretch if the outermost axis takes it through most of its array.
+  double straying_share(const Stage& stage) const {
+    double all = 0;
+    double straying = 0;
+    for (const Kernel& kernel : stage.kernels) {
+      for_each_access(kernel, [&](const Access& access, bool /*is_store*/, std::int64_t runs) {
+        const Buffer& buffer = context_.program.buffers[access.buffer];
+        if (!buffer.is_writable() || buffer.is_shared()) return;
+        const double span = kernel.axes.empty() || access.index.indirect
+                                ? 0
+                                : extents_.of(access.index.stride(kernel.axes.front())) *
+                                      extents_.of(kernel.extents[kernel.axes.front()]);
+        const double times = extents_.threads(kernel) * static_cast<double>(runs);
+        all += times;
+        if (span <= extents_.of(buffer.length()) / 2) straying += times;
+      });
+    }
+    return all > 0 ? straying / all : 0;
   }
 
   static bool is_stencil(const Kernel& kernel) {

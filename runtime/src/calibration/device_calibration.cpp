@@ -58,7 +58,7 @@ class TimeCalibration {
     // So much for each byte that it does not matter which core last had the data.
     const BenchmarkSizes busy =
         rig_.at_intensity(Work::arithmetic32, 16 * highest_intensity, rig_.full_threads() / 2);
-    const double with_one = rig_.seconds(arithmetic, busy);
+    const double with_one = rig_.least_seconds(arithmetic, busy);
     profile_.start.points = profile_.barrier.points = profile_.handover.points = {{1, 0}};
     profile_.speedup.points = {{1, 1}};
     for (const int threads : thread_counts(profile_.cores)) {
@@ -67,7 +67,8 @@ class TimeCalibration {
       // Threads that have just been woken may share a core, until the system moves them apart.
       constexpr double seconds_to_settle = 0.03;
       time_typically(rig_.runner(arithmetic, shared, threads), 1, seconds_to_settle);
-      const double with_all = rig_.seconds(arithmetic, shared, threads);
+      // Other work on any one core holds up all, so the quietest moment counts.
+      const double with_all = rig_.least_seconds(arithmetic, shared, threads);
 
       const double x = threads;
       const std::int64_t lanes = std::int64_t{64} * threads;

@@ -114,8 +114,8 @@ void Rig::transfer(std::size_t uploaded, std::size_t downloaded) {
 }
 
 double Rig::seconds_to_transfer(std::size_t uploaded, std::size_t downloaded) {
-  return time(fmt::format("transfer {} {}", uploaded, downloaded),
-              [&] { transfer(uploaded, downloaded); });
+  return median_of(time(fmt::format("transfer {} {}", uploaded, downloaded),
+                        [&] { transfer(uploaded, downloaded); }));
 }
 
 std::vector<Passed> Rig::arguments_for(const ProgramData& program, const BenchmarkSizes& sizes) {
@@ -147,13 +147,14 @@ std::function<void()> Rig::runner(Benchmark benchmark, const BenchmarkSizes& siz
   };
 }
 
-double Rig::time(const std::string& name, const std::function<void()>& work) {
+const std::vector<double>& Rig::time(const std::string& name, const std::function<void()>& work) {
   std::vector<double>& samples = samples_[name];
   samples.push_back(time_typically(work, 1, seconds_of_samples));
-  return median_of(samples);
+  return samples;
 }
 
-double Rig::seconds(Benchmark benchmark, const BenchmarkSizes& sizes, int threads) {
+const std::vector<double>& Rig::time(Benchmark benchmark, const BenchmarkSizes& sizes,
+                                     int threads) {
   return time(
       fmt::format("{} {} {}", static_cast<int>(benchmark), fmt::join(sizes.all(), " "), threads),
       [&, run = runner(benchmark, sizes, threads)] {
@@ -162,14 +163,22 @@ double Rig::seconds(Benchmark benchmark, const BenchmarkSizes& sizes, int thread
       });
 }
 
+double Rig::seconds(Benchmark benchmark, const BenchmarkSizes& sizes, int threads) {
+  return median_of(time(benchmark, sizes, threads));
+}
+
+double Rig::least_seconds(Benchmark benchmark, const BenchmarkSizes& sizes, int threads) {
+  return std::ranges::min(time(benchmark, sizes, threads));
+}
+
 double Rig::seconds_of_a_call() {
   const Program program = least_program();
   if (!function_) function_ = compile(program, {.backend = backend->name});
   const std::vector<Passed> passed = arguments_for(program.data(), {});
-  return time("call", [&, &function = *function_] {
+  return median_of(time("call", [&, &function = *function_] {
     function(passed[0], passed[1]);
     wait();
-  });
+  }));
 }
 
 std::optional<double> Rig::seconds_in_place(std::size_t bytes) {
@@ -182,10 +191,10 @@ std::optional<double> Rig::seconds_in_place(std::size_t bytes) {
   const BenchmarkSizes sizes{static_cast<std::int64_t>(bytes / 2 / sizeof(float))};
   const std::unique_ptr<Executable> copy = compiled_.at({Benchmark::copy, false})->at(sizes.all());
   const std::array passed{Passed{.memory = &from}, Passed{.memory = &to}};
-  return time("in place", [&] {
+  return median_of(time("in place", [&] {
     copy->run({passed, 1});
     wait();
-  });
+  }));
 }
 
 std::int64_t Rig::full_threads() const {

@@ -49,7 +49,10 @@ class Rig {
   /// Of one run, from the call until it has ended: the median of all the times that it is asked.
   double seconds(Benchmark benchmark, const BenchmarkSizes& sizes, int threads = 1);
 
-  /// The same for the least that a user's `Function` can do.
+  /// The same, but the least of those times.
+  double least_seconds(Benchmark benchmark, const BenchmarkSizes& sizes, int threads = 1);
+
+  /// As `seconds`, for the least that a user's `Function` can do.
   double seconds_of_a_call();
 
   /// Of a copy between two halves of the host's memory, by a kernel; or nothing, if it cannot.
@@ -83,7 +86,10 @@ class Rig {
  private:
   using Key = std::pair<Benchmark, bool>;  ///< And whether its arrays exceed a CPU's caches.
 
-  double time(const std::string& name, const std::function<void()>& work);
+  /// Each adds a sample, and returns all that there are.
+  const std::vector<double>& time(const std::string& name, const std::function<void()>& work);
+  const std::vector<double>& time(Benchmark benchmark, const BenchmarkSizes& sizes, int threads);
+
   Key key_of(Benchmark benchmark, const BenchmarkSizes& sizes) const;
   Passed place(void* data, std::size_t bytes, bool needs_contents);
   std::vector<Passed> arguments_for(const ProgramData& program, const BenchmarkSizes& sizes);

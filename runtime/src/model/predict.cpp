@@ -29,16 +29,29 @@ double issue_seconds(const Mix& work, const Mix& costs) {
   return blend(dividing, std::max(dot(work, costs) - dividing, 0.0), 3);
 }
 
+/// Of an instance's lines, where cores share one: those that change cores between launches. One
+/// launch that strays takes them from the last, and the next must take them back.
+double handed_share(const Demand& demand) {
+  constexpr double at_the_edges = 0.05;
+  double runs = 0;
+  double straying = 0;
+  for (const LaunchDemand& launch : demand.launches) {
+    runs += launch.runs;
+    straying += launch.runs * launch.straying;
+  }
+  return runs > 1 ? std::min(at_the_edges + 2 * straying / runs, 0.5) : 0;
+}
+
 /// A launch on one core, which is then shared among any number.
 class CpuLaunch {
  public:
   CpuLaunch(const DeviceProfile& cpu, const Demand& demand, const LaunchDemand& launch,
-            double count)
+            double count, double handed)
       : cpu_(cpu),
         launch_(launch),
         count_(instances_of(launch, count)),
         working_set_(demand.working_set.bytes(count)),
-        has_neighbours_(demand.launches.size() > 1 || launch.runs > 1) {
+        handed_share_(handed) {
     const Mix costs = costs_at(cpu.operations, intensity_of(launch, count));
     for (const PartDemand& part : launch.parts) {
       if (part.lanes > 0) parts_.push_back(divide(part, costs));
@@ -120,11 +133,11 @@ class CpuLaunch {
     for (const Part& part : parts_) lines += part.unforeseen_lines;
     const bool is_cached = working_set_ / busy < cpu_.target.cache_bytes;
     double seconds = lines * cpu_.unforeseen.at(is_cached ? working_set_ / busy : working_set_);
-    if (busy > 1 && has_neighbours_ && std::fmod(count_, busy) != 0) {
-      const double shared_instances = std::min(count_, busy) / 2;
+    if (busy > 1 && std::fmod(count_, busy) != 0) {
+      const double shared_instances = std::min(count_, busy);
       const double in_caches = std::min(launch_.footprint.read + launch_.footprint.written,
                                         busy * cpu_.target.cache_bytes);
-      seconds += shared_instances * in_caches / line_bytes * cpu_.handover.at(busy);
+      seconds += shared_instances * handed_share_ * in_caches / line_bytes * cpu_.handover.at(busy);
     }
     return seconds / busy;
   }
@@ -145,16 +158,17 @@ class CpuLaunch {
   const LaunchDemand& launch_;
   double count_;
   double working_set_;
-  bool has_neighbours_;
+  double handed_share_;
   std::vector<Part> parts_;
 };
 
 Prediction predict_on_cpu(const DeviceProfile& cpu, const Demand& demand, double count,
                           int threads) {
+  const double handed = handed_share(demand);
   std::vector<CpuLaunch> launches;
   double heaviest = 0;
   for (const LaunchDemand& launch : demand.launches) {
-    launches.emplace_back(cpu, demand, launch, count);
+    launches.emplace_back(cpu, demand, launch, count, handed);
     heaviest = std::max(heaviest, launches.back().cost());
   }
   const auto with = [&](int workers) {

@@ -8,10 +8,13 @@
 namespace codegraph::detail {
 namespace {
 
-/// A guess moves data only for so many times the speed.
+/// Data leaves the host only for so many times the speed: by a profile that was measured, and by a
+/// guess.
+constexpr double margin_of_a_model = 1.15;
 constexpr double margin_of_a_guess = 2;
 
-/// Nor does it start a driver, which takes most of a second, for a call that is shorter than this.
+/// Nor does a guess start a driver, which takes most of a second, for a call that is shorter than
+/// this.
 constexpr double shortest_to_start_a_driver = 0.02;
 
 }  // namespace
@@ -122,7 +125,7 @@ Device* AutomaticChoice::find_better_gpu(Job& job, const Whereabouts& where, dou
     return seconds && margin_of_a_guess * *seconds < on_host ? gpu : nullptr;
   }
   const DeviceProfile* best = nullptr;
-  double best_seconds = on_host;
+  double best_seconds = on_host / margin_of_a_model;
   for (const DeviceProfile& gpu : profile().devices) {
     // A second driver of the same card must be clearly better, so that data stays in one place.
     constexpr double margin_of_a_twin = 1.2;

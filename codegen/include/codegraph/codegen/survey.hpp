@@ -39,6 +39,10 @@ struct LaunchDemand {
   double cost = 0;      ///< Of one instance, in the units by which a CPU's workers share a stage.
   Footprint footprint;  ///< In whole lines.
   std::vector<PartDemand> parts;
+
+  /// Of its accesses to what an instance writes: the share that a core with a stretch of the
+  /// threads would make outside the same stretch of the array.
+  double straying = 0;
 };
 
 struct Demand {
