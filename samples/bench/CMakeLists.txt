@@ -4,7 +4,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 add_executable(bench main.cpp results.cpp work.cpp latency.cpp tracing.cpp scale.cpp cpu.cpp
                coupled_work.cpp coupled_cpu.cpp branching_work.cpp branching_cpu.cpp
                family_work.cpp family_cpu.cpp files.cpp emitted.cpp peak_memory.cpp
-               skeleton_work.cpp skeleton_cpu.cpp plan_work.cpp plans.cpp
+               skeleton_work.cpp skeleton_cpu.cpp plan_work.cpp plan_overheads.cpp plans.cpp
                baselines/openblas.cpp baselines/skeleton_loops.cpp
                baselines/branching_loops.cpp baselines/simd.cpp baselines/plain_loops.cpp
                baselines/fast_math_loops.cpp baselines/coupled_loops.cpp)

@@ -42,6 +42,9 @@ void measure_gpu(Results& results, const std::map<std::string, double>& jax);
 /// too. Unless the path is empty, the profile is saved there.
 void measure_plans(Results& results, bool tunes, const std::filesystem::path& profile_path);
 
+/// Part of that: look-ups, and calls that take turns with different threads.
+void measure_plan_overheads(Results& results);
+
 /// Saving and loading graphs and data.
 void measure_files(Results& results);
 
