@@ -69,10 +69,9 @@ struct Team {
   void (*after_stage)(void*);
   void* context;
   static constexpr int rank = 0, size = 1;
-  static constexpr bool is_idle = false;
+  int* arrivals = nullptr;
 
   static void wait() {}
-  static bool is_last_to_arrive() { return true; }
   template <class... Kernels, class Arguments>
   void run(const Arguments& arguments) {
     (run_all(Kernels{arguments}), ...);
@@ -104,9 +103,7 @@ struct Team {
   void* context;
   double grain;  // The least cost that is worth a thread's while.
   i64 chunk;     // The lanes that a thread takes at a time, or 0 to choose.
-  int rank = 0, size = 1;  // Of the workers.
-  int threads = 1;         // Any that are not workers only come to the barriers.
-  bool is_idle = false;
+  int rank = 0, size = 1, threads = 1;  // Ranks from `size` on only come to the barriers.
   int* arrivals = nullptr;
   int helpers = 0;  // In the last stage. The first thread runs a light one alone, and waits for none.
 
@@ -124,17 +121,14 @@ struct Team {
   static void wait() {
 #pragma omp barrier
   }
-  // Each worker may ask once in a call. The last sees what the others have written.
-  bool is_last_to_arrive() const { return __atomic_add_fetch(arrivals, 1, __ATOMIC_ACQ_REL) == size; }
   template <class Kernel>
   void share(const Kernel& kernel) {
     if constexpr (Kernel::is_tiled) run_tiles(kernel, rank, helpers, scratch);
     else share_tasks(kernel);
   }
 
-  // A stage that is short, or that mostly moves data, gives each thread the same tasks every time, whose
-  // data its cache still has. Long arithmetic is handed out in pieces, so that a thread that is held up
-  // does not hold up the rest.
+  // A thread mostly gets the same tasks every time, whose data its cache still has. Long arithmetic is
+  // handed out in pieces, so that a thread that is held up does not hold up the rest.
   template <class Kernel>
   void share_tasks(const Kernel& kernel) {
     const i64 tasks = tasks_of(kernel);
@@ -185,8 +179,7 @@ void in_team(int workers, int threads, double grain, i64 chunk, char* scratch, u
     fesetenv(&callers);
     const int rank = omp_get_thread_num(), present = omp_get_num_threads();
     const int size = workers < present ? workers : present;
-    char* const own_scratch = rank < size ? scratch + rank * scratch_bytes : nullptr;
-    Team team{own_scratch, after_stage, context, grain, chunk, rank, size, present, rank >= size, &arrivals};
+    Team team{scratch + rank % size * scratch_bytes, after_stage, context, grain, chunk, rank, size, present, &arrivals};
     steps(team);
     fesetenv(&own);
   }

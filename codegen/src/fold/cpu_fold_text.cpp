@@ -212,7 +212,8 @@ void fold(Team& team, const Kernel& kernel) {
   };
 
   Terms<1>* const totals = kernel.pieces();
-  const i64 end = team.is_idle ? 0 : tasks * (team.rank + 1) / team.size;
+  const bool is_idle = team.rank >= team.size;
+  const i64 end = is_idle ? 0 : tasks * (team.rank + 1) / team.size;
   for (i64 task = tasks * team.rank / team.size; task < end; ++task) {
     const i64 row = task / pieces * height, piece = task % pieces, first = piece * span;
     total_of_piece(kernel, row, rows - row < height ? rows - row : height, first,
@@ -225,7 +226,9 @@ void fold(Team& team, const Kernel& kernel) {
   // One thread combines a few totals sooner than all could meet.
   const bool are_few = rows * pieces <= 2048;
   if (team.size > 1 && !are_few) team.wait();
-  if (team.is_idle || (team.size > 1 && are_few && !team.is_last_to_arrive())) return;
+  if (is_idle) return;
+  // The last to arrive sees what the others have written.
+  if (team.size > 1 && are_few && __atomic_add_fetch(team.arrivals, 1, __ATOMIC_ACQ_REL) < team.size) return;
   const int rank = are_few ? 0 : team.rank, size = are_few ? 1 : team.size;
   for (i64 row = rows * rank / size; row < rows * (rank + 1) / size; ++row) {
     Tree<Terms<1>> tree;
@@ -359,14 +362,15 @@ void fold(Team& team, const Kernel& kernel) {
   i64 span = Kernel::longest_span;
   while (span > Kernel::shortest_span && span * team.size > length) span /= 2;
   const i64 last = (length - 1) / span;
+  const bool is_idle = team.rank >= team.size;
 
   Prefixes<Kernel> tree(kernel.initial(), Kernel::has_initial);
   for (i64 round = 0, first = 0; first <= last; ++round, first += team.size) {
     Terms<1>* const totals = kernel.pieces() + round % 2 * team.size;
-    const i64 own = team.is_idle ? last + 1 : first + team.rank;
+    const i64 own = is_idle ? last + 1 : first + team.rank;
     if (own < last) totals[team.rank] = total_along(kernel, 0, own * span, span);
     team.wait();
-    for (i64 piece = first; !team.is_idle && piece < first + team.size && piece <= last; ++piece) {
+    for (i64 piece = first; !is_idle && piece < first + team.size && piece <= last; ++piece) {
       if (piece == own)
         scan_piece(kernel, own * span, own < last ? span : length - own * span, team.size * span, tree.prefix(), tree.exists());
       if (piece < last) tree.push(kernel, totals[piece - first], piece);
