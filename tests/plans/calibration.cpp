@@ -86,6 +86,11 @@ TEST_CASE_FIXTURE(test::Folder,
   CHECK(test::contains(test::printed(cg::Profile::shipped("h100")), "cuda (NVIDIA H100"));
   check_error([] { return cg::Profile::shipped("h1"); }, {"no profile called 'h1'", "h100"});
 
+  CHECK(!test::contains(test::printed(stored), "warning"));
+  ir::ProfileData disturbed = stored.data();
+  disturbed.devices.front().start.points.back()[1] = 8e-3;
+  CHECK(test::contains(test::printed(cg::Profile(disturbed)), "they took 8 ms to start"));
+
   stored.save(at("whole.json"));
   const auto check_edit = [&](const std::string& from, const std::string& to,
                               const std::string& fault) {

@@ -75,6 +75,25 @@ std::vector<std::string> Profile::backends() const {
   return names;
 }
 
+namespace {
+
+std::string describe_threads(const detail::DeviceProfile& cpu) {
+  // Threads that take this long to meet have had to wait for a turn on a core.
+  constexpr double suspicious_start = 5e-4;
+  const double start = cpu.start.at(cpu.cores);
+  std::string text = fmt::format("  threads     {}, which are {:.1f} times as fast as one\n",
+                                 cpu.cores, cpu.speedup.at(cpu.cores));
+  if (start > suspicious_start) {
+    text += fmt::format(
+        "  warning     they took {} to start, so auto will seldom use them: if the machine was "
+        "busy, calibrate again\n",
+        detail::spell_quantity(start, "s"));
+  }
+  return text;
+}
+
+}  // namespace
+
 std::ostream& operator<<(std::ostream& stream, const Profile& profile) {
   using detail::spell_quantity;
   using detail::Work;
@@ -88,9 +107,7 @@ std::ostream& operator<<(std::ostream& stream, const Profile& profile) {
     const double speedup = device.is_cpu() ? device.speedup.at(device.cores) : 1;
     const detail::Traffic& traffic = device.is_cpu() ? device.traffic_of_all : device.traffic;
     stream << fmt::format("{} ({})\n", device.backend, detail::printable(device.description));
-    if (device.is_cpu())
-      stream << fmt::format("  threads     {}, which are {:.1f} times as fast as one\n",
-                            device.cores, speedup);
+    if (device.is_cpu()) stream << describe_threads(device);
     stream << fmt::format("  arithmetic  {} in float32, {} in float64, unfused\n",
                           rate(costs[Work::arithmetic32] / speedup, "op/s"),
                           rate(costs[Work::arithmetic64] / speedup, "op/s"));
