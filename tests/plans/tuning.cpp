@@ -105,6 +105,23 @@ TEST_CASE_FIXTURE(test::OwnCache, "a candidate that is wrong is rejected, howeve
               {"no back end gives the right results"});
 }
 
+TEST_CASE(
+    "the usual tolerance is none where bits must agree, and else that of the narrowest real") {
+  const auto tolerance = [](cg::Math math, auto formula) {
+    const std::vector<double> x{2};
+    const auto body = [&](auto y) { y[0] = formula(y[0]); };
+    return cg::usual_tolerance(cg::lower(cg::trace(body, cg::inout("x", x))), math);
+  };
+  const auto root = [](auto x) { return sqrt(x); };
+  const auto narrow_root = [](auto x) { return sqrt(cg::Real<float>(x)); };
+  CHECK(tolerance(cg::Math::exact, root) == 0);
+  CHECK(tolerance(cg::Math::exact, narrow_root) == 0);
+  CHECK(tolerance(cg::Math::fast, root) == 1e-9);
+  CHECK(tolerance(cg::Math::fast, narrow_root) == 1e-3);
+  CHECK(tolerance(cg::Math::exact, [](auto x) { return sin(x); }) == 1e-9);
+  CHECK(tolerance(cg::Math::exact, [](auto x) { return sin(cg::Real<float>(x)); }) == 1e-3);
+}
+
 TEST_CASE_FIXTURE(test::OwnCache, "the tuner finds a crossover, and a threshold merges it away") {
   const cg::Map map([](auto x) { return x + 1; });
   // The interpreter is made to be the quicker below 300 elements, and the slower from there.
