@@ -278,9 +278,8 @@ class Search {
       const auto low = static_cast<double>(below.size);
       const auto high = static_cast<double>(upper->size);
       const auto size = static_cast<std::size_t>(std::round(std::sqrt(low * high)));
-      const bool is_in_doubt = chosen[at - 1] != chosen[at] ? high >= finest * low
-                                                            : chosen[at].complexity() > 0 &&
-                                                                  high >= finest_with_options * low;
+      const bool is_in_doubt = (chosen[at - 1] != chosen[at] && high >= finest * low) ||
+                               (chosen[at].complexity() > 0 && high >= finest_with_options * low);
       if (!is_in_doubt || size == below.size || size == upper->size ||
           !scores_.has_time(end_of_refinement, 60 * scores_.best_score(*upper)))
         continue;
