@@ -3,13 +3,13 @@ codegraph_add_module(codegen
   src/cpu_frame.cpp
   src/cpu_functions.cpp
   src/cpu_lanes.cpp
-  src/cpu_vectoriser.cpp
   src/cpu_prefetch.cpp
   src/cpu_prelude.cpp
   src/cpu_stage.cpp
   src/cpu_steps.cpp
   src/cpu_strips.cpp
   src/cpu_tiles.cpp
+  src/cpu_vectoriser.cpp
   src/describe.cpp
   src/dialect.cpp
   src/emit/call.cpp
@@ -18,6 +18,7 @@ codegraph_add_module(codegen
   src/emit/emit.cpp
   src/emit/gpu_source.cpp
   src/emit/header.cpp
+  src/emit/legs.cpp
   src/emit/merge_texts.cpp
   src/emit/opencl_source.cpp
   src/emit/tables.cpp

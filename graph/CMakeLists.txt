@@ -40,6 +40,13 @@ codegraph_add_module(graph
   src/file/repeats.cpp
   src/file/verify_loaded.cpp
   src/graph.cpp
+  src/host_calls/cut_legs.cpp
+  src/host_calls/flatten.cpp
+  src/host_calls/host_service.cpp
+  src/host_calls/itinerary.cpp
+  src/host_calls/journal.cpp
+  src/host_calls/rounds.cpp
+  src/host_calls/share_codes.cpp
   src/index_bounds.cpp
   src/kernel.cpp
   src/kernel_builder.cpp
@@ -103,6 +110,7 @@ codegraph_add_module(graph
   src/status_line.cpp
   src/steps.cpp
   src/text.cpp
+  src/transform/count_from_origin.cpp
   src/transform/fuse_kernels.cpp
   src/transform/jam_axis.cpp
   src/transform/merge_factors.cpp

@@ -39,9 +39,11 @@ codegraph_add_module(runtime
   src/cpu/system_compiler.cpp
   src/cuda/cuda_device.cpp
   src/cuda/cuda_kernels.cpp
+  src/cuda/cuda_queue.cpp
   src/cuda/driver.cpp
   src/cuda/nvrtc.cpp
   src/data/array_files.cpp
+  src/data/array_streams.cpp
   src/data/csv.cpp
   src/data/csv_layout.cpp
   src/data/csv_numbers.cpp
@@ -54,8 +56,14 @@ codegraph_add_module(runtime
   src/device/device_memory.cpp
   src/device/device_view.cpp
   src/device/memory_pool.cpp
+  src/device/staging.cpp
   src/emit.cpp
   src/function.cpp
+  src/host_calls/desk.cpp
+  src/host_calls/host_file.cpp
+  src/host_calls/itinerant.cpp
+  src/host_calls/order.cpp
+  src/host_calls/pace.cpp
   src/host_instances.cpp
   src/host_mirror.cpp
   src/inspect/chart.cpp
@@ -79,6 +87,15 @@ codegraph_add_module(runtime
   src/open_kernels.cpp
   src/opencl/loader.cpp
   src/opencl/opencl_device.cpp
+  src/opencl/opencl_queue.cpp
+  src/peers/peers.cpp
+  src/peers/session.cpp
+  src/pieces/cutting.cpp
+  src/pieces/device_station.cpp
+  src/pieces/host_station.cpp
+  src/pieces/piece.cpp
+  src/pieces/pipeline.cpp
+  src/pieces/tile.cpp
   src/plans/automatic_choice.cpp
   src/plans/kept.cpp
   src/plans/plan.cpp
@@ -92,14 +109,19 @@ codegraph_add_module(runtime
   src/report_module.cpp
   src/report_parallelism.cpp
   src/save.cpp
+  src/skeletons/block_totals.cpp
   src/skeletons/checked_call.cpp
   src/skeletons/farm.cpp
+  src/skeletons/piecewise.cpp
   src/skeletons/placed_arrays.cpp
   src/skeletons/skeleton.cpp
   src/skeletons/skeleton_kernels.cpp
+  src/skeletons/skeleton_piece.cpp
   src/skeletons/stand.cpp
   src/skeletons/traced_functions.cpp
   src/skeletons/user_function.cpp
+  src/splits/sharer.cpp
+  src/splits/split.cpp
   src/system/documents.cpp
   src/system/files.cpp
   src/system/process_state.cpp

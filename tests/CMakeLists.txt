@@ -55,12 +55,14 @@ foreach(tool graphviz networkx numpy)
 endforeach()
 
 if(TARGET codegraph_command)
-  add_suite(command command/planning.cpp command/running.cpp command/viewing.cpp)
+  add_suite(command command/planning.cpp command/running.cpp command/streaming.cpp
+            command/viewing.cpp)
   codegraph_join_sources(test_command)
   add_dependencies(test_command codegraph_command)
   target_link_libraries(test_command PRIVATE nlohmann_json::nlohmann_json EXPAT::EXPAT)
   target_compile_definitions(test_command PRIVATE COMMAND="$<TARGET_FILE:codegraph_command>")
-  add_run(command command)
+  add_run(command command --test-suite-exclude=mpirun)
+  add_run(command.mpirun command --test-suite=mpirun)
 endif()
 
 add_suite(conformance conformance/operations.cpp conformance/results.cpp conformance/guards.cpp
@@ -85,7 +87,8 @@ foreach(suite libraries opt_in)
 endforeach()
 add_run(glm libraries --backend=openmp --test-suite=glm)
 
-add_suite(emitted emitted/built.cpp emitted/calls.cpp emitted/compilers.cpp emitted/programs.cpp)
+add_suite(emitted emitted/built.cpp emitted/calls.cpp emitted/compilers.cpp emitted/programs.cpp
+          emitted/host_calls.cpp)
 add_run(emitted.openmp emitted --backend=openmp --test-suite-exclude=devices,clang)
 add_run(emitted.clang emitted --backend=openmp --test-suite=clang)
 add_run(emitted.opencl emitted --backend=opencl --test-suite-exclude=cpu,clang)
@@ -123,6 +126,39 @@ add_run(plans.opencl plans --backend=opencl --test-suite=launches,devices)
 add_run(plans.cuda plans --backend=cuda --test-suite=launches,devices,gpus)
 add_run(plans.nvrtc plans --backend=nvrtc --test-suite=nvrtc)
 
+add_suite(scale scale/host_calls.cpp scale/host_functions.cpp scale/random_requests.cpp
+          scale/skeleton_pieces.cpp scale/splits.cpp scale/streams.cpp)
+target_compile_options(test_scale PRIVATE -O0)
+target_compile_definitions(test_scale PRIVATE STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/files/stored")
+add_run(scale.interpreter scale --test-suite-exclude=devices,pieces,splits)
+add_run(scale.openmp scale --backend=openmp --test-suite-exclude=anywhere,devices,pieces,splits)
+add_run(scale.nvrtc scale --backend=nvrtc --source-file=*/host_calls.cpp --test-suite-exclude=devices)
+foreach(backend cuda opencl)
+  add_run(scale.${backend} scale --backend=${backend} --test-suite-exclude=anywhere,splits)
+endforeach()
+add_run(splits.cpu scale --backend=interpreter+openmp --test-suite=pieces,splits)
+add_run(splits.cuda scale --backend=cuda+opencl:all+openmp --test-suite=pieces,splits)
+add_run(splits.pocl scale --backend=opencl:0,1 --test-suite=splits)
+set_tests_properties(splits.pocl PROPERTIES ENVIRONMENT "POCL_DEVICES=pthread pthread")
+
+if(TARGET codegraph::mpi)
+  add_executable(test_mpi mpi/ranks.cpp)
+  codegraph_configure(test_mpi)
+  target_include_directories(test_mpi PRIVATE .)
+  target_compile_options(test_mpi PRIVATE -O0)
+  target_link_libraries(test_mpi PRIVATE codegraph::mpi doctest::doctest)
+endif()
+foreach(ranks 1 2 3)
+  if(TARGET test_mpi)
+    add_test(NAME mpi.${ranks} COMMAND ${MPIEXEC_EXECUTABLE} --allow-run-as-root --oversubscribe
+                                       -n ${ranks} $<TARGET_FILE:test_mpi>)
+  else()
+    add_test(NAME mpi.${ranks} COMMAND sh -c "echo skipped: there is no MPI; exit 77")
+  endif()
+  set_tests_properties(mpi.${ranks} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300
+    ENVIRONMENT "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/mpi_cache")
+endforeach()
+
 set(mistake 0)
 foreach(message "" "integers of 32 or 64 bits" "may not be of bool" "need an array of reals"
         "pass an odd one as cg::per_row")
@@ -136,7 +172,7 @@ foreach(message "" "integers of 32 or 64 bits" "may not be of bool" "need an arr
   math(EXPR mistake "${mistake} + 1")
 endforeach()
 
-foreach(suite tracer graph runtime conformance properties emitted files skeletons plans)
+foreach(suite tracer graph runtime conformance properties emitted files skeletons plans scale)
   codegraph_join_sources(test_${suite})
 endforeach()
 

@@ -8,6 +8,7 @@ namespace codegraph::detail {
 
 Kernels print_kernels(const ProgramData& program, const Target& target, const Settings& settings,
                       const CallShape& shape, Needs& needs) {
+  require_runnable(program);
   const StandardArithmetic arithmetic;
   const ProgramData prepared = prepare(program, target, settings, shape);
   const Context context(prepared, target, settings, shape);

@@ -78,6 +78,7 @@ ProgramData prepare(const ProgramData& original, const Target& target, const Set
   ProgramData program = shape.is_large_batch && original.uncut ? *original.uncut : original;
   // A fold has schedules of its own, and threads that are instances must fail one by one.
   if (!program.fold && program.instances == 0) reshape_threads(program, target, settings, shape);
+  if (!target.is_standalone) count_from_origin(program);
   for (Kernel& kernel : program.kernels()) {
     if (settings.math == Math::fast) merge_factors(kernel);
     kernel = spell_out(kernel);

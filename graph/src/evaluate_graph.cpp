@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include <codegraph/ir/evaluate.hpp>
 
@@ -28,7 +29,7 @@ GraphEvaluator::Result GraphEvaluator::compute(std::size_t node) const {
     case Op::require:
       return {bits, is_defined && b.bits != 0};
     case Op::instance:
-      return {instance_};
+      return {asker_.number()};
     case Op::gather:
       if (const auto* open = arguments_[graph_.argument_of(operands[0])].open) {
         const bool is_empty = from_bits<std::int32_t>(c.bits) < 0;
@@ -38,6 +39,8 @@ GraphEvaluator::Result GraphEvaluator::compute(std::size_t node) const {
               is_defined};
     case Op::look_up:
       return {graph_.tables.of(operation.result())[a.bits + std::min(b.bits, c.bits)], is_defined};
+    case Op::reply:
+      return {a.bits == 0 ? 0 : replies_[a.bits - 1 + b.bits], is_defined};
     case Op::result:
       return {b.bits, is_defined};
     default:
@@ -73,20 +76,36 @@ std::size_t GraphEvaluator::follow_mark(std::size_t node) {
   return node + 1;
 }
 
+/// Returns false if it fails the instance.
+bool GraphEvaluator::make_request(std::size_t node) {
+  const HostCallee& callee = graph_.callee_of(node);
+  Result& result = nodes_[node];
+  const bool is_made = std::exchange(result.bits, 0) != 0 && result.is_defined;
+  if (!is_made) return result.is_defined || !callee.signature.results.empty();
+  std::vector<Bits> arguments;
+  for (const Ref ref : graph_.passed_to(node)) arguments.push_back(result_of(ref).bits);
+  result.bits = 1 + replies_.size();
+  for (const Bits reply : asker_.ask(callee.bound(), std::move(arguments)))
+    replies_.push_back(reply);
+  return true;
+}
+
 bool GraphEvaluator::run_to(std::size_t end) {
   nodes_.resize(end);
   while (next_ < end) {
     const Operation operation = graph_.operations[next_];
     const Result result = nodes_[next_] = compute(next_);
     if (operation.op() == Op::guard && (result.bits == 0 || !result.is_defined)) return false;
+    if (operation.op() == Op::call && !make_request(next_)) return false;
     next_ = operation.is_mark() ? follow_mark(next_) : next_ + 1;
   }
   return true;
 }
 
-bool evaluate(const GraphData& graph, std::span<const HostArray> arguments, std::size_t instance) {
+bool evaluate(const GraphData& graph, std::span<const HostArray> arguments, std::size_t instance,
+              const CallContext& context) {
   const StandardArithmetic arithmetic;
-  GraphEvaluator evaluator(graph, arguments, instance);
+  GraphEvaluator evaluator(graph, arguments, instance, context);
   if (!evaluator.run_to(graph.size())) return false;
 
   std::vector<Bits> outputs;

@@ -15,7 +15,8 @@ class Memory {
     Bits value;
   };
 
-  Memory(const ProgramData& program, std::span<const HostArray> arguments) : program_(program) {
+  Memory(const ProgramData& program, std::span<const HostArray> arguments, std::size_t first)
+      : program_(program), first_(first) {
     for (const Buffer& buffer : program.buffers) {
       if (buffer.storage == Storage::argument) {
         arrays_.push_back(arguments[arrays_.size()]);
@@ -33,7 +34,7 @@ class Memory {
     pending_.clear();
   }
 
-  std::size_t instance() const { return instance_; }
+  std::size_t instance_number() const { return first_ + instance_; }
 
   Bits load(BufferId id, std::size_t element) const {
     const Buffer& buffer = program_.buffers[id];
@@ -72,6 +73,7 @@ class Memory {
   }
 
   const ProgramData& program_;
+  std::size_t first_;
   std::vector<HostArray> arrays_;  ///< By buffer.
   std::vector<std::vector<std::byte>> temporaries_;
   std::vector<Write> pending_;
@@ -109,7 +111,7 @@ class KernelEvaluator {
   bool operator()(const Compute& compute) {
     const auto [a, b, c] = compute.slots;
     values_[compute.result] = compute.operation.op() == Op::instance
-                                  ? memory_.instance()
+                                  ? memory_.instance_number()
                                   : evaluate(compute.operation, values_[a], values_[b], values_[c]);
     return true;
   }
@@ -259,9 +261,10 @@ std::vector<Failure> run_fold(const ProgramData& program, const Fold& fold, Memo
 }  // namespace
 
 std::vector<Failure> evaluate(const ProgramData& program, std::span<const HostArray> arguments,
-                              std::size_t count, std::span<const Failure> only) {
+                              std::size_t count, std::span<const Failure> only, std::size_t first) {
+  require_runnable(program);
   const StandardArithmetic arithmetic;
-  Memory memory(program, arguments);
+  Memory memory(program, arguments, first);
   if (program.fold) return run_fold(program, *program.fold, memory);
   if (program.instances != 0) return run_threads(program, memory, only);
   IdVector<StageId, std::vector<KernelEvaluator>> stages(program.stages.size());

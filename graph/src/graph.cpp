@@ -42,10 +42,21 @@ std::string_view name_of(Cause cause) {
 }
 
 GraphData GraphData::without_nodes() const {
-  GraphData copy{
-      .constants = constants, .sites = sites, .tables = tables, .folded_wholes = folded_wholes};
+  GraphData copy{.constants = constants,
+                 .sites = sites,
+                 .tables = tables,
+                 .functions = functions,
+                 .folded_wholes = folded_wholes};
   for (const Argument& argument : arguments) copy.add_argument(argument);
   return copy;
+}
+
+std::vector<Ref> GraphData::passed_to(std::size_t call) const {
+  std::vector<Ref> values;
+  for (Ref link = operands[call][2]; link.is_node(); link = operands[link.index()][1])
+    values.push_back(operands[link.index()][0]);
+  std::ranges::reverse(values);
+  return values;
 }
 
 std::size_t GraphData::argument_of(Ref input) const {
@@ -84,6 +95,12 @@ Graph::Graph(detail::GraphData data)
 
 std::span<const Argument> Graph::arguments() const { return data_->arguments; }
 
+std::vector<HostSignature> Graph::host_functions() const {
+  std::vector<HostSignature> signatures(data_->functions.size());
+  std::ranges::transform(data_->functions, signatures.begin(), &detail::HostCallee::signature);
+  return signatures;
+}
+
 std::size_t Graph::operations() const { return data_->size(); }
 
 std::size_t Graph::bytes() const {
@@ -105,6 +122,8 @@ std::ostream& operator<<(std::ostream& stream, const Graph& graph) {
       stream << (position == 0 ? " " : ", ")
              << detail::describe(data, data.operands[node][position], operation.operand(position));
     }
+    if (operation.op() == detail::Op::call)
+      stream << "  # " << data.callee_of(node).signature.text();
     stream << '\n';
   }
   for (std::size_t at = 0; at < data.arguments.size(); ++at) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ostream>
 
+#include <codegraph/error.hpp>
 #include <codegraph/ir/program_data.hpp>
 
 namespace codegraph {
@@ -83,6 +84,10 @@ std::int64_t threads_in_turn(const ProgramData& program, const Kernel& kernel, s
   if (!kernel.width) return kernel.threads();
   const auto& [table, index] = *kernel.width;
   return from_bits<std::int32_t>(program.buffers[table].entry(index.offset.fixed() + turn));
+}
+
+void require_runnable(const ProgramData& program) {
+  if (program.itinerary) throw InternalError("a program is run without its calls of the host");
 }
 
 bool has_guards(const ProgramData& program) {

@@ -85,6 +85,8 @@ class Safeguarder {
   struct Region {
     Ref entry_defined;
     Ref stop;
+    Ref requests_defined;  ///< Whether this trip's requests that have no replies could be made.
+    bool has_requests = false;
   };
 
   Copy copy_of(Ref ref) const { return ref.is_node() ? copies_[ref.index()] : Copy{ref, Ref()}; }
@@ -97,6 +99,7 @@ class Safeguarder {
     Ref defined = both(a.defined, operation.op() == Op::select ? chosen(a.value, b, c)
                                                                : both(b.defined, c.defined));
     if (operation.op() == Op::require) return {a.value, both(defined, b.value)};
+    if (operation.op() == Op::call) return copy_call(node, defined);
     if (may_divide_by_zero(source_, node)) {
       defined = both(defined, result_.add_node({Op::ne, operation.operands()}, {b.value, zero_}));
     }
@@ -106,6 +109,26 @@ class Safeguarder {
     const Ref guard = result_.add_node(operation, {a.value, b.value, c.value});
     unchecked_.push_back({guard, defined});
     return {guard, Ref()};
+  }
+
+  Copy copy_call(std::size_t node, Ref defined) {
+    const auto [enabled, function, arguments] = source_.operands[node];
+    if (open_.empty() && !is_path_) check_earlier_guards();
+    const Ref allowed = both(both(copy_of(enabled).value, defined), passed_);
+    const Ref call =
+        result_.add_node(source_.operations[node], {allowed, function, copy_of(arguments).value});
+    if (source_.callee_of(node).signature.results.empty()) require_of_request(defined);
+    return {call, defined};
+  }
+
+  /// A region cannot have a guard, so it stops, and the guard follows it.
+  void require_of_request(Ref defined) {
+    if (open_.empty()) {
+      require(defined);
+      return;
+    }
+    open_.back().requests_defined = both(open_.back().requests_defined, defined);
+    open_.back().has_requests = true;
   }
 
   Copy copy_mark(std::size_t node) {
@@ -126,9 +149,10 @@ class Safeguarder {
       case Op::end: {
         closed_ = open_.back();
         open_.pop_back();
-        const Ref again = both(b.value, b.defined);
+        const Ref defined = both(b.defined, closed_.requests_defined);
+        const Ref again = both(b.value, defined);
         const Ref token =
-            result_.add_node(operation, {advance(a.value, closed_.stop, b.defined), again});
+            result_.add_node(operation, {advance(a.value, closed_.stop, defined), again});
         closed_.stop = flag_after(token, closed_.stop);
         return {token, Ref()};
       }
@@ -149,6 +173,8 @@ class Safeguarder {
       copies_[node].defined =
           both(copies_[node].defined, both(closed_.entry_defined, closed_.stop));
     }
+    if (std::exchange(closed_.has_requests, false))
+      require_of_request(both(closed_.entry_defined, closed_.stop));
   }
 
   void guard_outputs() {
@@ -217,7 +243,7 @@ std::optional<GraphData> safeguard_if_needed(const GraphData& graph, bool is_pat
   if (graph.is_safeguarded) return std::nullopt;
   bool divides = false;
   bool indexes = false;
-  bool loops = false;
+  bool loops = !graph.functions.empty();  // A request waits for the guards, as a loop does.
   for (std::size_t node = 0; node < graph.size(); ++node) {
     divides = divides || may_divide_by_zero(graph, node);
     indexes = indexes || graph.operations[node].op() == Op::require;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <ranges>
 #include <vector>
 
 #include <fmt/format.h>
@@ -140,6 +141,7 @@ class GraphVerifier {
   void verify(std::uint32_t node) {
     if (!has_operands(node)) refuse(node, "has a missing or ill-typed operand");
     if (!reads_in_bounds(node)) refuse(node, "reads outside its array");
+    if (!suits_its_function(node)) refuse(node, "does not suit the host function that it is for");
     if (graph_.is_safeguarded && graph_.operations[node].op() == Op::require)
       refuse(node, "has a fault that no guard sees to");
     if (!fits_regions(node)) refuse(node, "is out of place in a loop or a branch");
@@ -206,6 +208,34 @@ class GraphVerifier {
       default:
         return true;
     }
+  }
+
+  bool is_a(Op op, Ref ref) const {
+    return ref.is_node() && graph_.operations[ref.index()].op() == op;
+  }
+
+  bool is_below(Ref number, std::size_t end) const {
+    return number.kind() == Ref::Kind::constant && graph_.constants[number.index()] < end;
+  }
+
+  bool suits_its_function(std::uint32_t node) const {
+    const Operation operation = graph_.operations[node];
+    const auto [first, number, last] = graph_.operands[node];
+    if (operation.op() == Op::reply) {
+      if (!is_a(Op::call, first)) return false;
+      const std::vector<Type>& types = graph_.callee_of(first.index()).signature.results;
+      return is_below(number, types.size()) &&
+             types[graph_.constants[number.index()]] == operation.result();
+    }
+    if (operation.op() != Op::call) return true;
+    if (operation.result() != Type::boolean || !is_below(number, graph_.functions.size()))
+      return false;
+    Ref link = last;
+    for (const Type type : graph_.callee_of(node).signature.arguments | std::views::reverse) {
+      if (!is_a(Op::pass, link) || graph_.operations[link.index()].operands() != type) return false;
+      link = graph_.operands[link.index()][1];
+    }
+    return !link.is_node();
   }
 
   bool fits_regions(std::uint32_t node) {

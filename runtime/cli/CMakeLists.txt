@@ -9,6 +9,8 @@ add_executable(codegraph_command
   parser/main.cpp
   parser/manual.cpp
   planning.cpp
+  ranks.cpp
+  results.cpp
   run.cpp
   subject.cpp
   terminal.cpp
@@ -30,7 +32,8 @@ target_compile_definitions(codegraph_command PRIVATE CODEGRAPH_VERSION="${PROJEC
 # Its own work is slight, and the parser is slow to optimise.
 target_compile_options(codegraph_command PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 target_link_libraries(codegraph_command
-  PRIVATE codegraph::codegraph CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+  PRIVATE codegraph::codegraph CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+          ${CMAKE_DL_LIBS})
 
 if(NOT PROJECT_IS_TOP_LEVEL)
   # A parent project builds it only if codegraph_add_kernels needs it.

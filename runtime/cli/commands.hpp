@@ -41,6 +41,9 @@ struct Request {
   double seconds = TuneOptions().seconds;
   double threshold = TuneOptions().threshold;
 
+  std::size_t buffer_bytes = std::size_t{128} << 20U;
+  std::optional<std::size_t> device_bytes;
+  bool is_alone = false;
   bool keeps_nothing = false;
   bool clears_all = false;
   bool only_checks = false;

@@ -14,12 +14,6 @@
 namespace codegraph::cli {
 namespace {
 
-/// Where an argument's values are to come from, if from anywhere.
-struct Source {
-  std::optional<std::string> file;
-  std::optional<DynamicArray> values;  ///< For all instances.
-};
-
 std::vector<Source> list_sources(const Request& request, std::span<const Argument> arguments) {
   std::vector<Source> sources(arguments.size());
   const auto claim = [&](std::size_t at) -> Source& {
@@ -51,26 +45,25 @@ std::vector<Source> list_sources(const Request& request, std::span<const Argumen
   return sources;
 }
 
-/// Loads the files. Returns the count that they, or the request, agree on.
-std::optional<std::size_t> load_files(const Request& request, std::span<const Argument> arguments,
-                                      std::span<const Source> sources,
-                                      std::span<DynamicArray> arrays) {
+/// Returns the count that they, or the request, agree on.
+std::optional<std::size_t> open_files(const Request& request, std::span<const Argument> arguments,
+                                      std::span<Source> sources) {
   const Activity activity("reading data");
   std::optional<std::size_t> count = request.count;
   std::string witness = "--count";
   for (std::size_t at = 0; at < arguments.size(); ++at) {
     const std::optional<std::string>& file = sources[at].file;
     if (!file) continue;
-    arrays[at] = load_array(*file, arguments[at], {request.decimal, tell});
+    const std::size_t rows =
+        sources[at].reader.emplace(*file, arguments[at], ReadOptions{request.decimal, tell}).rows();
     if (arguments[at].is_shared()) continue;
     const std::string name = fmt::format("'{}'", *file);
-    if (count && *count != arrays[at].rows()) {
+    if (count && *count != rows) {
       throw Error(fmt::format("the shapes differ: {} has {} of '{}', but {} has {}", name,
-                              counted(arrays[at].rows(), "instance"), arguments[at].name, witness,
-                              *count));
+                              counted(rows, "instance"), arguments[at].name, witness, *count));
     }
     if (!count) witness = name;
-    count = arrays[at].rows();
+    count = rows;
   }
   return count;
 }
@@ -101,22 +94,21 @@ void randomize(DynamicArray& array, std::mt19937_64& random) {
   by_type[static_cast<std::size_t>(array.type())](array, random);
 }
 
-Batch assemble(const Request& request, std::span<const Argument> arguments,
-               std::span<const Source> sources, std::size_t default_count) {
-  Batch batch{.arrays = std::vector<DynamicArray>(arguments.size())};
-  batch.count = load_files(request, arguments, sources, batch.arrays).value_or(default_count);
-  std::mt19937_64 random(request.seed);
+/// What has no source is zeros.
+Batch assemble(std::span<const Argument> arguments, std::span<const Source> sources,
+               Instances instances) {
+  Batch batch{instances.count};
   for (std::size_t at = 0; at < arguments.size(); ++at) {
     const Argument& argument = arguments[at];
-    if (sources[at].file) continue;
-    DynamicArray& array = batch.arrays[at];
-    array = DynamicArray(argument.type, argument.is_shared() ? 1 : batch.count, argument.size);
-    if (const std::optional<DynamicArray>& row = sources[at].values) {
-      for (auto next = array.bytes().begin(); next != array.bytes().end();)
-        next = std::ranges::copy(row->bytes(), next).out;
-    } else if (argument.role != Role::out) {
-      randomize(array, random);
+    const auto [first, rows] = argument.is_shared() ? Instances{0, 1} : instances;
+    if (const std::optional<ArrayReader>& reader = sources[at].reader) {
+      batch.arrays.push_back(reader->read(first, rows));
+      continue;
     }
+    DynamicArray& array = batch.arrays.emplace_back(argument.type, rows, argument.size);
+    const std::optional<DynamicArray>& row = sources[at].values;
+    for (auto next = array.bytes().begin(); row && next != array.bytes().end();)
+      next = std::ranges::copy(row->bytes(), next).out;
   }
   return batch;
 }
@@ -140,22 +132,37 @@ std::pair<std::size_t, std::string> find_argument(std::string_view option,
                               split_setting(option, setting).first, fmt::join(names, ", ")));
 }
 
-Batch load_batch(const Request& request, std::span<const Argument> arguments) {
-  const std::vector<Source> sources = list_sources(request, arguments);
+BatchSource::BatchSource(const Request& request, std::span<const Argument> arguments,
+                         bool is_shared)
+    : arguments_(arguments), sources_(list_sources(request, arguments)) {
   for (std::size_t at = 0; at < arguments.size(); ++at) {
     const Argument& argument = arguments[at];
-    if (argument.role == Role::out || argument.size == 0 || sources[at].file || sources[at].values)
-      continue;
+    const Source& source = sources_[at];
+    if (is_shared && source.file == "/dev/stdin")
+      throw WrongCall("under mpirun, only one rank has the standard input: use a file");
+    if (argument.role == Role::out || argument.size == 0 || source.file || source.values) continue;
     throw WrongCall(fmt::format("the input '{0}' is missing: give it with {1} {0}={2}",
                                 argument.name, argument.is_shared() ? "--param" : "--in",
                                 argument.is_shared() ? "VALUE" : "FILE"));
   }
-  return assemble(request, arguments, sources, 1);
+  count_ = open_files(request, arguments, sources_).value_or(1);
+}
+
+Batch BatchSource::load(Instances instances) const {
+  return assemble(arguments_, sources_, instances);
 }
 
 Batch make_up_batch(const Request& request, std::span<const Argument> arguments,
                     std::size_t count) {
-  return assemble(request, arguments, list_sources(request, arguments), count);
+  std::vector<Source> sources = list_sources(request, arguments);
+  count = open_files(request, arguments, sources).value_or(count);
+  Batch batch = assemble(arguments, sources, {0, count});
+  std::mt19937_64 random(request.seed);
+  for (std::size_t at = 0; at < arguments.size(); ++at) {
+    if (arguments[at].role != Role::out && !sources[at].file && !sources[at].values)
+      randomize(batch.arrays[at], random);
+  }
+  return batch;
 }
 
 std::size_t instances_within(std::size_t operations, std::size_t bytes,

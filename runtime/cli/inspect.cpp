@@ -56,6 +56,9 @@ Json to_json(const Subject& subject, const Structure& structure) {
                       {"runs", stage.runs},
                       {"per_instance", stage.is_per_instance}});
   }
+  Json functions = Json::array();
+  for (const HostSignature& function : structure.host_functions)
+    functions.push_back(function.text());
   Json guards = Json::array();
   for (const Structure::Guard& guard : structure.guards)
     guards.push_back({{"location", guard.location}, {"cause", guard.cause}});
@@ -71,7 +74,8 @@ Json to_json(const Subject& subject, const Structure& structure) {
           {"approximate_functions", structure.approximate_functions},
           {"stages", stages},
           {"groups", groups},
-          {"guards", guards}};
+          {"guards", guards},
+          {"host_functions", functions}};
 }
 
 void print_section(std::string_view title, std::vector<std::vector<std::string>> rows) {
@@ -139,6 +143,10 @@ void print_text(const Subject& subject, const Structure& structure) {
   for (const Structure::Guard& guard : structure.guards)
     rows.push_back({guard.cause, guard.location});
   print_section("guards", std::move(rows));
+
+  rows = {};
+  for (const HostSignature& function : structure.host_functions) rows.push_back({function.text()});
+  print_section("host functions", std::move(rows));
 }
 
 }  // namespace

@@ -1,111 +1,182 @@
+// Runs a batch in rounds, each as large as the buffer. While one runs, the next is read and the
+// last is written. Under `mpirun`, each rank reads and runs a share of each round, and the first
+// writes.
 #include <fmt/format.h>
 
+#include <future>
 #include <iostream>
 
+#include <codegraph/backends.hpp>
+#include <codegraph/device_memory.hpp>
 #include <codegraph/guard_error.hpp>
 
-#include "data.hpp"
+#include "ranks.hpp"
+#include "results.hpp"
 #include "subject.hpp"
 #include "terminal.hpp"
 
 namespace codegraph::cli {
 namespace {
 
-/// Where the results go, by their arguments' places.
-struct Destinations {
-  std::vector<std::pair<std::size_t, std::filesystem::path>> files;
-  std::vector<std::size_t> printed;
-};
-
-Destinations list_destinations(const Request& request, std::span<const Argument> arguments) {
-  Destinations found;
-  for (std::size_t at = 0; request.outputs.empty() && at < arguments.size(); ++at) {
-    if (arguments[at].is_written()) found.printed.push_back(at);
+void limit_devices(const std::string& backend, std::size_t bytes) {
+  const auto has_memory = [](const std::string& name) {
+    return name.find("cuda") != std::string::npos || name.find("opencl") != std::string::npos;
+  };
+  if (has_memory(backend)) set_memory_limit(backend, bytes);
+  for (const BackendStatus& one : backend == "auto" ? backends() : std::vector<BackendStatus>()) {
+    if (one.available && has_memory(one.name)) set_memory_limit(one.name, bytes);
   }
-  for (const std::string& setting : request.outputs) {
-    const auto [at, file] = find_argument("--out", setting, arguments);
-    if (!arguments[at].is_written())
-      throw WrongCall(fmt::format("--out: '{}' is not an output", arguments[at].name));
-    if (file == "-" || file == "/dev/stdout") {
-      found.printed.push_back(at);
-      continue;
+}
+
+class Job {
+ public:
+  Job(const Request& request, const Ranks& ranks)
+      : request_(request),
+        ranks_(ranks),
+        subject_(request, Subject::Unsized::refuse),
+        arguments_(subject_.arguments()),
+        destinations_(request, arguments_),
+        inputs_(request, arguments_, ranks.size() > 1),
+        round_(instances_within(~std::size_t{0}, request.buffer_bytes, arguments_, 0)) {
+    round_ = std::max(round_, static_cast<std::size_t>(ranks.size()));
+  }
+
+  /// What all the ranks must agree on.
+  std::string describe() const {
+    std::string text = fmt::format("{} {} {}", inputs_.count(), round_, request_.file);
+    for (const auto* list :
+         {&request_.inputs, &request_.outputs, &request_.params, &request_.sizes})
+      text += fmt::format("\n{}", fmt::join(*list, "\n"));
+    return text;
+  }
+
+  void prepare(const std::string& backend) {
+    const Activity activity("compiling");
+    if (request_.device_bytes) limit_devices(backend, *request_.device_bytes);
+    function_ = compile(subject_.program(), {.backend = backend, .math = request_.math});
+    if (!request_.plan.empty()) function_.set_plan(Plan::load(request_.plan));
+    if (ranks_.rank() == 0) results_.emplace(destinations_, arguments_, inputs_.count());
+  }
+
+  void run() {
+    const std::size_t count = inputs_.count();
+    Activity activity(fmt::format("running {}", counted(count, "instance")), ranks_.rank() == 0);
+    for (std::size_t first = 0; first < count; first += round_) {
+      const std::size_t length = std::min(round_, count - first);
+      Batch own;
+      Batch all;
+      ranks_.together([&] {
+        own = run_round(first);
+        if (ranks_.size() > 1) all = make_room(length);
+      });
+      if (ranks_.size() > 1) gather(own, all);
+      ranks_.together([&] { write(std::move(ranks_.size() > 1 ? all : own)); });
+      if (round_ < count) activity.show_progress(first + length, count);
     }
-    if (file == "/dev/null") continue;
+  }
+
+  void finish(const std::string& asked) {
+    {
+      const Activity activity("writing results", ranks_.rank() == 0);
+      if (writing_.valid()) writing_.get();
+    }
+    if (!results_) return;
+    const Report report = function_.report();
+    if (request_.reports) {
+      std::cerr << report;
+    } else if (report.backend == "interpreter" && asked != "interpreter") {
+      tell(fmt::format("ran on the interpreter: {}", fmt::join(report.notes, "; ")));
+    }
+    results_->commit();
+  }
+
+ private:
+  Instances share_of_round(std::size_t first) const {
+    const Instances own = ranks_.share_of(std::min(round_, inputs_.count() - first));
+    return {first + own.first, own.count};
+  }
+
+  Batch run_round(std::size_t first) {
+    const Instances own = share_of_round(first);
+    Batch batch = reading_.valid() ? reading_.get() : inputs_.load(own);
+    if (inputs_.count() - first > round_)
+      reading_ =
+          std::async([this, next = share_of_round(first + round_)] { return inputs_.load(next); });
     try {
-      check_array_path(std::filesystem::path(file).filename());
-    } catch (const Error& error) {
-      throw WrongCall(fmt::format("--out: {}", error.what()));
+      function_.apply(own, batch.arrays);
+    } catch (const GuardError& error) {
+      const std::string where =
+          own.count == inputs_.count()
+              ? ""
+              : fmt::format("among instances {} to {}, ", own.first, own.first + own.count - 1);
+      throw Error(
+          fmt::format("'{}': {}{}\nNo output was written.", request_.file, where, error.what()));
     }
-    check_array_path(file);
-    const std::filesystem::path path = std::filesystem::absolute(file).lexically_normal();
-    for (const auto& earlier : found.files) {
-      if (std::filesystem::absolute(earlier.second).lexically_normal() == path)
-        throw WrongCall(fmt::format("--out: two outputs would go to '{}'", file));
+    return batch;
+  }
+
+  /// For all the ranks' results, which only the first keeps.
+  Batch make_room(std::size_t length) const {
+    Batch all{length, std::vector<DynamicArray>(arguments_.size())};
+    for (std::size_t at = 0; results_ && at < arguments_.size(); ++at) {
+      if (!destinations_.has(at)) continue;
+      all.arrays[at] = DynamicArray(arguments_[at].type, length, arguments_[at].size);
+      if (all.arrays[at].bytes().size() > std::numeric_limits<int>::max())
+        throw Error("under mpirun, a round's results must be under 2 GiB: use a smaller --buffer");
     }
-    found.files.emplace_back(at, file);
+    return all;
   }
-  return found;
-}
 
-std::string csv_field(const std::string& text) {
-  if (text.find_first_of(",\"\n") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
-}
-
-void print_results(std::span<const std::size_t> printed, std::span<const Argument> arguments,
-                   const Batch& batch, bool has_header) {
-  std::vector<std::reference_wrapper<const DynamicArray>> arrays;
-  std::vector<std::string> names;
-  for (const std::size_t at : printed) {
-    arrays.emplace_back(batch.arrays[at]);
-    const std::string name = harmless(arguments[at].name);
-    for (std::size_t element = 0; has_header && element < arguments[at].size; ++element)
-      names.push_back(
-          csv_field(arguments[at].size == 1 ? name : fmt::format("{}[{}]", name, element)));
+  void gather(const Batch& own, Batch& all) const {
+    const std::vector<std::string> counts = ranks_.exchange(fmt::to_string(own.count));
+    for (std::size_t at = 0; at < arguments_.size(); ++at) {
+      if (!destinations_.has(at)) continue;
+      std::vector<int> lengths;
+      lengths.reserve(counts.size());
+      for (const std::string& count : counts)
+        lengths.push_back(static_cast<int>(std::stoull(count) * arguments_[at].size *
+                                           size_of(arguments_[at].type)));
+      ranks_.gather(own.arrays[at].bytes(), lengths, all.arrays[at].bytes());
+    }
   }
-  if (!names.empty()) std::cout << fmt::format("{}\n", fmt::join(names, ","));
-  print_csv(std::cout, arrays);
-}
 
-void compile_and_run(const Request& request, const Program& program, Batch& batch) {
-  const std::string backend = request.backends.empty() ? "auto" : request.backends.front();
-  std::optional<Activity> activity(std::in_place, "compiling");
-  const Function function = compile(program, {.backend = backend, .math = request.math});
-  if (!request.plan.empty()) function.set_plan(Plan::load(request.plan));
-  activity.emplace(fmt::format("running {}", counted(batch.count, "instance")));
-  try {
-    function.apply(batch.count, batch.arrays);
-  } catch (const GuardError& error) {
-    throw Error(fmt::format("'{}': {}\nNo output was written.", request.file, error.what()));
+  void write(Batch batch) {
+    if (!results_) return;
+    if (writing_.valid()) writing_.get();
+    writing_ =
+        std::async([this](Batch rows) { results_->append(std::move(rows)); }, std::move(batch));
   }
-  activity.reset();
 
-  const Report report = function.report();
-  if (request.reports) {
-    std::cerr << report;
-  } else if (report.backend == "interpreter" && backend != "interpreter") {
-    tell(fmt::format("ran on the interpreter: {}", fmt::join(report.notes, "; ")));
-  }
-}
+  const Request& request_;
+  const Ranks& ranks_;
+  Subject subject_;
+  std::span<const Argument> arguments_;
+  Destinations destinations_;
+  BatchSource inputs_;
+  std::size_t round_;  ///< Its instances, of all ranks.
+  Function function_;
+  std::optional<Results> results_;
+  std::future<Batch> reading_;
+  std::future<void> writing_;
+};
 
 }  // namespace
 
 void run_command(const Request& request) {
-  const Subject subject(request, Subject::Unsized::refuse);
-  const Destinations destinations = list_destinations(request, subject.arguments());
-  Batch batch = load_batch(request, subject.arguments());
-  compile_and_run(request, subject.program(), batch);
-
-  std::vector<ArrayFile> files;
-  files.reserve(destinations.files.size());
-  for (const auto& [at, path] : destinations.files) files.push_back({path, batch.arrays[at]});
-  {
-    const Activity activity("writing results");
-    save_arrays(files);
+  const Ranks& ranks = Ranks::join(request.is_alone);
+  std::optional<Job> job;
+  ranks.together([&] { job.emplace(request, ranks); });
+  const std::vector<std::string> jobs = ranks.exchange(job->describe());
+  if (std::ranges::count(jobs, jobs.front()) != ranks.size()) {
+    throw Error(
+        "the ranks have different options, or files of different lengths: add --alone if "
+        "each is to work by itself");
   }
-  print_results(destinations.printed, subject.arguments(), batch, request.outputs.empty());
+  const std::string asked = request.backends.empty() ? "auto" : request.backends.front();
+  const std::string backend = ranks.size() > 1 ? ranks.backend(asked) : asked;
+  ranks.together([&] { job->prepare(backend); });
+  job->run();
+  ranks.together([&] { job->finish(asked); });
 }
 
 }  // namespace codegraph::cli

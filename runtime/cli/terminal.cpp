@@ -14,19 +14,6 @@ namespace {
 
 std::string_view line_eraser() { return isatty(STDERR_FILENO) != 0 ? "\r\033[K" : ""; }
 
-void show_until_stopped(const std::stop_token& stop, const std::string& what) {
-  using namespace std::chrono_literals;
-  const auto start = std::chrono::steady_clock::now();
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any sleeper;
-  while (!sleeper.wait_for(lock, stop, 500ms, [&] { return stop.stop_requested(); })) {
-    std::cerr << fmt::format("{}codegraph: {} ({} s)", line_eraser(), what,
-                             (std::chrono::steady_clock::now() - start) / 1s);
-  }
-  if (std::chrono::steady_clock::now() - start >= 500ms) std::cerr << line_eraser();
-}
-
 }  // namespace
 
 void tell(std::string_view message) {
@@ -64,8 +51,33 @@ void print_json(const nlohmann::ordered_json& value) {
   std::cout << value.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) << '\n';
 }
 
-Activity::Activity(std::string what) {
-  if (isatty(STDERR_FILENO) != 0) painter_ = std::jthread(show_until_stopped, std::move(what));
+Activity::Activity(std::string what, bool is_shown) : what_(std::move(what)), is_shown_(is_shown) {
+  if (is_shown && isatty(STDERR_FILENO) != 0)
+    painter_ = std::jthread([this](const std::stop_token& stop) { paint_until_stopped(stop); });
+}
+
+void Activity::show_progress(std::size_t done, std::size_t all) {
+  percent_ = static_cast<int>(100 * static_cast<double>(done) / static_cast<double>(all));
+  if (!is_shown_ || painter_.joinable() || Clock::now() - last_logged_ < std::chrono::seconds(2))
+    return;
+  last_logged_ = Clock::now();
+  tell(text());
+}
+
+std::string Activity::text() const {
+  const int percent = percent_;
+  return fmt::format("{}{} ({} s)", what_, percent < 0 ? "" : fmt::format(": {}%", percent),
+                     (Clock::now() - start_) / std::chrono::seconds(1));
+}
+
+void Activity::paint_until_stopped(const std::stop_token& stop) {
+  using namespace std::chrono_literals;
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any sleeper;
+  while (!sleeper.wait_for(lock, stop, 500ms, [&] { return stop.stop_requested(); }))
+    std::cerr << fmt::format("{}codegraph: {}", line_eraser(), text());
+  if (Clock::now() - start_ >= 500ms) std::cerr << line_eraser();
 }
 
 }  // namespace codegraph::cli

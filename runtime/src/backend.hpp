@@ -1,6 +1,7 @@
 // The boundary between a function and whatever runs it.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <span>
@@ -13,8 +14,17 @@
 #include <codegraph/options.hpp>
 #include <codegraph/passed.hpp>
 #include <codegraph/program.hpp>
+#include <codegraph/report.hpp>
 
 namespace codegraph::detail {
+
+/// What a call has come to, for the report. Any thread may add to it.
+struct Tally {
+  std::atomic<std::size_t> pieces = 0;
+  std::atomic<std::size_t> requests = 0;
+  std::atomic<std::size_t> batches = 0;
+  std::vector<Share> shares;  ///< Set by the caller's thread.
+};
 
 /// A call whose arguments have been checked. There is one for each of the program's own buffers of
 /// `Storage::argument`, and a scalar's `data` points to it, converted.
@@ -28,6 +38,9 @@ struct Call {
   // As in `LaunchOptions`.
   int threads = 0;
   int chunk = 0;
+
+  CallContext context;
+  Tally* tally = nullptr;
 };
 
 /// A program, ready to run calls of one shape from any number of threads.
@@ -75,6 +88,12 @@ class Backend : public std::enable_shared_from_this<Backend> {
   /// Itself, if it has memory of its own.
   virtual Device* as_device() { return nullptr; }
 
+  /// Those among which it shares each call, if it is several.
+  virtual std::span<const std::shared_ptr<Backend>> members() const { return {}; }
+
+  /// Whether it is the back end of this name, or that is a member.
+  bool includes(std::string_view other) const;
+
   const std::string name;
   const std::string description;
   const Threading threading;
@@ -82,6 +101,10 @@ class Backend : public std::enable_shared_from_this<Backend> {
 
 /// Throws an `Error` that says why, if there is no such back end or this machine lacks it.
 std::shared_ptr<Backend> open_backend(std::string_view name);
+
+/// As `Backend::build`, for any program: one that calls the host too.
+std::unique_ptr<Executable> build_on(Backend& backend, const Program& program,
+                                     const Settings& settings, const CallShape& shape);
 
 /// Each once, however it is spelled. With no names, all that are here but the interpreter.
 std::vector<std::shared_ptr<Backend>> open_backends(std::vector<std::string> names);

@@ -67,12 +67,12 @@ std::vector<std::string> explain(std::span<const GuardSite> sites) {
 }
 
 GuardError make_guard_error(std::span<const GuardSite> sites, std::span<const Failure> failures,
-                            std::size_t count) {
+                            std::size_t count, std::size_t first) {
   std::vector<std::size_t> instances;
   std::map<std::uint32_t, std::vector<std::size_t>> by_site;
   for (const Failure& failure : failures) {
-    instances.push_back(failure.instance);
-    by_site[failure.site].push_back(failure.instance);
+    instances.push_back(first + failure.instance);
+    by_site[failure.site].push_back(first + failure.instance);
   }
 
   constexpr std::size_t most_sites = 4;

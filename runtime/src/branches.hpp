@@ -15,8 +15,9 @@ namespace codegraph::detail {
 std::vector<std::string> explain(std::span<const GuardSite> sites);
 
 /// `failures` index `sites`. `count` is that of the call, or 0 if it stopped at the first.
+/// `first` is the number of its first instance.
 GuardError make_guard_error(std::span<const GuardSite> sites, std::span<const Failure> failures,
-                            std::size_t count);
+                            std::size_t count, std::size_t first);
 
 /// How often each of a function's guards has failed. Any thread may use it.
 class BranchLog {

@@ -69,7 +69,7 @@ void compare(const Argument& argument, std::size_t count, const void* results, c
 Comparison check(const Function& function, const ErasedBody& body,
                  std::span<const Example* const> examples) {
   Copies ours(examples);
-  call(function.state(), 1, ours.passed);
+  call(function.state(), {0, 1}, ours.passed);
 
   std::vector<Argument> arguments;
   for (const Example* example : examples) arguments.push_back(example->argument);

@@ -7,7 +7,9 @@
 #include "branches.hpp"
 #include "check_call.hpp"
 #include "function_state.hpp"
+#include "host_calls/itinerant.hpp"
 #include "host_instances.hpp"
+#include "last_tally.hpp"
 #include "learner.hpp"
 #include "plans/router.hpp"
 #include "pooled_call.hpp"
@@ -31,7 +33,7 @@ Device* find_viewed(std::span<const Argument> arguments, std::span<const Passed>
           arguments[at].name, memory->device->name));
     }
     viewed = memory->device.get();
-    if (named != nullptr && viewed->name != named->name) {
+    if (named != nullptr && !named->includes(viewed->name)) {
       throw Error(fmt::format("argument '{}' is on {}, but the function was compiled for {}",
                               arguments[at].name, viewed->name, named->name));
     }
@@ -72,8 +74,9 @@ class FunctionState {
                 const std::optional<Membership>& membership = std::nullopt)
       : options_(options),
         membership_(membership),
-        compiled_(
-            std::make_unique<Edition>(std::move(graph), program, options, nullptr, membership)),
+        compiled_(std::make_unique<Edition>(std::move(graph),
+                                            with_host_functions(program, options.host_functions),
+                                            options, nullptr, membership)),
         arguments_(latest().program().arguments) {
     if (router_->named() != nullptr) last_variant();
   }
@@ -85,14 +88,15 @@ class FunctionState {
     if (router_->named() != nullptr) last_variant();
   }
 
-  void call(std::size_t count, std::span<Passed> passed) const {
+  void call(Instances instances, std::span<Passed> passed) const {
+    const std::size_t count = instances.count;
     check_call(arguments_, passed, count);
     update(last_count_, count);
     if (count == 0) {
       branches_.set_host_instances(latest().program().sites, {});
       return;
     }
-    CallJob job(*this, count, passed);
+    CallJob job(*this, instances, passed);
     router_->route(job);
   }
 
@@ -114,6 +118,11 @@ class FunctionState {
       report.notes.emplace_back(
           "there are too many arguments for a kernel, so each call copies them into a few arrays");
     }
+    if (!variant.backend->members().empty() && needs_one_thread(program)) {
+      report.notes.emplace_back(
+          "a host function is not thread-safe, so each call runs on only one of the back ends");
+    }
+    tally_.add_to(report);
     branches_.add_to(report, latest().program().sites);
     if (learner_) learner_->add_to(report);
     const std::scoped_lock lock(profile_mutex_);
@@ -169,9 +178,9 @@ class FunctionState {
  private:
   class CallJob final : public Job {
    public:
-    CallJob(const FunctionState& function, std::size_t count, std::span<const Passed> passed)
-        : function_(function), edition_(function.latest()) {
-      size = extent.count = count;
+    CallJob(const FunctionState& function, Instances instances, std::span<const Passed> passed)
+        : function_(function), edition_(function.latest()), first_(instances.first) {
+      size = extent.count = instances.count;
       arrays = passed;
       usages = edition_.usages;
       // Pooled arguments are copied from wherever they are.
@@ -182,31 +191,47 @@ class FunctionState {
     const PlannedProgram& program() override { return edition_.planned; }
 
     void run(const Choice& choice) override {
-      Call call{arrays, size, {}, nullptr, choice.launch.threads, choice.launch.chunk};
-      if (!has_containers(arrays)) {
+      LastTally::Open tally(function_.tally_);
+      Call call{arrays,   size,  {}, nullptr, choice.launch.threads, choice.launch.chunk,
+                {first_}, &tally};
+      if (has_containers(arrays)) {
+        run_on_containers(call, choice);
+      } else {
         function_.answer(edition_, call, choice);
-        return;
       }
-      boost::container::small_vector<Passed, 16> placed(arrays.begin(), arrays.end());
-      call.arguments = {placed.data(), placed.size()};
-      Residence residence = or_decline<NoRoom>([&] {
-        return Residence({placed.data(), placed.size()}, usages, choice.backend->as_device());
-      });
-      function_.answer(edition_, call, choice);
-      residence.finish();
     }
 
    private:
+    /// A batch that does not fit on its device streams from the host.
+    void run_on_containers(Call call, const Choice& choice) {
+      boost::container::small_vector<Passed, 16> placed(arrays.begin(), arrays.end());
+      const std::span<Passed> all(placed.data(), placed.size());
+      call.arguments = all;
+      std::optional<Residence> residence;
+      try {
+        residence.emplace(all, usages, choice.backend->as_device());
+      } catch (const NoRoom& error) {
+        if (size == 1) throw Declined(error);
+        residence.emplace(all, usages, nullptr);
+      }
+      function_.answer(edition_, call, choice);
+      residence->finish();
+    }
+
     const FunctionState& function_;
     const Edition& edition_;
+    std::size_t first_;
   };
 
-  void answer(const Edition& first, const Call& call, const Choice& choice) const {
+  void answer(const Edition& first, Call call, const Choice& choice) const {
+    Journal journal;
+    if (learner_) call.context.journal = &journal;
     const Edition* edition = &first;
     std::vector<Failure> failures = or_decline<NoRoom>([&] { return run(first, call, choice); });
     if (!failures.empty()) {
       branches_.add_failures(edition->program().sites, failures);
-      if (!learner_) throw make_guard_error(edition->program().sites, failures, call.count);
+      if (!learner_)
+        throw make_guard_error(edition->program().sites, failures, call.count, call.context.first);
       try {
         or_decline<NoRoom>([&] { learn(call, choice, edition, failures); });
       } catch (const Declined& declined) {
@@ -214,29 +239,35 @@ class FunctionState {
       }
     }
     branches_.set_host_instances(edition->program().sites, failures);
-    if (!failures.empty())
-      finish_on_host(learner_->body(), arguments_, call, failures,
-                     choice.backend->threading != Threading::one);
+    if (failures.empty()) return;
+    finish_on_host(learner_->body(), arguments_, call, failures,
+                   choice.backend->threading != Threading::one && !learner_->needs_one_thread());
   }
 
   /// Runs the failures again for as long as there are editions that may pass some.
   void learn(const Call& call, const Choice& choice, const Edition*& edition,
              std::vector<Failure>& failures) const {
-    // Running all again needs no second kind of kernel, but would update an argument twice.
+    // Running all again needs no second kind of kernel, but would update an argument twice, or ask
+    // the host again.
     const bool updates = std::ranges::count(arguments_, Role::inout, &Argument::role) > 0;
     while (!failures.empty()) {
-      Call again = call;
-      if (updates && failures.size() < call.count) again.only = failures;
+      const auto again_in = [&](const Edition& next) {
+        Call again = call;
+        if (next.program().itinerary || edition->program().itinerary ||
+            (updates && failures.size() < call.count))
+          again.only = failures;
+        return again;
+      };
       const Edition* next =
           learner_->learn(*edition, call, failures, *choice.backend, [&](const Edition& fresh) {
-            with_pools(fresh, again, [&](const Call& direct) {
+            with_pools(fresh, again_in(fresh), [&](const Call& direct) {
               std::unique_ptr<Variant> transient;
               build(fresh, direct, choice, transient);
             });
           });
       if (next == nullptr) return;
       edition = next;
-      failures = run(*edition, again, choice);
+      failures = run(*edition, again_in(*edition), choice);
     }
   }
 
@@ -292,6 +323,7 @@ class FunctionState {
   mutable std::atomic<const Variant*> last_variant_ = nullptr;
   mutable std::atomic<std::size_t> last_count_ = 1;
   mutable BranchLog branches_;
+  mutable LastTally tally_;
   mutable std::mutex profile_mutex_;
   mutable std::vector<double> launch_seconds_;
   std::shared_ptr<Router> router_ = std::make_shared<Router>(options_.backend);
@@ -303,8 +335,8 @@ const PlannedProgram& planned_program_of(const Function& function) {
 
 Function detached_copy_of(const Function& function) { return function.state().detached_copy(); }
 
-void call(const FunctionState& function, std::size_t count, std::span<Passed> arguments) {
-  function.call(count, arguments);
+void call(const FunctionState& function, Instances instances, std::span<Passed> arguments) {
+  function.call(instances, arguments);
 }
 
 std::shared_ptr<const FunctionState> jit(const Options& options, ErasedBody body,
@@ -319,9 +351,9 @@ const detail::FunctionState& Function::state() const {
   return *state_;
 }
 
-void Function::apply(std::size_t count, std::span<DynamicArray> arguments) const {
+void Function::apply(Instances instances, std::span<DynamicArray> arguments) const {
   std::vector<detail::Passed> passed = detail::pass_arrays(state().arguments(), arguments);
-  state().call(count, passed);
+  state().call(instances, passed);
 }
 
 std::span<const Argument> Function::arguments() const { return state().arguments(); }

@@ -95,11 +95,11 @@ class HostQueue {
 
 }  // namespace
 
-void HostOutcome::throw_any(std::size_t count) const {
+void HostOutcome::throw_any(std::size_t count, std::size_t first) const {
   if (thrown) std::rethrow_exception(thrown);
   if (faults.empty()) return;
   throw make_guard_error(std::array<GuardSite, 2>{{{Cause::division}, {Cause::index}}}, faults,
-                         count);
+                         count, first);
 }
 
 HostOutcome run_on_host(std::span<const Failure> instances, bool in_parallel,
@@ -113,11 +113,11 @@ void finish_on_host(const ErasedBody& body, std::span<const Argument> arguments,
                     std::span<const Failure> failures, bool in_parallel) {
   const HostMirror mirror(arguments, call.arguments, call.count, failures);
   const HostOutcome outcome = run_on_host(failures, in_parallel, [&] {
-    return [runner = std::make_shared<HostRunner>(body, arguments, mirror.arrays())](
+    return [runner = std::make_shared<HostRunner>(body, arguments, mirror.arrays(), call.context)](
                std::size_t instance) { return runner->run(instance); };
   });
   mirror.write_back();
-  outcome.throw_any(call.count);
+  outcome.throw_any(call.count, call.context.first);
 }
 
 }  // namespace codegraph::detail

@@ -15,8 +15,8 @@ struct HostOutcome {
   std::vector<Failure> faults;
 
   /// Throws that, or else `GuardError` for any in which a fault reached a result. `count` is that
-  /// of the call.
-  void throw_any(std::size_t count) const;
+  /// of the call, and `first` the number of its first instance.
+  void throw_any(std::size_t count, std::size_t first) const;
 };
 
 /// Runs an instance, and returns its fault if it has one. Each thread has its own.

@@ -45,6 +45,15 @@ HostMirror::HostMirror(std::span<const Argument> arguments, std::span<const Pass
   }
 }
 
+std::vector<Passed> HostMirror::in_place_of(std::span<const Passed> passed) const {
+  std::vector<Passed> on_host(passed.begin(), passed.end());
+  for (std::size_t at = 0; at < on_host.size(); ++at) {
+    on_host[at].data = arrays_[at].data;
+    on_host[at].memory = nullptr;
+  }
+  return on_host;
+}
+
 void HostMirror::write_back() const {
   for (const Copy& copy : copies_) {
     if (!copy.argument.is_written()) continue;

@@ -18,6 +18,9 @@ class HostMirror {
 
   std::span<const HostArray> arrays() const { return arrays_; }
 
+  /// What it was made from, with its copies for those that are on a device.
+  std::vector<Passed> in_place_of(std::span<const Passed> passed) const;
+
   /// Returns to the device the copies that the call may have changed.
   void write_back() const;
 

@@ -21,7 +21,7 @@ class Interpreted : public Executable {
     const HostMirror mirror(arguments, call.arguments, call.count);
     if (call.launch_seconds != nullptr) call.launch_seconds->clear();
     std::vector<Failure> failures =
-        evaluate(program_.data(), mirror.arrays(), call.count, call.only);
+        evaluate(program_.data(), mirror.arrays(), call.count, call.only, call.context.first);
     mirror.write_back();
     return failures;
   }

@@ -12,12 +12,12 @@ Edition::Edition(std::optional<Graph> of_graph, const Program& program, const Op
       variants(program, std::move(membership)),
       planned(program, earlier != nullptr ? earlier->planned.original : program, options) {
   check(options.tiles);
-  // An instance that fails a guard leaves its outputs as they were.
+  // An instance that fails a guard leaves its outputs as they were, as may a host function's throw.
   const ProgramData& data = program.data();
-  const bool runs_all = data.sites.empty() && data.pooled.empty();
+  const bool runs_all = data.sites.empty() && data.pooled.empty() && !data.itinerary;
   for (const Argument& argument : data.arguments) {
-    const bool is_replaced = runs_all && argument.role == Role::out &&
-                             data.buffers[static_cast<BufferId>(usages.size())].is_overwritten;
+    const bool is_replaced =
+        runs_all && data.buffers[static_cast<BufferId>(usages.size())].is_replaced();
     const Usage if_written = is_replaced ? Usage::replaces : Usage::updates;
     usages.push_back(argument.is_written() ? if_written : Usage::reads);
   }
@@ -69,7 +69,7 @@ void Learner::explore(const Call& call, std::span<const Failure> failures) {
     if (arguments[at].role == Role::out) read[at] = {};
   }
   const HostMirror mirror(arguments, read, call.count, failures);
-  explorer_.explore(mirror.arrays(), failures);
+  explorer_.explore(mirror.arrays(), failures, call.context);
 }
 
 bool Learner::add_edition(const Graph& graph, const Backend& backend,

@@ -32,6 +32,7 @@ class Learner {
 
   const ErasedBody& body() const { return body_; }
   std::span<const Argument> arguments() const { return explorer_.arguments(); }
+  bool needs_one_thread() const { return explorer_.needs_one_thread(); }
   const Edition& latest() const { return *latest_.load(std::memory_order_acquire); }
 
   /// An edition that may pass some of the instances that failed in `tried`; or null, if they are

@@ -33,6 +33,20 @@ void print_branches(std::ostream& stream, const Report& report) {
     stream << fmt::format("          and {} more\n", branches.size() - most_listed);
 }
 
+void print_pieces(std::ostream& stream, const Report& report) {
+  std::vector<std::string> parts;
+  parts.reserve(report.shares.size());
+  for (const auto& [backend, instances] : report.shares)
+    parts.push_back(fmt::format("{} on {}", instances, backend));
+  if (!parts.empty()) stream << fmt::format("shared:   {}\n", fmt::join(parts, ", "));
+  if (report.pieces > 1) stream << fmt::format("streamed: {} pieces\n", report.pieces);
+  if (report.host_requests > 0) {
+    stream << fmt::format("asked:    {} of the host, in {}\n",
+                          counted(report.host_requests, "request"),
+                          counted(report.host_batches, "batch", "es"));
+  }
+}
+
 }  // namespace
 
 std::ostream& operator<<(std::ostream& stream, const Report& report) {
@@ -69,6 +83,7 @@ std::ostream& operator<<(std::ostream& stream, const Report& report) {
     stream << fmt::format("memory:   {} of temporaries an instance\n",
                           counted(report.temporary_bytes, "byte"));
   }
+  print_pieces(stream, report);
   if (report.host_instances > 0) {
     stream << fmt::format(
         "on host:  {} of the last call failed a guard, and ran the body on the host\n",

@@ -73,7 +73,7 @@ std::unique_ptr<Variant> Variants::build(Backend& backend, const CallShape& shap
   variant->backend = variant->note ? open_interpreter() : variant->asked;
   variant->executable =
       membership_ ? membership_->kernels->at(membership_->sizes, *variant->backend, settings, shape)
-                  : variant->backend->build(program_, settings, shape);
+                  : build_on(*variant->backend, program_, settings, shape);
   return variant;
 }
 

@@ -5,6 +5,7 @@ add_executable(bench main.cpp results.cpp work.cpp latency.cpp tracing.cpp scale
                coupled_work.cpp coupled_cpu.cpp branching_work.cpp branching_cpu.cpp
                family_work.cpp family_cpu.cpp files.cpp emitted.cpp peak_memory.cpp
                skeleton_work.cpp skeleton_cpu.cpp plan_work.cpp plan_overheads.cpp plans.cpp
+               host_calls.cpp splits.cpp
                baselines/openblas.cpp baselines/skeleton_loops.cpp
                baselines/branching_loops.cpp baselines/simd.cpp baselines/plain_loops.cpp
                baselines/fast_math_loops.cpp baselines/coupled_loops.cpp)
@@ -39,14 +40,22 @@ if(CMAKE_CUDA_COMPILER)
   endif()
   add_library(cuda_baselines STATIC baselines/kernels.cu baselines/coupled_kernels.cu
               baselines/branching_kernels.cu baselines/large_kernels.cu
-              baselines/skeleton_kernels.cu)
+              baselines/skeleton_kernels.cu baselines/transfers.cu)
   find_package(CUDAToolkit REQUIRED)
   target_link_libraries(cuda_baselines PRIVATE CUDA::cublas CUDA::cusparse CUDA::cufft)
   set_target_properties(cuda_baselines PROPERTIES CUDA_STANDARD 17)
   target_include_directories(cuda_baselines PRIVATE . ..)
   target_sources(bench PRIVATE gpu_timing.cpp gpu.cpp coupled_gpu.cpp branching_gpu.cpp
-                 family_gpu.cpp skeleton_gpu.cpp paper.cpp)
+                 family_gpu.cpp skeleton_gpu.cpp streams.cpp paper.cpp)
   target_link_libraries(bench PRIVATE cuda_baselines)
   target_compile_definitions(bench PRIVATE HAS_CUDA_BASELINES)
 endif()
 codegraph_join_sources(bench)
+
+if(TARGET codegraph::mpi)
+  add_executable(bench_mpi mpi/main.cpp results.cpp)
+  codegraph_configure(bench_mpi)
+  target_include_directories(bench_mpi PRIVATE . ..)
+  target_link_libraries(bench_mpi PRIVATE codegraph::mpi fmt::fmt nlohmann_json::nlohmann_json)
+  target_compile_options(bench_mpi PRIVATE -O1)
+endif()

@@ -1,4 +1,4 @@
-// bench [--json FILE] [--peers FILE]... [SECTIONS]
+// bench [--json FILE] [--peers FILE]... [SECTIONS]. The section `mpi` is a program of its own.
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -27,11 +27,11 @@ struct Request {
 };
 
 Request parse(std::span<char* const> words) {
-  const std::set<std::string> known{"latency",       "tracing",       "scale",       "cpu",
-                                    "coupled-cpu",   "gpu",           "coupled-gpu", "paper",
-                                    "branching-cpu", "branching-gpu", "family-cpu",  "family-gpu",
-                                    "files",         "emitted-cpu",   "emitted-gpu", "skeleton-cpu",
-                                    "skeleton-gpu",  "model",         "tuning"};
+  const std::set<std::string> known{
+      "latency",     "tracing",     "scale",         "cpu",           "coupled-cpu",  "gpu",
+      "coupled-gpu", "paper",       "branching-cpu", "branching-gpu", "family-cpu",   "family-gpu",
+      "files",       "emitted-cpu", "emitted-gpu",   "skeleton-cpu",  "skeleton-gpu", "model",
+      "tuning",      "streams",     "host-cpu",      "host-gpu",      "splits",       "mpi"};
   Request request;
   for (std::size_t at = 1; at < words.size(); ++at) {
     const std::string word = words[at];
@@ -62,6 +62,8 @@ bool measure_gpu_sections([[maybe_unused]] const Request& request,
   if (request.wants("emitted-gpu")) {
     for (const char* target : {"cuda", "opencl"}) bench::measure_emitted(results, target);
   }
+  if (request.wants("streams")) bench::measure_streams(results);
+  if (request.wants("host-gpu")) bench::measure_host_calls(results, "cuda");
   if (request.wants("paper")) bench::measure_paper(results);
   return true;
 #else
@@ -92,6 +94,8 @@ void run(const Request& request) {
     bench::measure_plans(results, request.wants("tuning"),
                          request.json.empty() ? "" : beside / "profile.json");
   }
+  if (request.wants("host-cpu")) bench::measure_host_calls(results, "openmp");
+  if (request.wants("splits")) bench::measure_splits(results, has_cuda);
   if (request.wants("emitted-cpu")) bench::measure_emitted(results, "openmp");
   if (!has_cuda || !measure_gpu_sections(request, results))
     fmt::print(

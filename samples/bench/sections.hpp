@@ -45,6 +45,15 @@ void measure_plans(Results& results, bool tunes, const std::filesystem::path& pr
 /// Part of that: look-ups, and calls that take turns with different threads.
 void measure_plan_overheads(Results& results);
 
+/// Batches in the host's ordinary memory, on a GPU.
+void measure_streams(Results& results);
+
+/// Kernels that call the host.
+void measure_host_calls(Results& results, const std::string& backend);
+
+/// Batches that two back ends share.
+void measure_splits(Results& results, bool has_cuda);
+
 /// Saving and loading graphs and data.
 void measure_files(Results& results);
 

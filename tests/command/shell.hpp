@@ -19,9 +19,10 @@ struct Shell : Folder {
     write("x.csv", "1,2\n3,0.5\n");
   }
 
-  /// `words` are as a shell takes them.
-  Outcome run(const std::string& words) const {
-    const std::string script = R"(cd "$1" && { "$0" )" + words + "; } >.out 2>.errors; echo $?";
+  /// `words` are as a shell takes them, and so is any `launcher` that is to start the command.
+  Outcome run(const std::string& words, const std::string& launcher = "") const {
+    const std::string script =
+        R"(cd "$1" && { )" + launcher + R"( "$0" )" + words + "; } >.out 2>.errors; echo $?";
     const std::string status =
         cg::detail::run_program({"/bin/sh", "-c", script, COMMAND, path()}).output;
     return {std::stoi(status), read(".out"), read(".errors")};

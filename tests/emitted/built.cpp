@@ -1,5 +1,7 @@
 #include "emitted/built.hpp"
 
+#include <codegraph/ir/itinerary.hpp>
+
 #include <fmt/format.h>
 
 #include <sstream>
@@ -24,9 +26,9 @@ void run_quietly(Words command) {
         fmt::format("{}:\n{}", fmt::join(command, " "), result.output.substr(0, 3000)));
 }
 
-/// C that gives every function's entries one signature.
-std::string write_caller(const std::string& name, std::span<const cg::Argument> arguments,
-                         std::size_t sizes) {
+/// C that gives every function's entries one signature. It has no host functions to give.
+std::string write_caller(const std::string& name, const cg::Program& program, std::size_t sizes) {
+  const std::span<const cg::Argument> arguments = program.arguments();
   constexpr std::array c_types{"bool",     "int32_t", "uint32_t", "int64_t",
                                "uint64_t", "float",   "double"};
   std::string values = "count";
@@ -36,6 +38,9 @@ std::string write_caller(const std::string& name, std::span<const cg::Argument> 
     values += is_scalar ? fmt::format(", *({}*)arrays[{}]",
                                       c_types[static_cast<std::size_t>(arguments[at].type)], at)
                         : fmt::format(", arrays[{}]", at);
+  }
+  if (const auto& itinerary = program.data().itinerary) {
+    for (std::size_t at = 0; at <= itinerary->functions.size(); ++at) values += ", NULL";
   }
   const std::string on_device =
       target() == "openmp" ? "-1" : fmt::format("{}_device({}, queue)", name, values);
@@ -82,8 +87,7 @@ Built::Built(const cg::Saved& saved, cg::EmitOptions options, Words compiler)
   sources.write(in);
   run_quietly({"gcc", "-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Wstrict-prototypes", "-fPIC",
                "-c", "-o", in / "caller.o",
-               directory_.write("caller.c",
-                                write_caller(name_, program(sizes).arguments(), sizes.size()))});
+               directory_.write("caller.c", write_caller(name_, program(sizes), sizes.size()))});
   if (compiler.empty()) {
     compiler = plain_compiler();
     std::ranges::copy(heading_flags(sources), std::back_inserter(compiler));

@@ -47,12 +47,12 @@ class Built {
 
   const cg::Sources sources;
 
- private:
   template <class Function>
   Function* find(const std::string& name) const {
     return reinterpret_cast<Function*>(library_->find(name.c_str()));
   }
 
+ private:
   cg::Saved saved_;
   std::string name_;
   cg::detail::ScratchDirectory directory_;

@@ -211,7 +211,7 @@ TEST_CASE_FIXTURE(GraphFile, "a file that cannot be loaded is named, with the ca
   const auto edited = [&](std::string_view from, std::string_view to) {
     return resealed(std::string(file).replace(file.find(from), to.size(), to));
   };
-  check_refused(edited("\n\1", "\n\3"), "is version 3, and this codegraph reads up to version 2");
+  check_refused(edited("\n\1", "\n\4"), "is version 4, and this codegraph reads up to version 3");
   check_refused(edited("\5graph", "\5plans"), "it holds a 'plans', not a graph");
   check_refused(edited("\5graph", "\5graph\1"), "has a fault that no guard sees to");
   check_refused(edited("\3div", "\3fdv"), "the operation 'fdv'");

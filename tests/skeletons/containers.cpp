@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "skeletons/common.hpp"
+#include "support/room.hpp"
 
 namespace {
 
@@ -10,19 +11,7 @@ constexpr auto increment = [](auto x) { return x + 1; };
 constexpr std::size_t floats = 100'000;
 constexpr std::size_t float_bytes = floats * sizeof(float);
 
-/// Sets a device's limit to what is in use and some more, while it lives.
-class Room {
- public:
-  explicit Room(std::size_t bytes) {
-    cg::set_memory_limit(test::backend(), before_.in_use + bytes);
-  }
-  ~Room() { cg::set_memory_limit(test::backend(), before_.limit); }
-  Room(const Room&) = delete;
-  Room& operator=(const Room&) = delete;
-
- private:
-  cg::MemoryUse before_ = cg::memory_use(test::backend());
-};
+using test::Room;
 
 }  // namespace
 
@@ -162,7 +151,9 @@ TEST_CASE("what does not fit is evicted, and never lost" * doctest::test_suite("
   CHECK(all[7].transfers().to_host == float_bytes);
 
   cg::Vector<float> large(4 * floats, 5);
-  test::check_error([&] { map(large, large); }, {"has no room for an array of 1600000 bytes"});
+  const cg::MapArray first([](auto all, auto a) { return a + all[0]; }, test::options());
+  test::check_error([&] { first(all[0], large, all[0]); },
+                    {"has no room for an array of 1600000 bytes"});
   CHECK(large == cg::Vector<float>(4 * floats, 5));
 
   const cg::Map anywhere([](auto a, auto b) { return a + b[0]; });

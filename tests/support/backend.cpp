@@ -4,6 +4,7 @@
 #include <codegraph/codegen/generate.hpp>
 #include <codegraph/ir/family_data.hpp>
 #include <codegraph/ir/graph_file.hpp>
+#include <codegraph/ir/itinerary.hpp>
 
 #include "backend.hpp"
 #include "cuda/nvrtc.hpp"
@@ -28,6 +29,11 @@ void compile_cuda_source(const cg::detail::ProgramData& program,
                          const cg::detail::CallShape& shape = {}) {
   const auto& compiler = nvrtc();
   if (!compiler) return;
+  if (program.itinerary) {
+    for (const cg::Program& code : program.itinerary->codes)
+      compile_cuda_source(code.data(), settings, {.batched = shape.batched, .aligned = false});
+    return;
+  }
   const cg::detail::Module module =
       generate(program, {.language = cg::detail::Language::cuda}, settings, shape);
   CHECK(compiler->compile(module.source, 80, settings.math).binary.starts_with("\177ELF"));
@@ -37,7 +43,8 @@ void compile_for_batches(const cg::detail::ProgramData& program,
                          const cg::detail::Settings& settings) {
   std::uint64_t planar = 0;
   for (const cg::detail::BufferId id : program.buffers.ids()) {
-    if (!program.buffers[id].is_shared()) planar |= std::uint64_t{1} << index_of(id);
+    if (index_of(id) < 64 && !program.buffers[id].is_shared())
+      planar |= std::uint64_t{1} << index_of(id);
   }
   compile_cuda_source(program, settings, {.batched = true});
   compile_cuda_source(program, settings, {.batched = true, .planar = planar});
@@ -76,10 +83,11 @@ void choose_backend(const std::string& name) {
     return;
   }
   chosen() = name;
-  for (const cg::BackendStatus& status : cg::backends()) {
-    if (status.name != name) continue;
-    if (!status.available) skip_run(status.description);
-    std::cout << name << ": " << status.description << '\n';
+  cg::check_backend_name(name);
+  try {
+    std::cout << name + ": " + cg::detail::open_backend(name)->description + '\n';
+  } catch (const cg::Error& error) {
+    skip_run(error.what());
   }
 }
 
@@ -97,7 +105,7 @@ cg::Function compile(const cg::Graph& graph, cg::Math math, cg::Inputs inputs) {
 
 cg::Function compile(const cg::Program& program, const cg::Options& options) {
   compile_cuda_source(program.data(), cg::detail::settings_of(options));
-  check_file_of(program, program.data().sites);
+  if (!program.data().itinerary) check_file_of(program, program.data().sites);
   cg::Function function = cg::compile(program, options);
   CHECK(function.report().backend == backend());
   return function;

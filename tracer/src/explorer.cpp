@@ -69,11 +69,13 @@ std::vector<HostArray> arrays_of(std::span<const Example* const> examples,
 
 Explorer::Explorer(const TraceOptions& options, const ErasedBody& body,
                    std::vector<Argument> arguments, std::span<const HostArray> arrays,
-                   std::size_t instance)
+                   std::size_t instance, const CallContext& context)
     : body_(body),
       arguments_(std::move(arguments)),
-      graph_(trace_instance(options, body, arguments_, arrays, instance, sites_)),
-      first_length_(graph_.operations() + graph_.data().first_element.back()) {}
+      graph_(trace_instance(options, body, arguments_, arrays, instance, sites_, context)),
+      first_length_(graph_.operations() + graph_.data().first_element.back()) {
+  note_functions(graph_.data());
+}
 
 Explorer::Explorer(const TraceOptions& options, const ErasedBody& body,
                    std::span<const Example* const> examples)
@@ -95,7 +97,14 @@ void Explorer::stop(std::string reason) {
   numbers_.clear();
 }
 
+void Explorer::note_functions(const GraphData& trace) {
+  for (const HostCallee& callee : trace.functions) {
+    if (!callee.bound().options.thread_safe) needs_one_thread_ = true;
+  }
+}
+
 bool Explorer::add(const GraphData& trace) {
+  note_functions(trace);
   if (!tree_) {
     tree_.emplace(arguments_);
     first_turnings_ = Turnings(graph_.data());
@@ -121,7 +130,7 @@ bool Explorer::add(const GraphData& trace) {
 }
 
 void Explorer::explore(std::span<const HostArray> arrays, std::span<const Failure> instances,
-                       const std::function<void(std::size_t)>& load) {
+                       const CallContext& context, const std::function<void(std::size_t)>& load) {
   const TraceOptions options{.limit = most_kept + 4 * first_length_,
                              .on_progress = [](const Progress&) {}};
   std::size_t work = 0;
@@ -132,7 +141,8 @@ void Explorer::explore(std::span<const HostArray> arrays, std::span<const Failur
     ++since_news;
     if (load) load(instance);
     try {
-      const GraphData trace = trace_instance(options, body_, arguments_, arrays, instance, sites_);
+      const GraphData trace =
+          trace_instance(options, body_, arguments_, arrays, instance, sites_, context);
       work += 256 + trace.size() + trace.first_element.back();
       const bool is_new = add(trace);
       new_in_a_row_ = is_new ? new_in_a_row_ + 1 : 0;

@@ -5,10 +5,11 @@
 namespace codegraph::detail {
 
 HostRunner::HostRunner(const ErasedBody& body, std::span<const Argument> arguments,
-                       std::span<const HostArray> arrays)
+                       std::span<const HostArray> arrays, const CallContext& context)
     : body_(body),
       arguments_(arguments),
       arrays_(arrays),
+      context_(context),
       run_(std::make_unique<Run>(arguments, arrays, nullptr)) {
   for (std::size_t at = 0; at < arguments.size(); ++at) {
     if (arguments[at].role == Role::param) load(at, 0);
@@ -27,7 +28,7 @@ void HostRunner::load(std::size_t argument, std::size_t instance) {
 }
 
 std::optional<Cause> HostRunner::run(std::size_t instance) {
-  run_->begin(instance);
+  run_->begin(instance, context_);
   for (std::size_t at = 0; at < arguments_.size(); ++at) {
     if (arguments_[at].role != Role::out && arguments_[at].role != Role::param) load(at, instance);
   }

@@ -113,7 +113,7 @@ Traced apply(Operation operation, const Traced& a, const Traced& b, const Traced
 Traced instance_number() {
   const Run* run = Run::current();
   Recorder* recorder = Run::recorder();
-  return {run != nullptr ? run->instance() : 0,
+  return {run != nullptr ? run->instance_number() : 0,
           recorder != nullptr ? recorder->record({Op::instance, Type::int64}, Ref()) : 0};
 }
 

@@ -149,10 +149,11 @@ void Recorder::lose_example() {
 
 Traced Recorder::with_example(Traced value) {
   if (value.trace() != id_) return value;
+  const Run::Suspension suspension;
   if (!evaluator_.run_to(nodes_)) {
     throw Error(
-        "in the example, a branch depends on an integer division by zero or on an index outside "
-        "its array");
+        "in the example, a branch or a call of the host depends on an integer division by zero or "
+        "on an index outside its array");
   }
   return {evaluator_.result_of(Ref::from_word(value.ref())).bits, value.place};
 }

@@ -27,8 +27,8 @@ Run::~Run() {
   current_recorder_ = outer_recorder_;
 }
 
-void Run::begin(std::size_t instance) {
-  instance_ = instance;
+void Run::begin(std::size_t instance, const CallContext& context) {
+  asker_ = {context, instance};
   for (std::size_t at = 0; at < arguments_.size(); ++at) {
     if (arguments_[at].role != Role::out) continue;
     for (std::uint32_t element = 0; element < arguments_[at].size; ++element)

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <codegraph/ir/evaluate.hpp>
@@ -41,6 +42,22 @@ class Recorder;
 /// Holds a body's arguments, and is this thread's current run while it lives.
 class Run {
  public:
+  /// While it lives, this thread is in no run. A host function is no part of the body.
+  class Suspension {
+   public:
+    Suspension() = default;
+    ~Suspension() {
+      current_ = run_;
+      current_recorder_ = recorder_;
+    }
+    Suspension(const Suspension&) = delete;
+    Suspension& operator=(const Suspension&) = delete;
+
+   private:
+    Run* run_ = std::exchange(current_, nullptr);
+    Recorder* recorder_ = std::exchange(current_recorder_, nullptr);
+  };
+
   /// With no recorder, the run only computes.
   Run(std::span<const Argument> arguments, std::span<const HostArray> arrays, Recorder* recorder);
   ~Run();
@@ -53,8 +70,9 @@ class Run {
   static Recorder* recorder() { return current_recorder_; }
 
   /// Starts an instance.
-  void begin(std::size_t instance);
-  std::size_t instance() const { return instance_; }
+  void begin(std::size_t instance, const CallContext& context);
+  std::size_t instance_number() const { return asker_.number(); }
+  Asker& asker() { return asker_; }
 
   /// The argument that some traced values are all elements of, if there is one.
   std::optional<std::size_t> argument_holding(std::span<const Traced> values) const;
@@ -81,7 +99,7 @@ class Run {
   std::span<const HostArray> arrays_;
   LargeArray<Traced> elements_;
   std::vector<std::span<Traced>> spans_;
-  std::size_t instance_ = 0;
+  Asker asker_{{}, 0};
   Run* outer_ = current_;
   Recorder* outer_recorder_ = current_recorder_;
 };

@@ -7,7 +7,7 @@ namespace codegraph::detail {
 
 GraphData trace_instance(const TraceOptions& options, const ErasedBody& body,
                          std::span<const Argument> arguments, std::span<const HostArray> arrays,
-                         std::size_t instance, KnownSites& sites) {
+                         std::size_t instance, KnownSites& sites, const CallContext& context) {
   TraceLimit limit(options);
   std::size_t total = 0;
   for (const Argument& argument : arguments) total += argument.size;
@@ -16,9 +16,9 @@ GraphData trace_instance(const TraceOptions& options, const ErasedBody& body,
   GraphData graph;
   for (const Argument& argument : arguments) graph.add_argument(argument);
   Recorder recorder(graph, limit, options.on_progress, sites,
-                    GraphEvaluator(graph, arrays, instance));
+                    GraphEvaluator(graph, arrays, instance, context));
   Run run(graph.arguments, arrays, &recorder);
-  run.begin(instance);
+  run.begin(instance, context);
   for (std::size_t at = 0; at < arguments.size(); ++at) {
     const Argument& argument = arguments[at];
     if (argument.role == Role::out) continue;

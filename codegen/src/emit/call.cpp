@@ -172,14 +172,6 @@ std::string array_row(const Argument& argument, bool has_length) {
                      has_length ? argument.size : 0);
 }
 
-void print_list(std::string_view type, std::string_view name, std::span<const std::string> rows,
-                Writer& out) {
-  out.line("constexpr std::array<{}, {}> {}{{{}", type, rows.size(), name,
-           rows.empty() ? "};" : "{");
-  for (const std::string& row : rows) out.line("    {},", row);
-  if (!rows.empty()) out.line("}}}};");
-}
-
 void print_pools(const ProgramData& program, Writer& out) {
   std::vector<std::string> rows;
   for (const Buffer& buffer : program.buffers) {
@@ -290,6 +282,10 @@ void print_entry(const Emission& emission, const Interface& interface, bool is_o
   for (const Argument& argument : emission.program.arguments)
     data.push_back((argument.role == Role::scalar ? "&" : "") +
                    interface.arguments[data.size()].name);
+  std::string host;
+  for (const EntryParameter& one : interface.functions)
+    host += (host.empty() ? ", {" : ", ") + one.name;
+  if (!host.empty()) host += '}';
   out.blank();
   out.open("{}", is_on_device ? interface.device_entry : interface.host_entry);
   out.line("namespace own = {}_detail;", emission.name);
@@ -298,8 +294,8 @@ void print_entry(const Emission& emission, const Interface& interface, bool is_o
            fmt::join(data, ", "));
   out.line("own::check_arrays(call, {});", !is_on_device || emission.language != Language::opencl);
   out.line("if (count > 0) own::{};",
-           is_on_device ? fmt::format("call_on_device(call, {})", interface.queue.name)
-                        : "call_on_host(call)");
+           is_on_device ? fmt::format("call_on_device(call{}, {})", host, interface.queue.name)
+                        : fmt::format("call_on_host(call{})", host));
   out.close(");");
   out.close();
 }
@@ -319,6 +315,14 @@ void {0}_release(void) {{ {0}_detail::of_this_thread<{0}_detail::Memory>().clear
 )";
 
 }  // namespace
+
+void print_list(std::string_view type, std::string_view name, std::span<const std::string> rows,
+                Writer& out) {
+  out.line("constexpr std::array<{}, {}> {}{{{}", type, rows.size(), name,
+           rows.empty() ? "};" : "{");
+  for (const std::string& row : rows) out.line("    {},", row);
+  if (!rows.empty()) out.line("}}}};");
+}
 
 std::string string_literal(std::string_view text) {
   std::string literal = "\"";
@@ -364,6 +368,7 @@ void print_call(const Emission& emission, const Interface& interface, Writer& ou
 }
 
 void print_entries(const Emission& emission, const Interface& interface, Writer& out) {
+  if (emission.program.itinerary) print_legs(emission, interface, out);
   out.line("\n}}  // namespace\n}}  // namespace {}_detail", emission.name);
   print_entry(emission, interface, false, out);
   if (!interface.device_entry.empty()) print_entry(emission, interface, true, out);

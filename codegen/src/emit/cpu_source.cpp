@@ -304,7 +304,7 @@ std::string print_cpu_source(const Emission& emission, const Interface& interfac
   for (KernelSet& variant : variants) {
     std::vector<std::string> texts;
     for (const int vector_bytes : {64, 32, 16}) {
-      const Kernels kernels = print_kernels(emission.program, cpu_with(vector_bytes),
+      const Kernels kernels = print_kernels(*variant.program, cpu_with(vector_bytes),
                                             emission.settings, variant.shape, needs);
       allows_vectoriser = allows_vectoriser && kernels.module.allows_vectoriser;
       texts.push_back(kernels.module.source + print_cpu_run(emission, kernels, tables));
@@ -328,8 +328,9 @@ std::string print_cpu_source(const Emission& emission, const Interface& interfac
   out.verbatim(cpu_job);
   print_definitions(cpu_with(16), needs, out);
   tables.print(out);
-  print_variants(variants, out);
-  out.verbatim(emission.program.pooled.empty() ? direct_call : pooled_call);
+  print_variants(emission, variants, out);
+  if (!emission.program.itinerary)
+    out.verbatim(emission.program.pooled.empty() ? direct_call : pooled_call);
   print_entries(emission, interface, out);
   return std::move(out).take();
 }

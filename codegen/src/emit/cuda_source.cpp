@@ -1,4 +1,6 @@
 // A source for nvcc, whose host side uses the CUDA runtime.
+#include <codegraph/ir/itinerary.hpp>
+
 #include "emit/parts.hpp"
 
 namespace codegraph::detail {
@@ -198,13 +200,18 @@ std::string print_cuda_source(const Emission& emission, const Interface& interfa
   std::vector<Amount> narrow_amounts;
   std::size_t most_buffers = 0;
   std::vector<KernelSet> variants = list_variants(emission);
+  // A recording of one code's launches must not pass for another's.
+  const std::string naming_of_code =
+      emission.program.itinerary
+          ? fmt::format("job.value<i32>({});", interface.arguments.size() + Itinerary::extras)
+          : "";
   for (KernelSet& variant : variants) {
     const Kernels kernels =
-        print_kernels(emission.program, target, emission.settings, variant.shape, needs);
+        print_kernels(*variant.program, target, emission.settings, variant.shape, needs);
     const Module& module = kernels.module;
-    variant.text = module.source + print_gpu_run(emission, kernels, tables);
+    variant.text = module.source + print_gpu_run(emission, kernels, tables, naming_of_code);
     std::ranges::copy(module.narrow_amounts, std::back_inserter(narrow_amounts));
-    most_buffers = std::max(most_buffers, module.buffers.size());
+    most_buffers = std::max(most_buffers, module.buffers.size() + (naming_of_code.empty() ? 0 : 1));
   }
   share_texts(variants);
 
@@ -223,7 +230,7 @@ std::string print_cuda_source(const Emission& emission, const Interface& interfa
   print_narrowness(emission, narrow_amounts, out);
   print_definitions(target, needs, out);
   tables.print(out);
-  print_variants(variants, out);
+  print_variants(emission, variants, out);
   print_entries(emission, interface, out);
   return std::move(out).take();
 }

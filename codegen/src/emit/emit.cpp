@@ -53,6 +53,8 @@ std::map<std::string, std::string> emit_files(const Emission& emission) {
         "the {} that compile in a reasonable time",
         length, most_cpu_statements));
   }
+  if (emission.program.itinerary && !emission.program.pooled.empty())
+    throw Error("a graph that calls the host has too many arguments to emit: join some of them");
   const StandardArithmetic arithmetic;
   const std::string& name = emission.name;
   const Interface interface(emission);

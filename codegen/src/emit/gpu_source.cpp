@@ -327,7 +327,8 @@ void print_gpu_opening(const Emission& emission, std::string_view header, Writer
 void print_gpu_job(const Emission& emission, Writer& out) {
   out.line("\nconstexpr u64 most_listed_failures = {};", most_listed_failures);
   out.verbatim(gpu_job);
-  out.verbatim(emission.program.pooled.empty() ? direct_calls : pooled_calls);
+  if (!emission.program.itinerary)
+    out.verbatim(emission.program.pooled.empty() ? direct_calls : pooled_calls);
 }
 
 std::string print_gpu_run(const Emission& emission, const Kernels& kernels, TableSet& tables,

@@ -1,4 +1,5 @@
 // The header, which is C. Of what a user wrote, it has only identifiers made from it.
+#include <codegraph/ir/itinerary.hpp>
 #include <codegraph/ir/text.hpp>
 
 #include "context.hpp"
@@ -7,10 +8,11 @@
 namespace codegraph::detail {
 namespace {
 
-std::string_view c_type(Type type) {
-  constexpr std::array<std::string_view, type_count> names{
-      "bool", "int32_t", "uint32_t", "int64_t", "uint64_t", "float", "double"};
-  return names[static_cast<std::size_t>(type)];
+std::string pointer_type(const HostSignature& function) {
+  std::string type = "int (*{})(void*, size_t";
+  for (const Type one : function.arguments) type += fmt::format(", const {}*", c_type(one));
+  for (const Type one : function.results) type += fmt::format(", {}*", c_type(one));
+  return type + ')';
 }
 
 std::string signature(std::string_view name, std::span<const EntryParameter> sizes,
@@ -19,7 +21,7 @@ std::string signature(std::string_view name, std::span<const EntryParameter> siz
   std::string text = fmt::format("int {}(size_t count", name);
   std::size_t line_start = 0;
   for (const EntryParameter& parameter : rest) {
-    const std::string next = fmt::format("{} {}", parameter.type, parameter.name);
+    const std::string next = parameter.text();
     const bool is_full = text.size() - line_start + next.size() > 96;
     if (is_full) line_start = text.size() + 2;
     text += (is_full ? ",\n    " : ", ") + next;
@@ -52,6 +54,11 @@ void print_arguments(const Emission& emission, const Interface& interface, Write
              length == 1 ? "value" : "values", uses[static_cast<std::size_t>(argument.role)]);
   }
 }
+
+constexpr std::string_view host_functions = R"( *
+ * Each `host_` function is called on this thread with `context`, a number of requests, and an array
+ * on the host for each of its arguments and results. Unless it returns 0, the call fails.
+)";
 
 constexpr std::string_view cuda_entry = R"(
 /* The same with arrays in the current device's memory. `stream` is a cudaStream_t. The call may
@@ -86,6 +93,12 @@ void {0}_release(void);
 
 }  // namespace
 
+std::string_view c_type(Type type) {
+  constexpr std::array<std::string_view, type_count> names{
+      "bool", "int32_t", "uint32_t", "int64_t", "uint64_t", "float", "double"};
+  return names[static_cast<std::size_t>(type)];
+}
+
 Interface::Interface(const Emission& emission) {
   Identifiers names;
   names.add("size_", "t");
@@ -106,7 +119,16 @@ Interface::Interface(const Emission& emission) {
     on_device.push_back(arguments.back());
     if (is_opencl && !is_scalar) on_device.back().type = "struct _cl_mem*";
   }
-  host_entry = signature(emission.name, sizes, arguments);
+  if (const Itinerary* itinerary = emission.program.itinerary.get()) {
+    for (const HostCallee& callee : itinerary->functions)
+      functions.push_back(
+          {pointer_type(callee.signature), names.add("host_", callee.signature.name)});
+    functions.push_back({"void*", "context"});
+  }
+  std::vector<EntryParameter> on_host = arguments;
+  for (auto* list : {&on_host, &on_device})
+    list->insert(list->end(), functions.begin(), functions.end());
+  host_entry = signature(emission.name, sizes, std::move(on_host));
   if (emission.language == Language::cpp) return;
   queue = is_opencl ? EntryParameter{"struct _cl_command_queue*", "queue"}
                     : EntryParameter{"struct CUstream_st*", "stream"};
@@ -119,8 +141,7 @@ std::string print_header(const Emission& emission, const Interface& interface) {
   Writer out;
   out.line("/* {} */", title_of(emission));
   out.line("#ifndef CODEGRAPH_{0}_H\n#define CODEGRAPH_{0}_H\n", name);
-  if (std::ranges::count(emission.program.arguments, Type::boolean, &Argument::type) > 0)
-    out.line("#include <stdbool.h>");
+  if (interface.host_entry.find("bool") != std::string::npos) out.line("#include <stdbool.h>");
   out.line("#include <stddef.h>\n#include <stdint.h>\n");
   out.line("#ifdef __cplusplus\nextern \"C\" {{\n#endif\n");
   out.line("/* What a call returns, if not 0. */");
@@ -139,6 +160,7 @@ std::string print_header(const Emission& emission, const Interface& interface) {
   out.line("/* Runs `count` instances, which lie one after another in each of the host's arrays.");
   out.line(" * An array that is written may overlap no other. Any thread may call it.\n *");
   print_arguments(emission, interface, out);
+  if (!interface.functions.empty()) out.verbatim(host_functions);
   out.line(" */\n{};", interface.host_entry);
   if (!interface.device_entry.empty()) {
     out.verbatim(emission.language == Language::cuda ? cuda_entry : opencl_entry);

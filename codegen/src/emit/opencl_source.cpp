@@ -212,8 +212,10 @@ class Launcher {
 
 /// A large GPU, and any other device of OpenCL 1.2.
 Target opencl_device_that(bool is_roomy) {
-  return is_roomy ? opencl_target(true, std::uint64_t{48} * 1024, 256, 132)
-                  : opencl_target(false, std::uint64_t{32} * 1024, 256, 8);
+  Target target = is_roomy ? opencl_target(true, std::uint64_t{48} * 1024, 256, 132)
+                           : opencl_target(false, std::uint64_t{32} * 1024, 256, 8);
+  target.is_standalone = true;
+  return target;
 }
 
 std::string print_kernel_file(const Emission& emission, const Needs& needs,
@@ -272,7 +274,7 @@ std::array<std::string, 2> print_opencl_sources(const Emission& emission,
   for (const std::vector<KernelSet> shapes = list_variants(emission);
        const KernelSet& shape : shapes | std::views::reverse) {
     for (const bool is_roomy : {false, true}) {
-      const Kernels kernels = print_kernels(emission.program, opencl_device_that(is_roomy),
+      const Kernels kernels = print_kernels(*shape.program, opencl_device_that(is_roomy),
                                             emission.settings, shape.shape, needs);
       const Module& module = kernels.module;
       std::ranges::copy(module.narrow_amounts, std::back_inserter(narrow_amounts));
@@ -306,7 +308,7 @@ std::array<std::string, 2> print_opencl_sources(const Emission& emission,
   print_gpu_job(emission, out);
   print_narrowness(emission, narrow_amounts, out);
   tables.print(out);
-  print_variants(variants, out);
+  print_variants(emission, variants, out);
   print_entries(emission, interface, out);
   return {std::move(out).take(), kernel_file};
 }

@@ -16,6 +16,12 @@ namespace codegraph::detail {
 struct EntryParameter {
   std::string type;
   std::string name;
+
+  /// A pointer to a function has its name inside its type, in place of `{}`.
+  std::string text() const {
+    return type.find("{}") == std::string::npos ? type + ' ' + name
+                                                : fmt::format(fmt::runtime(type), name);
+  }
 };
 
 /// What the entries take after `count`, as C has it.
@@ -24,6 +30,7 @@ struct Interface {
 
   std::vector<EntryParameter> sizes;
   std::vector<EntryParameter> arguments;
+  std::vector<EntryParameter> functions;  ///< Of the host, and then their context; or none.
   EntryParameter queue;
 
   std::string host_entry;
@@ -50,6 +57,12 @@ void print_call(const Emission& emission, const Interface& interface, Writer& ou
 /// Closes the namespace. The entries need `call_on_host`, `call_on_device` and `Memory`.
 void print_entries(const Emission& emission, const Interface& interface, Writer& out);
 
+std::string_view c_type(Type type);
+
+/// Defines a `std::array`.
+void print_list(std::string_view type, std::string_view name, std::span<const std::string> rows,
+                Writer& out);
+
 /// A string literal in C with exactly these bytes.
 std::string string_literal(std::string_view text);
 
@@ -70,6 +83,7 @@ struct KernelSet {
   std::string purpose;
   std::string condition;  ///< That a `job` must meet, if no earlier variant took it.
   CallShape shape;
+  const ProgramData* program = nullptr;  ///< The emission's, or one of its codes.
   std::string text;
 };
 
@@ -80,7 +94,11 @@ std::vector<KernelSet> list_variants(const Emission& emission);
 void share_texts(std::vector<KernelSet>& variants);
 
 /// Prints each in its namespace, and then the `run` that chooses among them.
-void print_variants(std::span<const KernelSet> variants, Writer& out);
+void print_variants(const Emission& emission, std::span<const KernelSet> variants, Writer& out);
+
+/// For a program that calls the host. Defines `Host`, and the entries' two calls in terms of a
+/// `run(job, code)`.
+void print_legs(const Emission& emission, const Interface& interface, Writer& out);
 
 /// Starts a variant's `run`, with the count and the sizes in scope.
 void open_run(const Emission& emission, Writer& out);

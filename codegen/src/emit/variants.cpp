@@ -1,12 +1,16 @@
+#include <codegraph/ir/itinerary.hpp>
+
 #include "emit/parts.hpp"
 
 namespace codegraph::detail {
 
-std::vector<KernelSet> list_variants(const Emission& emission) {
-  const bool has_uncut = emission.program.uncut != nullptr;
+namespace {
+
+std::vector<KernelSet> list_shapes(const Emission& emission, const ProgramData& program) {
+  const bool has_uncut = program.uncut != nullptr;
   const std::string is_large = fmt::format("job.count >= {}", large_batch);
   std::vector<KernelSet> variants{{"single", "one instance", "job.count == 1", {}}};
-  if (emission.language == Language::cpp) {
+  if (emission.language == Language::cpp && !emission.program.itinerary) {
     variants.push_back({"huge_batch",
                         "a batch that the caches cannot hold",
                         (has_uncut ? is_large + " && " : "") + "job.exceeds_cache()",
@@ -19,6 +23,7 @@ std::vector<KernelSet> list_variants(const Emission& emission) {
                         {.batched = true, .is_large_batch = true}});
   }
   variants.push_back({"batch", "a batch", "", {.batched = true}});
+  for (KernelSet& variant : variants) variant.program = &program;
   if (emission.family == nullptr || emission.language == Language::cpp) return variants;
 
   std::vector<KernelSet> wide = variants;
@@ -33,6 +38,29 @@ std::vector<KernelSet> list_variants(const Emission& emission) {
   return variants;
 }
 
+}  // namespace
+
+std::vector<KernelSet> list_variants(const Emission& emission) {
+  const Itinerary* itinerary = emission.program.itinerary.get();
+  if (itinerary == nullptr) return list_shapes(emission, emission.program);
+  std::vector<KernelSet> variants;
+  for (std::size_t code = 0; code < itinerary->codes.size(); ++code) {
+    for (KernelSet& variant : list_shapes(emission, itinerary->codes[code].data())) {
+      variant.name = fmt::format("code{}_{}", code, variant.name);
+      variant.purpose += fmt::format(", in code {}", code);
+      variant.condition = fmt::format("code == {}{}{}", code,
+                                      variant.condition.empty() ? "" : " && ", variant.condition);
+      if (variant.shape.batched) {
+        variant.shape.planar = std::uint64_t{1}
+                               << (emission.program.arguments.size() + Itinerary::parked);
+        variant.shape.aligned = emission.language == Language::cpp;
+      }
+      variants.push_back(std::move(variant));
+    }
+  }
+  return variants;
+}
+
 /// The last of a kind is the most general, so it keeps its name.
 void share_texts(std::vector<KernelSet>& variants) {
   for (auto variant = variants.begin(); variant != variants.end(); ++variant) {
@@ -44,7 +72,7 @@ void share_texts(std::vector<KernelSet>& variants) {
   }
 }
 
-void print_variants(std::span<const KernelSet> variants, Writer& out) {
+void print_variants(const Emission& emission, std::span<const KernelSet> variants, Writer& out) {
   for (const KernelSet& variant : variants | std::views::reverse) {
     if (variant.text.empty()) continue;
     out.line("\n// The kernels for {}.\nnamespace {} {{", variant.purpose, variant.name);
@@ -54,7 +82,7 @@ void print_variants(std::span<const KernelSet> variants, Writer& out) {
   while (variants.size() > 1 && variants.end()[-2].name == variants.back().name)
     variants = variants.first(variants.size() - 1);
   out.blank();
-  out.open("void run(Job& job)");
+  out.open("void run(Job& job{})", emission.program.itinerary ? ", int code" : "");
   for (const KernelSet& variant : variants.first(variants.size() - 1))
     out.line("if ({}) return {}::run(job);", variant.condition, variant.name);
   out.line("{}::run(job);", variants.back().name);

@@ -4,8 +4,10 @@
 #include <iosfwd>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include <codegraph/argument.hpp>
+#include <codegraph/host_signature.hpp>
 
 namespace codegraph {
 namespace detail {
@@ -20,6 +22,9 @@ class Graph {
 
   /// The arguments, in the order declared.
   std::span<const Argument> arguments() const;
+
+  /// The functions that it has the host call.
+  std::vector<HostSignature> host_functions() const;
 
   /// How many operations were recorded, guards included.
   std::size_t operations() const;

@@ -48,7 +48,10 @@
   X(branch,   1)              \
   X(next,     3)              \
   X(end,      2)              \
-  X(result,   2)
+  X(result,   2)              \
+  X(pass,     2)              \
+  X(call,     3)              \
+  X(reply,    2)
 
 // Functions of reals, under their names in <cmath>. `ulp` bounds the error on every back end;
 // 0 means that all give the same value.
@@ -125,7 +128,9 @@ class Operation {
   /// Any operation but `convert` and `recast`, whose results' types do not follow.
   constexpr Operation(Op op, Type operands)
       : Operation(op, operands,
-                  compares(op) || op == Op::guard || op == Op::next ? Type::boolean : operands) {}
+                  compares(op) || op == Op::guard || op == Op::next || op == Op::pass
+                      ? Type::boolean
+                      : operands) {}
 
   constexpr Op op() const { return static_cast<Op>(code_ >> 6U); }
   constexpr Type operands() const { return static_cast<Type>(code_ >> 3U & 7U); }
@@ -140,7 +145,11 @@ class Operation {
       case Op::guard:
         return position == 2 ? Type::uint32 : operands();
       case Op::require:
+      case Op::pass:
         return position == 1 ? Type::boolean : operands();
+      case Op::call:
+      case Op::reply:
+        return position == 1 ? Type::int32 : Type::boolean;
       case Op::gather:
         return position == 0 ? operands() : Type::int32;
       case Op::look_up:
@@ -163,8 +172,12 @@ class Operation {
 
   constexpr bool opens_a_region() const { return op() == Op::loop || op() == Op::branch; }
 
-  /// Whether an operand says where the operation reads, and so cannot be computed.
+  /// Whether it is part of a request to the host.
+  constexpr bool is_for_the_host() const { return op() >= Op::pass && op() <= Op::reply; }
+
+  /// Whether an operand says what the operation reads or calls, and so cannot be computed.
   constexpr bool is_fixed(int position) const {
+    if (op() == Op::call || op() == Op::reply) return position == 1;
     return (op() == Op::gather || op() == Op::look_up) && position != 1;
   }
 

@@ -201,6 +201,8 @@ class Exporter {
 
 void export_graph(const GraphData& graph, std::span<const std::string> locations,
                   DiagramWriter& out) {
+  if (!graph.functions.empty())
+    throw Error("DOT and GraphML have no place for a call of the host: use .cgraph");
   Exporter(graph, out).write(locations);
 }
 

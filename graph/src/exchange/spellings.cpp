@@ -33,6 +33,7 @@ bool Action::commutes() const {
 std::optional<Action> find_action(std::string_view word, std::size_t operands) {
   if (word == "-" && operands == 1) return Action{Op::neg};
   for (const OpInfo& row : op_table) {
+    if (Operation(row.op, Type::boolean).is_for_the_host()) continue;
     if (word == row.symbol || spells(word, row.name)) return Action{row.op};
   }
   return find_alias<Action>(

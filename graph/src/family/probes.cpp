@@ -27,6 +27,11 @@ double DeadWork::at(const Sizes& sizes) const {
 
 Graph trace_safeguarded(const ErasedTracer& tracer, const Sizes& sizes) {
   const Graph graph = tracer(sizes);
+  if (!graph.data().functions.empty()) {
+    throw Error(fmt::format(
+        "a family cannot call the host, but this one calls {}: trace one instance, and run a batch",
+        graph.data().functions.front().signature.text()));
+  }
   const StandardArithmetic arithmetic;
   std::optional<GraphData> guarded = safeguard(graph.data());
   return guarded ? Graph(std::move(*guarded)) : graph;

@@ -10,7 +10,7 @@ namespace {
 
 /// Its first and last bytes do not survive being treated as text.
 constexpr std::string_view signature = "\211CGRAPH\n";
-constexpr std::uint64_t format_version = 2;
+constexpr std::uint64_t format_version = 3;
 
 /// The signature, the version, the length and the checksum.
 constexpr std::size_t envelope_bytes = signature.size() + 3 * word_bytes;

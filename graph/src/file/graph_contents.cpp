@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <codegraph/ir/rounding.hpp>
+#include <codegraph/ir/text.hpp>
 
 #include "file/contents.hpp"
 #include "file/repeats.hpp"
@@ -235,6 +236,35 @@ LargeArray<Bits> read_values(FieldReader& in, bool has_blocks) {
   return values;
 }
 
+/// A file tells functions apart by their names alone.
+void write_functions(FieldWriter& out, std::span<const HostCallee> functions) {
+  std::set<std::string_view> names;
+  out.number(functions.size());
+  for (const HostCallee& callee : functions) {
+    const auto& [name, arguments, results] = callee.signature;
+    if (!names.insert(name).second)
+      throw Error(fmt::format("two host functions are named {}", quote(name)));
+    out.text(name);
+    for (const std::vector<Type>* types : {&arguments, &results}) {
+      out.number(types->size());
+      for (const Type type : *types) out.number(static_cast<std::uint64_t>(type));
+    }
+  }
+}
+
+std::vector<HostCallee> read_functions(FieldReader& in) {
+  std::vector<HostCallee> functions;
+  for (std::size_t left = in.count(); left > 0; --left) {
+    auto& [name, arguments, results] = functions.emplace_back().signature;
+    name = in.text();
+    for (std::vector<Type>* types : {&arguments, &results}) {
+      types->resize(in.count());
+      for (Type& type : *types) type = in.enumerator(Type::float64, "type");
+    }
+  }
+  return functions;
+}
+
 }  // namespace
 
 void write_graph(FieldWriter& out, const GraphData& graph, std::span<const std::string> locations) {
@@ -247,6 +277,7 @@ void write_graph(FieldWriter& out, const GraphData& graph, std::span<const std::
   for (std::size_t type = 0; type < type_count; ++type)
     write_values(out, graph.tables.of(static_cast<Type>(type)));
   write_sites(out, graph.sites, locations);
+  write_functions(out, graph.functions);
   out.splice(nodes.get());
 }
 
@@ -258,6 +289,7 @@ GraphData read_graph(FieldReader& in, std::uint64_t version) {
   for (std::size_t type = 0; type < type_count; ++type)
     graph.tables.add(static_cast<Type>(type), read_values(in, version > 1));
   graph.sites = read_sites(in);
+  if (version > 2) graph.functions = read_functions(in);
   NodeReader(in, graph, version > 1).read_and_verify();
   return graph;
 }

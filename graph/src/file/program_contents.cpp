@@ -212,6 +212,8 @@ void write_program(FieldWriter& out, const ProgramData& program,
                    std::span<const std::string> locations) {
   if (program.fold || program.instances != 0)
     throw InternalError("no format has room for a skeleton's program");
+  if (program.itinerary)
+    throw Error("a program that calls the host cannot be saved: save its graph instead");
   StructureWriter(out).put(program);
   write_sites(out, program.sites, locations);
 }

@@ -8,6 +8,7 @@
 #include <codegraph/ir/skeleton_program.hpp>
 #include <codegraph/ir/transforms.hpp>
 
+#include "host_calls/itinerary.hpp"
 #include "lower/build_stages.hpp"
 #include "lower/choose_cut.hpp"
 #include "lower/pool_arguments.hpp"
@@ -112,6 +113,11 @@ ProgramData lower_graph(const GraphData& graph, const ProgressHandler& on_progre
   if (guarded) data = &*guarded;
   program.sites = data->sites;
   add_buffers(program, *data);
+  if (!data->functions.empty()) {
+    add_itinerary(program, *data,
+                  [&](const GraphData& code) { return lower_graph(code, on_progress, false); });
+    return program;
+  }
   program = lower_tier(*data, 0, program, progress, keeps_origins);
   verify(program);
   return program;

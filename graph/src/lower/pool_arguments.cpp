@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <codegraph/ir/itinerary.hpp>
+
 namespace codegraph::detail {
 namespace {
 
@@ -11,7 +13,8 @@ constexpr std::size_t most_arguments = 48;
 }  // namespace
 
 std::optional<PooledGraph> pool_arguments(const GraphData& graph) {
-  if (graph.arguments.size() <= most_arguments) return std::nullopt;
+  const std::size_t extras = graph.functions.empty() ? 0 : std::size_t{Itinerary::extras};
+  if (graph.arguments.size() + extras <= most_arguments) return std::nullopt;
 
   PooledGraph pooled;
   std::vector<Argument> pools;
@@ -32,6 +35,7 @@ std::optional<PooledGraph> pool_arguments(const GraphData& graph) {
   result.constants = graph.constants;
   result.sites = graph.sites;
   result.tables = graph.tables;
+  result.functions = graph.functions;
   result.is_safeguarded = graph.is_safeguarded;
 
   const auto moved = [&](Ref ref) {

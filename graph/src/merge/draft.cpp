@@ -135,7 +135,7 @@ Ref Draft::add(Operation operation, Operands operands, std::size_t reusable) {
   const auto append = [&] {
     return regions_[current_].body.emplace_back(new_node(current_, operation, operands));
   };
-  if (graph_.size() >= most_remembered) return append();
+  if (graph_.size() >= most_remembered || operation.is_for_the_host()) return append();
   Ref& equal =
       computed_[{operation.code(), operands[0].word(), operands[1].word(), operands[2].word()}];
   const bool will_do =
@@ -236,6 +236,12 @@ GraphData Draft::finish(std::vector<Argument> arguments, std::vector<LargeArray<
   for (const Ref ref : outputs | std::views::join) writer.need(ref);
   for (const Ref ref : regions_[{}].body) {
     if (graph_.operations[ref.index()].op() == Op::guard) writer.need(ref);
+  }
+  for (std::size_t node = 0; node < graph_.size(); ++node) {
+    if (graph_.operations[node].op() != Op::call) continue;
+    writer.need({Ref::Kind::node, node});
+    for (RegionId id = region_of_[node]; id != RegionId(); id = regions_[id].parent)
+      writer.need(regions_[id].mark);
   }
   writer.write(regions_[{}]);
   for (Ref& ref : outputs | std::views::join) ref = writer.move(ref);

@@ -67,7 +67,7 @@ class Draft {
   /// Counts work other than the adding of operations.
   void spend(std::size_t work);
 
-  /// Without what no guard and no output needs. `outputs` is as a graph's.
+  /// Without what no guard, request or output needs. `outputs` is as a graph's.
   GraphData finish(std::vector<Argument> arguments, std::vector<LargeArray<Ref>> outputs) &&;
 
  private:

@@ -114,9 +114,10 @@ void Front::copy(std::uint32_t begin, std::uint32_t end,
                  const std::function<void(std::uint32_t, Ref)>& define,
                  const std::function<Ref()>& is_reached) {
   const GraphData& nodes = tree.nodes();
-  const bool has_loops = std::ranges::count(std::span(nodes.operations).subspan(begin, end - begin),
-                                            Op::loop, &Operation::op) > 0;
-  const Ref allowed = has_loops ? draft.both(passed_, is_reached()) : draft.truth(true);
+  const bool is_careful = std::ranges::any_of(
+      std::span(nodes.operations).subspan(begin, end - begin),
+      [](Operation operation) { return operation.op() == Op::loop || operation.op() == Op::call; });
+  const Ref allowed = is_careful ? draft.both(passed_, is_reached()) : draft.truth(true);
   MarkCopier marks(nodes, draft, operand, define);
   draft.begin_step();
   for (std::uint32_t node = begin; node < end; ++node) {
@@ -129,6 +130,7 @@ void Front::copy(std::uint32_t begin, std::uint32_t end,
     for (int position = 0; position < arity(operation); ++position) {
       if (!operation.is_fixed(position)) operands[position] = operand(node, position);
     }
+    if (operation.op() == Op::call) operands[0] = draft.both(operands[0], allowed);
     define(node, draft.copy(operation, operands));
   }
 }

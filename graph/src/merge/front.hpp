@@ -51,7 +51,8 @@ class Front {
 
   /// Writes the nodes `begin` to `end` of the tree, which has no region open at either. It asks for
   /// `operand(node, position)`, and tells `define(node, value)`. A loop among them is entered only
-  /// if `is_reached()`, since on another path's values it might never end.
+  /// if `is_reached()`, since on another path's values it might never end. A request is made
+  /// only then too.
   void copy(std::uint32_t begin, std::uint32_t end,
             const std::function<Ref(std::uint32_t, int)>& operand,
             const std::function<void(std::uint32_t, Ref)>& define,

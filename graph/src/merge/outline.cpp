@@ -18,7 +18,13 @@ std::array<std::uint32_t, 3> essence_of(const GraphData& nodes, std::uint32_t no
   const Operation operation = nodes.operations[node];
   const Operands& operands = nodes.operands[node];
   if (operation.is_fixed(0)) return {operation.code(), operands[0].word(), operands[2].word()};
+  if (operation.is_fixed(1)) return {operation.code(), operands[1].word(), 0};
   return {operation.code(), operation.op() == Op::result ? node - operands[1].index() : 0, 0};
+}
+
+bool begins_a_request(const GraphData& nodes, std::uint32_t node) {
+  const Op op = nodes.operations[node].op();
+  return op != Op::reply && !nodes.operands[node][op == Op::pass ? 1 : 2].is_node();
 }
 
 std::uint32_t ending_of(const Segment& segment) {
@@ -137,9 +143,10 @@ std::uint32_t Outline::common_end(SegmentId a, SegmentId b) const {
   const GraphData& nodes = tree_.nodes();
   if (ending_of(first) != ending_of(second)) return 0;
 
-  // A region goes whole or not at all, so only some places will do for the cut.
+  // A region or a request goes whole or not at all, so only some places will do for the cut.
   std::uint32_t common = 0;
   int depth = 0;
+  bool is_in_a_request = false;
   for (std::uint32_t count = 1;
        count <= std::min(first.end - first.begin, second.end - second.begin); ++count) {
     const std::uint32_t node = first.end - count;
@@ -150,7 +157,8 @@ std::uint32_t Outline::common_end(SegmentId a, SegmentId b) const {
       return segment.end - count > segment.begin &&
              nodes.operations[segment.end - count - 1].op() == Op::carry;
     };
-    if (depth == 0 && operation.op() != Op::result && !follows_a_carry(first) &&
+    if (operation.is_for_the_host()) is_in_a_request = !begins_a_request(nodes, node);
+    if (depth == 0 && !is_in_a_request && operation.op() != Op::result && !follows_a_carry(first) &&
         !follows_a_carry(second))
       common = count;
   }

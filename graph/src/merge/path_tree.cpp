@@ -44,10 +44,11 @@ class PathTree::Insertion {
     GraphData& nodes = tree_.nodes_;
     segment.begin = static_cast<std::uint32_t>(nodes.size());
     for (std::uint32_t node = begin; node < end; ++node) {
-      const Operands& operands = trace_.operands[node];
-      const Operation operation = trace_.operations[node];
-      const Ref first = operation.op() == Op::look_up ? move_table(node) : move(operands[0]);
-      moved_[node] = nodes.add_node(operation, {first, move(operands[1]), move(operands[2])});
+      const auto operand = [&](int position) {
+        const std::optional<Ref> entry = move_entry(node, position);
+        return entry ? *entry : move(trace_.operands[node][position]);
+      };
+      moved_[node] = nodes.add_node(trace_.operations[node], {operand(0), operand(1), operand(2)});
     }
     segment.end = static_cast<std::uint32_t>(nodes.size());
     if (end < trace_.size()) {
@@ -70,15 +71,13 @@ class PathTree::Insertion {
     if (end - begin != segment.end - segment.begin || segment.is_last() != (end == trace_.size()))
       return false;
     for (std::uint32_t node = begin, known = segment.begin; node < end; ++node, ++known) {
-      const Operands& ours = trace_.operands[node];
-      const Operands& theirs = nodes.operands[known];
-      const Operation operation = trace_.operations[node];
-      if (operation != nodes.operations[known] || !is_same(ours[1], theirs[1]) ||
-          !is_same(ours[2], theirs[2]))
-        return false;
-      if (operation.op() == Op::look_up ? move_table(node) != theirs[0]
-                                        : !is_same(ours[0], theirs[0]))
-        return false;
+      if (trace_.operations[node] != nodes.operations[known]) return false;
+      for (int position = 0; position < 3; ++position) {
+        const Ref theirs = nodes.operands[known][position];
+        const std::optional<Ref> entry = move_entry(node, position);
+        if (entry ? *entry != theirs : !is_same(trace_.operands[node][position], theirs))
+          return false;
+      }
       moved_[node] = {Ref::Kind::node, known};
     }
     if (!segment.is_last()) return is_same(trace_.operands[end][0], segment.decider);
@@ -95,6 +94,14 @@ class PathTree::Insertion {
     const auto at = static_cast<std::uint32_t>(std::ranges::find(sites, site) - sites.begin());
     if (at == sites.size()) sites.push_back(site);
     return at;
+  }
+
+  /// If an operand is a place in one of the trace's lists: that in the tree's.
+  std::optional<Ref> move_entry(std::uint32_t node, int position) {
+    const Op op = trace_.operations[node].op();
+    if (op == Op::look_up && position == 0) return move_table(node);
+    if (op != Op::call || position != 1) return std::nullopt;
+    return constant(find_or_add(tree_.nodes_.functions, trace_.callee_of(node)));
   }
 
   Ref move_table(std::uint32_t look_up) {

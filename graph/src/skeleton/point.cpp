@@ -76,20 +76,22 @@ ValueId GridPoint::load_near(BufferId buffer, const Feed& window, const Index& e
     across.indirect = builder_.apply(Op::rem, {narrow(element), narrow({width})});
   }
 
+  if (grid_.has_row_halos) down.offset += window.row_radius;
+  if (grid_.has_column_halos) across.offset += window.column_radius;
   if (is_inside_ && !down.indirect && !across.indirect) {
     Index near = place_;
     near.add(down, grid_.columns);
     near.add(across);
     return builder_.load(window.type, {buffer, near});
   }
-  const auto moved = [&](const Index& from, const Index& by, const Amount& extent) {
+  const auto moved = [&](const Index& from, const Index& by, const Amount& extent, bool has_halo) {
     const ValueId coordinate = builder_.apply(Op::add, {narrow(from), narrow(by)});
-    return is_inside_ || by == Index()
+    return is_inside_ || has_halo || by == Index()
                ? Brought{coordinate, builder_.constant(Type::boolean, to_bits(true))}
                : bring_in(coordinate, extent, window.border);
   };
-  const Brought y = moved(row(), down, grid_.rows);
-  const Brought x = moved(column(), across, grid_.columns);
+  const Brought y = moved(row(), down, grid_.rows, grid_.has_row_halos);
+  const Brought x = moved(column(), across, grid_.columns, grid_.has_column_halos);
   const ValueId near = builder_.apply(
       Op::add, {builder_.apply(Op::mul, {y.coordinate, narrow({grid_.columns})}), x.coordinate});
   const ValueId found = builder_.load(window.type, {buffer, {.indirect = near}});

@@ -11,6 +11,8 @@ class GridPoint {
     Amount rows;
     Amount columns;
     bool is_all_border;
+    bool has_row_halos;  ///< See `SkeletonForm::is_piece`.
+    bool has_column_halos;
   };
 
   /// One whose row and column are affine. With `is_inside`, no window of its crosses a border.

@@ -24,6 +24,7 @@ std::vector<Amount> typical_sizes(const SkeletonForm& form, const Routine& map) 
   if (!form.is_grid && !nests) typical[0] = side * 512;
   if (form.has_short_rows) typical[form.combining == Combining::rows ? 0 : 1] = short_side;
 
+  if (form.has_range) typical.end()[-2] = side * 512;
   std::vector<Amount> sizes;
   sizes.reserve(typical.size());
   for (const std::int64_t one : typical) sizes.push_back(Amount::size(sizes.size(), one));
@@ -35,7 +36,8 @@ class SkeletonBuilder {
   SkeletonBuilder(const SkeletonForm& form, const Routine& map)
       : form_(form),
         sizes_(typical_sizes(form, map)),
-        grid_{form.is_grid ? sizes_[1] : 1, sizes_[0], form.is_all_border},
+        grid_{form.is_grid ? sizes_[1] : 1, sizes_[0], form.is_all_border,
+              form.is_piece && form.is_grid, form.is_piece && !form.is_grid},
         counting_(add_arguments()),
         map_(map, program_, counting_) {
     program_.open_sizes = form.sizes;
@@ -50,7 +52,8 @@ class SkeletonBuilder {
       above = std::max(above, input.feed.row_radius);
       beside = std::max(beside, input.feed.column_radius);
     }
-    if (form_.is_all_border) above = beside = 0;
+    if (form_.is_all_border || grid_.has_row_halos) above = 0;
+    if (form_.is_all_border || grid_.has_column_halos) beside = 0;
     const Range inner_rows{above, grid_.rows - 2 * above};
     const Range inner_columns{beside, grid_.columns - 2 * beside};
     add_map_kernel(inner_rows, inner_columns, !form_.is_all_border);
@@ -78,7 +81,7 @@ class SkeletonBuilder {
     program_.fold = std::move(fold);
     program_.operations += combine.program.operations;
     if (std::ranges::any_of(stage_.kernels, is_guarded))
-      program_.instances = pieces_in(points(), Fold::terms_of_an_instance);
+      program_.instances = pieces_in(terms(), Fold::terms_of_an_instance);
     return std::move(*this).finish();
   }
 
@@ -93,6 +96,7 @@ class SkeletonBuilder {
   };
 
   Amount points() const { return grid_.rows * grid_.columns; }
+  Amount terms() const { return form_.has_range ? sizes_.end()[-2] : points(); }
 
   Amount length_of(const SkeletonForm::Input& input) const {
     switch (input.feed.how) {
@@ -100,6 +104,8 @@ class SkeletonBuilder {
         return grid_.rows;
       case Feeding::per_column:
         return grid_.columns;
+      case Feeding::window:
+        return points() + (form_.is_grid ? grid_.columns : 1) * (2 * form_.halo_of(input.feed));
       case Feeding::whole:
         return sizes_[input.length];
       case Feeding::row:
@@ -115,11 +121,11 @@ class SkeletonBuilder {
   Amount count_results() const {
     if (form_.combining == Combining::rows) return grid_.rows;
     if (form_.combining == Combining::columns) return grid_.columns;
-    return form_.combining == Combining::all ? 1 : points();
+    return form_.combining == Combining::all ? 1 : terms();
   }
 
   BufferId add_argument(SkeletonSource source, Role role, Type type, const Amount& length) {
-    constexpr std::array<std::string_view, 5> names{"x", "fill", "y", "extra", "initial"};
+    constexpr std::array<std::string_view, 6> names{"x", "fill", "y", "extra", "initial", "first"};
     Buffer buffer{{fmt::format("{}{}", names[static_cast<std::size_t>(source.list)], source.number),
                    role, type}};
     buffer.set_length(length);
@@ -162,7 +168,17 @@ class SkeletonBuilder {
     }
     for (std::size_t at = 0; at < form_.extras.size(); ++at)
       extras_.push_back(add_input({List::extras, at}, {form_.extras[at]}));
+    for (std::size_t at = 0; form_.is_piece && at < 2; ++at)
+      origins_.push_back(add_argument({List::origins, at}, Role::scalar, Type::int64, 1));
     return program_;
+  }
+
+  /// As the user's function is to see it.
+  ValueId index_of_point(KernelBuilder& builder, const GridPoint& point, Feeding which) const {
+    const ValueId index = point.index(which);
+    if (!form_.is_piece || which == Feeding::column_index) return index;
+    const BufferId origin = origins_[which == Feeding::row_index ? 1 : 0];
+    return builder.apply(Op::add, {builder.load(Type::int64, {origin, {}}), index});
   }
 
   /// The elements of a buffer from one on.
@@ -177,7 +193,8 @@ class SkeletonBuilder {
 
   Supply supply_for(KernelBuilder& builder, const GridPoint& point, std::size_t at) const {
     const Feed& feed = form_.inputs[at].feed;
-    if (feed.is_index()) return {[&](const Index&) { return point.index(feed.how); }};
+    if (feed.is_index())
+      return {[&](const Index&) { return index_of_point(builder, point, feed.how); }};
     if (feed.how == Feeding::window) {
       return {[&, at](const Index& element) {
                 return point.load_near(inputs_[at], feed, element, fills_[at]);
@@ -204,8 +221,8 @@ class SkeletonBuilder {
                [&](const Index&) { return counting_.value_of(builder, Type::int32, {length - 1}); },
            .length = length});
     }
-    const std::vector<ValueId> results =
-        map_.call(builder, supplies, [&] { return point.index(Feeding::element_index); });
+    const std::vector<ValueId> results = map_.call(
+        builder, supplies, [&] { return index_of_point(builder, point, Feeding::element_index); });
     for (std::size_t at = 0; at < results.size(); ++at)
       builder.store({outputs_[at], destination}, results[at]);
     stage_.kernels.push_back(std::move(builder).finish());
@@ -229,8 +246,11 @@ class SkeletonBuilder {
     KernelBuilder builder;
     const bool by_rows = form_.combining == Combining::rows;
     if (!by_rows && form_.combining != Combining::columns) {
-      const GridPoint point(builder, counting_, grid_, along(builder.add_axis(points())));
-      finish_kernel(builder, point, is_scan(form_.combining) ? point.place() : Index());
+      const Index term = along(builder.add_axis(terms()));
+      Index place = term;
+      if (form_.has_range) place.offset = sizes_.back() - 1;
+      finish_kernel(builder, {builder, counting_, grid_, place},
+                    is_scan(form_.combining) ? term : Index());
       return;
     }
     const Index kept = along(builder.add_axis(by_rows ? grid_.rows : grid_.columns));
@@ -275,6 +295,7 @@ class SkeletonBuilder {
   std::vector<BufferId> outputs_;
   std::vector<BufferId> extras_;
   std::vector<BufferId> initial_;
+  std::vector<BufferId> origins_;
 
   Counting counting_;
   Callee map_;

@@ -8,6 +8,7 @@
 
 #include "commands.hpp"
 #include "parser/manual.hpp"
+#include "ranks.hpp"
 #include "terminal.hpp"
 
 namespace codegraph::cli {
@@ -210,14 +211,23 @@ class Parser {
     run.option("--out", "NAME=FILE", request_.outputs,
                "An output, to .npy, .csv, .tsv or .txt; - is the standard output. With none, all "
                "are printed as CSV under a header");
-    run.option(
-           "--backend", "NAME", request_.backends,
-           "auto (the default), interpreter, serial, openmp, cuda or opencl; cuda:1 names a device")
+    run.option("--backend", "NAME", request_.backends,
+               "auto (the default), interpreter, serial, openmp, cuda or opencl; cuda:1 names a "
+               "device, and cuda:0,1, opencl:all or cuda+openmp several")
         ->check(check_backend)
         ->expected(1)
         ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
     run.option("--plan", "FILE.json", request_.plan, "A plan that says where each count runs")
         ->excludes("--backend");
+    run.option(
+           "--buffer", "SIZE", request_.buffer_bytes,
+           "The rows to run at a time, by their bytes: by default 128M. Memory holds three such")
+        ->transform(CLI::AsSizeValue(false));
+    run.option("--device-memory", "SIZE", request_.device_bytes,
+               "The most to use of each device's memory, such as 2G")
+        ->transform(CLI::AsSizeValue(false));
+    run.flag("--alone", request_.is_alone,
+             "Under mpirun, have each process do all the work that it is given, not a share");
 
     add(app_, "verify", verify_command,
         "Compare every back end with the evaluator, on random or given data",
@@ -318,12 +328,18 @@ class Parser {
 int main(int count, char** words) {
   // A limit on the size of files is then an error, which leaves no part of one behind.
   std::signal(SIGXFSZ, SIG_IGN);
+  namespace cli = codegraph::cli;
+  cli::Status status = cli::failure;
   try {
-    return codegraph::cli::Parser().run(count, words);
+    status = cli::Parser().run(count, words);
   } catch (const std::bad_alloc&) {
-    codegraph::cli::tell("there is too little memory");
+    cli::tell("there is too little memory");
+  } catch (const codegraph::PeerError& error) {
+    if (cli::Ranks::is_first())
+      cli::tell(fmt::format("stopped, since rank {} failed", error.rank()));
   } catch (const std::exception& error) {
-    codegraph::cli::tell(error.what());
+    cli::tell(error.what());
   }
-  return codegraph::cli::failure;
+  cli::Ranks::leave();
+  return status;
 }

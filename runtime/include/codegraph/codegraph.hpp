@@ -2,6 +2,7 @@
 #pragma once
 
 #include <codegraph/advise.hpp>
+#include <codegraph/array_streams.hpp>
 #include <codegraph/backends.hpp>
 #include <codegraph/cache.hpp>
 #include <codegraph/check.hpp>
@@ -16,9 +17,12 @@
 #include <codegraph/function.hpp>
 #include <codegraph/graph.hpp>
 #include <codegraph/guard_error.hpp>
+#include <codegraph/host_file.hpp>
+#include <codegraph/host_function.hpp>
 #include <codegraph/inspect.hpp>
 #include <codegraph/matrix.hpp>
 #include <codegraph/options.hpp>
+#include <codegraph/peers.hpp>
 #include <codegraph/plan.hpp>
 #include <codegraph/profile.hpp>
 #include <codegraph/program.hpp>

@@ -30,7 +30,8 @@ struct MemoryUse {
 /// Of the device of a back end, such as "cuda".
 MemoryUse memory_use(std::string_view backend);
 
-/// Empties the pool and evicts containers, as far as it can, to come within a new limit.
+/// Empties the pool and evicts containers, as far as it can, to come within a new limit. A call
+/// that needs more then runs in pieces. If several devices are named, each has this limit.
 void set_memory_limit(std::string_view backend, std::size_t bytes);
 
 }  // namespace codegraph

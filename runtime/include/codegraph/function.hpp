@@ -16,11 +16,18 @@
 #include <codegraph/trace.hpp>
 
 namespace codegraph {
+
+/// Some of a longer batch's instances, one after another.
+struct Instances {
+  std::size_t first = 0;
+  std::size_t count = 0;
+};
+
 namespace detail {
 
 class FunctionState;
 
-void call(const FunctionState& function, std::size_t count, std::span<Passed> arguments);
+void call(const FunctionState& function, Instances instances, std::span<Passed> arguments);
 
 std::shared_ptr<const FunctionState> jit(const Options& options, ErasedBody body,
                                          std::span<const Example* const> examples);
@@ -49,12 +56,22 @@ class Function {
   /// each param is given once. The first batch of each layout compiles kernels for it.
   template <detail::Passable... Arguments>
   void batch(std::size_t count, Arguments&&... arguments) const {
+    batch(Instances{0, count}, arguments...);
+  }
+
+  /// The same for part of a longer batch, which is all that the arrays hold. `instance_index` and
+  /// `GuardError` count from the start of the whole.
+  template <detail::Passable... Arguments>
+  void batch(Instances instances, Arguments&&... arguments) const {
     std::array<detail::Passed, sizeof...(arguments)> passed{detail::pass(arguments)...};
-    detail::call(state(), count, passed);
+    detail::call(state(), instances, passed);
   }
 
   /// The same where the types are known only at run time. A scalar is an array of one.
-  void apply(std::size_t count, std::span<DynamicArray> arguments) const;
+  void apply(Instances instances, std::span<DynamicArray> arguments) const;
+  void apply(std::size_t count, std::span<DynamicArray> arguments) const {
+    apply(Instances{0, count}, arguments);
+  }
 
   /// The arguments, in the order declared.
   std::span<const Argument> arguments() const;

@@ -59,6 +59,8 @@ struct Structure {
 
   /// Those that it calls whose results may differ by back end, such as `sin`.
   std::vector<std::string> approximate_functions;
+
+  std::vector<HostSignature> host_functions;
 };
 
 Structure inspect(const Program& program);

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
+#include <codegraph/host_signature.hpp>
 #include <codegraph/math_mode.hpp>
 #include <codegraph/tiles.hpp>
 #include <codegraph/trace_options.hpp>
@@ -21,6 +23,7 @@ enum class Inputs : std::uint8_t {
 /// How to compile. New members are only ever added at the end.
 struct Options {
   /// `auto`, `interpreter`, `serial`, `openmp`, `cuda` or `opencl`. `cuda:1` names a device.
+  /// `cuda:0,1`, `opencl:all` and `cuda+openmp` share each call among several.
   std::string backend = "auto";
 
   Math math = Math::exact;
@@ -36,6 +39,10 @@ struct Options {
   std::size_t recompilations = 24;
 
   Tiles tiles;
+
+  /// For `compile`: each takes the place of the graph's function of its name. A graph from a file
+  /// needs all of its own here.
+  std::vector<AnyHostFunction> host_functions;
 };
 
 }  // namespace codegraph

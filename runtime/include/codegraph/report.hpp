@@ -17,6 +17,12 @@ struct Branch {
   std::string advice;              ///< What to write there to need no guard.
 };
 
+/// What one of several back ends did of a call.
+struct Share {
+  std::string backend;
+  std::size_t instances = 0;  ///< Or a skeleton's points.
+};
+
 /// What was found, where it ran, and what held it back. It describes the last call, or a plain call
 /// if there has been none.
 struct Report {
@@ -55,6 +61,12 @@ struct Report {
 
   LaunchOptions launch;   ///< Those that were set, by a plan or by the cost model.
   std::string chosen_by;  ///< For people: what chose the back end.
+
+  std::size_t pieces = 0;     ///< If the call ran in pieces, or in tiles.
+  std::vector<Share> shares;  ///< If it was for several back ends.
+
+  std::size_t host_requests = 0;  ///< That kernels made of host functions.
+  std::size_t host_batches = 0;   ///< In which those were served.
 };
 
 /// Prints a report for people to read. The text may change.

@@ -65,6 +65,7 @@ class CpuExecutable : public Executable {
       const Buffer& buffer = module.buffers[id];
       if (buffer.size > 0 && buffer.storage == Storage::table) tables_.push_back(id);
       if (buffer.size > 0 && buffer.storage == Storage::temporary) temporaries_.push_back(id);
+      if (buffer.storage == Storage::origin) origin_ = id;
     }
   }
 
@@ -75,6 +76,7 @@ class CpuExecutable : public Executable {
       pointers[at] = call.arguments[at].data;
     for (const BufferId id : tables_)
       pointers[index_of(id)] = const_cast<std::byte*>(module.buffers[id].contents->data());
+    if (origin_) pointers[index_of(*origin_)] = const_cast<std::size_t*>(&call.context.first);
     const auto [workers, grain] = share_out(call);
     std::optional<ScratchPool::Lease> scratch;
     if (!temporaries_.empty() || module.scratch_bytes > 0)
@@ -155,6 +157,7 @@ class CpuExecutable : public Executable {
   CpuEntry entry_ = nullptr;
   std::vector<BufferId> tables_;
   std::vector<BufferId> temporaries_;
+  std::optional<BufferId> origin_;
   mutable ScratchPool scratch_;
   mutable CleanMarks<Marks> clean_marks_;
 };

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "cuda/cuda_kernels.hpp"
+#include "cuda/cuda_queue.hpp"
 #include "cuda/nvrtc.hpp"
 #include "device/device_list.hpp"
 
@@ -144,12 +145,9 @@ class CudaDevice : public Device {
   }
 
   std::shared_ptr<void> map_host_memory(std::size_t bytes) override {
-    const ContextScope scope(context_);
-    void* memory = nullptr;
-    if (driver().allocate_on_host(&memory, bytes, mapped) != 0) return nullptr;
-    return {memory, [context = context_](void* done) {
-              free_in(context, [&] { driver().release_on_host(done); });
-            }};
+    void* memory = pin(bytes);
+    if (memory == nullptr) return nullptr;
+    return {memory, [this, kept = shared_from_this()](void* done) { unpin(done); }};
   }
 
   double time(const std::function<void()>& queue) override {
@@ -184,6 +182,18 @@ class CudaDevice : public Device {
       driver().release(handle);
     });
   }
+
+  void* pin(std::size_t bytes) override {
+    const ContextScope scope(context_);
+    void* memory = nullptr;
+    return driver().allocate_on_host(&memory, bytes, mapped) == 0 ? memory : nullptr;
+  }
+
+  void unpin(void* memory) noexcept override {
+    free_in(context_, [&] { driver().release_on_host(memory); });
+  }
+
+  std::unique_ptr<Queue> make_queue() override { return make_cuda_queue(context_); }
 
   Gpu gpu_;
   cuda::Context context_;

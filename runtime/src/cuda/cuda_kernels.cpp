@@ -104,9 +104,10 @@ class CudaKernels : public DeviceKernels {
 
   void launch(const Dispatch& dispatch) const override {
     const ContextScope scope(context_);
-    with_node(entries_, dispatch, [](const cuda::KernelNode& node) {
-      driver().check(driver().launch(node.entry, node.grid[0], 1, 1, node.block[0], 1, 1, 0,
-                                     nullptr, node.parameters, nullptr),
+    auto* stream = static_cast<cuda::Stream>(dispatch.queue ? dispatch.queue->handle() : nullptr);
+    with_node(entries_, dispatch, [&](const cuda::KernelNode& node) {
+      driver().check(driver().launch(node.entry, node.grid[0], 1, 1, node.block[0], 1, 1, 0, stream,
+                                     node.parameters, nullptr),
                      "launching a kernel");
     });
   }

@@ -42,8 +42,12 @@ Driver start() {
   library.bind(api.release, "cuMemFree_v2");
   library.bind(api.upload, "cuMemcpyHtoD_v2");
   library.bind(api.download, "cuMemcpyDtoH_v2");
+  library.bind(api.queue_upload, "cuMemcpyHtoDAsync_v2");
+  library.bind(api.queue_download, "cuMemcpyDtoHAsync_v2");
   library.bind(api.copy, "cuMemcpyDtoDAsync_v2");
   library.bind(api.fill, "cuMemsetD8Async");
+  library.bind(api.create_stream, "cuStreamCreate");
+  library.bind(api.destroy_stream, "cuStreamDestroy_v2");
   library.bind(api.synchronize, "cuStreamSynchronize");
   library.bind(api.load_module, "cuModuleLoadData");
   library.bind(api.unload_module, "cuModuleUnload");
@@ -59,6 +63,7 @@ Driver start() {
   library.bind(api.create_event, "cuEventCreate");
   library.bind(api.destroy_event, "cuEventDestroy_v2");
   library.bind(api.record_event, "cuEventRecord");
+  library.bind(api.wait_for_event, "cuEventSynchronize");
   library.bind(api.milliseconds_between, "cuEventElapsedTime");
   api.check(api.init(0), "starting the driver");
   static const DriverLife life;

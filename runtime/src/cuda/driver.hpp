@@ -70,8 +70,12 @@ struct Driver {
   Result (*release_on_host)(void*);
   Result (*upload)(void*, const void*, std::size_t);
   Result (*download)(void*, const void*, std::size_t);
+  Result (*queue_upload)(void*, const void*, std::size_t, Stream);
+  Result (*queue_download)(void*, const void*, std::size_t, Stream);
   Result (*copy)(void*, const void*, std::size_t, Stream);
   Result (*fill)(void*, unsigned char, std::size_t, Stream);
+  Result (*create_stream)(Stream*, unsigned);
+  Result (*destroy_stream)(Stream);
   Result (*synchronize)(Stream);
   Result (*load_module)(Library*, const void*);
   Result (*unload_module)(Library);
@@ -89,6 +93,7 @@ struct Driver {
   Result (*create_event)(Event*, unsigned);
   Result (*destroy_event)(Event);
   Result (*record_event)(Event, Stream);
+  Result (*wait_for_event)(Event);
   Result (*milliseconds_between)(float*, Event, Event);
 
   const DriverLife* life;

@@ -1,5 +1,4 @@
 // Which format a file of data has, and the way to and from the disk.
-#include <list>
 #include <ostream>
 
 #include <codegraph/ir/semantics.hpp>
@@ -10,9 +9,13 @@
 
 namespace codegraph {
 namespace detail {
-namespace {
 
-/// None for `.npy`.
+ReadOptions notes_about(const std::filesystem::path& path, const ReadOptions& options) {
+  return {options.decimal, [path, on_note = options.on_note](const std::string& text) {
+            if (on_note) on_note(fmt::format("'{}': {}", path.string(), text));
+          }};
+}
+
 std::optional<char> delimiter_named(const std::filesystem::path& path) {
   const std::string extension = extension_of(path);
   if (extension == ".npy") return std::nullopt;
@@ -21,6 +24,8 @@ std::optional<char> delimiter_named(const std::filesystem::path& path) {
   if (extension == ".txt") return ' ';
   throw Error("its name does not say the format: end it in .npy, .csv, .tsv or .txt");
 }
+
+namespace {
 
 DynamicArray read_array(const std::filesystem::path& path, const Argument& argument,
                         const ReadOptions& options) {
@@ -42,12 +47,9 @@ DynamicArray load_array(const std::filesystem::path& path, const Argument& argum
                         const ReadOptions& options) {
   if (options.decimal != 0 && options.decimal != '.' && options.decimal != ',')
     throw Error("the decimal mark must be '.' or ','");
-  const auto note = [&](const std::string& text) {
-    if (options.on_note) options.on_note(fmt::format("'{}': {}", path.string(), text));
-  };
   return detail::blame_file("read", path, [&] {
     const detail::StandardArithmetic arithmetic;
-    return detail::read_array(path, argument, {options.decimal, note});
+    return detail::read_array(path, argument, detail::notes_about(path, options));
   });
 }
 
@@ -80,24 +82,6 @@ void check_array_path(const std::filesystem::path& path) {
     if (path.has_parent_path() && !std::filesystem::is_directory(path.parent_path(), unknown))
       throw Error("there is no such directory");
   });
-}
-
-void save_arrays(std::span<const ArrayFile> files) {
-  std::list<std::string> texts;
-  std::vector<detail::Document> documents;
-  for (const auto& [path, array] : files) {
-    check_array_path(path);
-    if (const std::optional<char> delimiter = detail::delimiter_named(path)) {
-      detail::append_csv({&array, 1}, 0, array.get().rows(), *delimiter, texts.emplace_back());
-      documents.push_back({path, {texts.back()}});
-    } else {
-      const std::span<const std::byte> bytes = array.get().bytes();
-      documents.push_back({path,
-                           {texts.emplace_back(detail::npy_heading(array)),
-                            {reinterpret_cast<const char*>(bytes.data()), bytes.size()}}});
-    }
-  }
-  detail::write_documents(documents);
 }
 
 void print_csv(std::ostream& stream,

@@ -10,6 +10,7 @@
 #include <codegraph/ir/text.hpp>
 
 #include "data/formats.hpp"
+#include "system/documents.hpp"
 
 namespace codegraph::detail {
 namespace {
@@ -144,9 +145,9 @@ std::size_t place_in_file(const NpyHeading& heading, std::size_t at) {
   return place;
 }
 
-/// Returns how many it rounded.
+/// Returns how many it rounded. `first` is the number of the first row.
 template <class T>
-std::size_t convert_elements(const NpyHeading& heading, const char* elements,
+std::size_t convert_elements(const NpyHeading& heading, const char* elements, std::size_t first,
                              const Argument& argument, DynamicArray& array) {
   std::size_t rounded = 0;
   const std::span<T> results = array.as<T>();
@@ -155,14 +156,51 @@ std::size_t convert_elements(const NpyHeading& heading, const char* elements,
         read_exact(heading, elements + place_in_file(heading, at) * heading.width());
     const std::optional<T> result = narrow<T>(value);
     if (!result) {
-      throw Error(fmt::format("row {}, column {}: {} is no {}, which {} needs", at / argument.size,
-                              at % argument.size, static_cast<double>(value),
-                              name_of(argument.type), quote(argument.name)));
+      throw Error(fmt::format("row {}, column {}: {} is no {}, which {} needs",
+                              first + at / argument.size, at % argument.size,
+                              static_cast<double>(value), name_of(argument.type),
+                              quote(argument.name)));
     }
     results[at] = *result;
     if (static_cast<Exact>(*result) != value && !std::isnan(value)) ++rounded;
   }
   return rounded;
+}
+
+/// Of elements that lie as a heading says, after so many bytes. Adds to `rounded`.
+DynamicArray to_array(const NpyHeading& heading, Bytes bytes, std::size_t first, std::size_t rows,
+                      const Argument& argument, std::size_t& rounded) {
+  const auto type = static_cast<std::size_t>(argument.type);
+  // A boolean's byte must be 0 or 1, which a file does not promise.
+  if (heading.type == npy_types[type] && argument.type != Type::boolean && !heading.is_fortran &&
+      heading.length % 16 == 0)
+    return adopt(std::move(bytes), heading.length, argument.type, rows, argument.size);
+
+  constexpr std::array converters{&convert_elements<bool>,          &convert_elements<std::int32_t>,
+                                  &convert_elements<std::uint32_t>, &convert_elements<std::int64_t>,
+                                  &convert_elements<std::uint64_t>, &convert_elements<float>,
+                                  &convert_elements<double>};
+  DynamicArray array(argument.type, rows, argument.size);
+  rounded += converters[type](heading, bytes.data() + heading.length, first, argument, array);
+  return array;
+}
+
+std::string rounding_note(std::size_t rounded, const Argument& argument) {
+  return fmt::format("rounded {} to {}, which {} needs", counted(rounded, "value"),
+                     name_of(argument.type), quote(argument.name));
+}
+
+/// In Fortran's order, each column has a stretch of them.
+Bytes read_rows(const Descriptor& file, const NpyHeading& heading, std::size_t columns,
+                std::size_t first, std::size_t count) {
+  const std::size_t stretches = heading.is_fortran ? columns : 1;
+  const std::size_t unit = heading.width() * (heading.is_fortran ? 1 : columns);
+  Bytes bytes(stretches * count * unit);
+  for (std::size_t at = 0; at < stretches; ++at) {
+    read_in_parts(file, heading.length + (at * heading.shape.front() + first) * unit,
+                  {bytes.data() + at * count * unit, count * unit});
+  }
+  return bytes;
 }
 
 }  // namespace
@@ -173,30 +211,44 @@ DynamicArray read_npy(Bytes file, const Argument& argument, const ReadOptions& o
   const NpyHeading heading = parse_npy_heading(text_of(file));
   check_length(heading, file.size());
   const std::size_t rows = count_instances(heading.shape, argument);
-  const auto type = static_cast<std::size_t>(argument.type);
-  // A boolean's byte must be 0 or 1, which a file does not promise.
-  if (heading.type == npy_types[type] && argument.type != Type::boolean && !heading.is_fortran &&
-      heading.length % 16 == 0)
-    return adopt(std::move(file), heading.length, argument.type, rows, argument.size);
-
-  constexpr std::array converters{&convert_elements<bool>,          &convert_elements<std::int32_t>,
-                                  &convert_elements<std::uint32_t>, &convert_elements<std::int64_t>,
-                                  &convert_elements<std::uint64_t>, &convert_elements<float>,
-                                  &convert_elements<double>};
-  DynamicArray array(argument.type, rows, argument.size);
-  if (const std::size_t rounded =
-          converters[type](heading, file.data() + heading.length, argument, array)) {
-    options.on_note(fmt::format("rounded {} to {}, which {} needs", counted(rounded, "value"),
-                                name_of(argument.type), quote(argument.name)));
-  }
+  std::size_t rounded = 0;
+  DynamicArray array = to_array(heading, std::move(file), 0, rows, argument, rounded);
+  if (rounded > 0) options.on_note(rounding_note(rounded, argument));
   return array;
 }
 
-std::string npy_heading(const DynamicArray& array) {
+std::optional<NpyRows> open_npy(const Descriptor& file, const Argument& argument,
+                                const ReadOptions& options) {
+  constexpr std::size_t longest_heading = std::size_t{1} << 17U;
+  const auto size = static_cast<std::size_t>(size_of_file(file));
+  Bytes start(std::min(size, longest_heading));
+  read_at(file, 0, start);
+  if (!has_npy_signature(text_of(start))) return std::nullopt;
+  const NpyHeading heading = parse_npy_heading(text_of(start));
+  check_length(heading, size);
+  const std::size_t rows = count_instances(heading.shape, argument);
+  if (rows < 2) return std::nullopt;
+
+  return NpyRows{rows, [=, &file, has_noted = false](std::size_t first, std::size_t count) mutable {
+                   NpyHeading of_rows = heading;
+                   of_rows.shape.front() = count;
+                   of_rows.length = 0;
+                   std::size_t rounded = 0;
+                   DynamicArray array =
+                       to_array(of_rows, read_rows(file, heading, argument.size, first, count),
+                                first, count, argument, rounded);
+                   if (rounded > 0 && !std::exchange(has_noted, true))
+                     options.on_note(rounding_note(rounded, argument) +
+                                     (count < rows ? ", and perhaps more" : ""));
+                   return array;
+                 }};
+}
+
+std::string npy_heading(Type type, std::size_t rows, std::size_t columns) {
   constexpr std::size_t start = 10;
   std::string dictionary =
       fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}, {}), }}",
-                  npy_types[static_cast<std::size_t>(array.type())], array.rows(), array.columns());
+                  npy_types[static_cast<std::size_t>(type)], rows, columns);
   const std::size_t length = round_up(start + dictionary.size() + 1, std::size_t{64}) - start;
   dictionary.resize(length - 1, ' ');
   return std::string(npy_signature) + '\1' + '\0' + static_cast<char>(length) + '\0' + dictionary +

@@ -1,10 +1,12 @@
-// What CUDA and OpenCL have in common. A device does its work in the order that it was given.
+// What CUDA and OpenCL have in common. A device does its work in the order that it was given, but
+// for what is given to a `Queue`.
 #pragma once
 
 #include <functional>
 
 #include "backend.hpp"
 #include "device/memory_pool.hpp"
+#include "device/queue.hpp"
 
 namespace codegraph::detail {
 
@@ -14,18 +16,13 @@ struct Parameter {
   std::size_t bytes;
 };
 
-/// A byte of an array on a device.
-struct DeviceAddress {
-  void* handle;
-  std::size_t offset = 0;
-};
-
 /// One launch of one of a module's stages.
 struct Dispatch {
   StageId stage;
   std::span<const Parameter> parameters;
   std::size_t blocks;
   std::size_t block;
+  const Queue* queue = nullptr;  ///< Or else the device's own.
 };
 
 /// A sequence of launches that the driver knows whole, and so queues at little more than the cost
@@ -78,6 +75,9 @@ auto for_a_user(Action action) {
 
 class Device : public Backend {
  public:
+  /// The most pinned memory that a call should take. A device keeps as much.
+  static constexpr std::size_t most_pinned = std::size_t{512} << 20U;
+
   /// `capacity` is the bytes of its memory.
   Device(std::string with_name, std::string with_description, std::size_t capacity);
 
@@ -112,12 +112,23 @@ class Device : public Backend {
 
   MemoryPool& pool() { return pool_; }
 
+  /// The bytes that `take` could give without evicting anything.
+  std::size_t room() const;
+
+  /// Memory of the host's that the device copies at the full speed of its link, from a pool.
+  /// Throws `NoRoom` if there is too little.
+  std::shared_ptr<std::byte> take_pinned(std::size_t bytes);
+
+  /// An idle one. When it is given back, the device is first waited for.
+  std::shared_ptr<Queue> take_queue();
+
   /// These two return once the host's memory is theirs no more.
   void upload(DeviceAddress to, const void* from, std::size_t bytes);
   void download(DeviceAddress from, void* to, std::size_t bytes);
 
-  /// What those have moved, on all devices.
+  /// What those and the queues have moved, on all devices.
   static Transfers transfers();
+  static void count_transfers(const Transfers& moved);
 
   virtual void copy(void* to, void* from, std::size_t bytes) = 0;
   virtual void zero(void* handle, std::size_t bytes) = 0;
@@ -153,8 +164,17 @@ class Device : public Backend {
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void release(void* handle) noexcept = 0;
 
+  /// The same for pinned memory.
+  virtual void* pin(std::size_t bytes) = 0;
+  virtual void unpin(void* memory) noexcept = 0;
+
+  virtual std::unique_ptr<Queue> make_queue() = 0;
+
  private:
   MemoryPool pool_;
+  MemoryPool pinned_;
+  std::mutex queues_mutex_;
+  std::vector<std::unique_ptr<Queue>> idle_queues_;
 };
 
 /// An array on a device.

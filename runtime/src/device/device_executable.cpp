@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "pieces/pipeline.hpp"
+
 namespace codegraph::detail {
 namespace {
 
@@ -11,8 +13,6 @@ static_assert(std::endian::native == std::endian::little,
 
 /// A caller may go back and forth among a few sets of arrays.
 constexpr std::size_t most_recordings = 4;
-
-Bits word_of(void* handle) { return reinterpret_cast<std::uintptr_t>(handle); }
 
 }  // namespace
 
@@ -27,6 +27,7 @@ DeviceExecutable::DeviceExecutable(std::shared_ptr<Device> device, Module genera
     const Buffer& buffer = module.buffers[id];
     if (buffer.size == 0) continue;
     if (buffer.storage == Storage::temporary) temporaries_.push_back(id);
+    if (buffer.storage == Storage::origin) origin_ = id;
     if (buffer.storage == Storage::table) {
       const DeviceMemory& table = tables_.emplace_back(device_, buffer.bytes(1));
       device_->upload({table.handle}, buffer.contents->data(), table.bytes);
@@ -36,8 +37,41 @@ DeviceExecutable::DeviceExecutable(std::shared_ptr<Device> device, Module genera
 }
 
 std::vector<Failure> DeviceExecutable::run(const Call& call) const {
+  if (call.count == 1) return run_whole(call);
+  const std::array<const Executable*, 1> self{this};
+  const Course course{*device_, self};
+  if (is_worth_streaming(course, call)) return run_in_pieces(course, call);
+  try {
+    return run_whole(call);
+  } catch (const NoRoom&) {
+    return run_in_pieces(course, call);
+  }
+}
+
+void DeviceExecutable::queue(const Queue& queue, std::span<const Bits> words,
+                             std::span<void* const> temporaries, std::size_t first,
+                             std::size_t count, void* failures) const {
+  Bindings bindings = bind(first, count);
+  std::ranges::copy(words, bindings.words.begin());
+  for (std::size_t at = 0; at < temporaries.size(); ++at)
+    bindings.words[index_of(temporaries_[at])] = word_of(temporaries[at]);
+  bindings.failures = failures;
+  for_each_dispatch(bindings, [&](Dispatch dispatch) {
+    dispatch.queue = &queue;
+    kernels_->launch(dispatch);
+  });
+}
+
+DeviceExecutable::Bindings DeviceExecutable::bind(std::size_t first, std::size_t count) const {
   Bindings bindings{{table_handles_.begin(), table_handles_.end()},
-                    static_cast<std::int64_t>(call.count)};
+                    static_cast<std::int64_t>(count)};
+  if (origin_) bindings.words[index_of(*origin_)] = first;
+  return bindings;
+}
+
+/// If it throws `NoRoom`, it has written nothing.
+std::vector<Failure> DeviceExecutable::run_whole(const Call& call) const {
+  Bindings bindings = bind(call.context.first, call.count);
   std::list<DeviceMemory> scratch;
   const auto allocate = [&](std::size_t bytes) {
     return scratch.emplace_back(device_, bytes).handle;
@@ -54,7 +88,7 @@ std::vector<Failure> DeviceExecutable::run(const Call& call) const {
     } else if (passed.size > 0) {
       void* copy = allocate(buffer.bytes(call.count));
       bindings.words[at] = word_of(copy);
-      const bool is_replaced = buffer.role == Role::out && buffer.is_overwritten && !module.guarded;
+      const bool is_replaced = buffer.is_replaced() && !module.guarded;
       if (!is_replaced) device_->upload({copy}, passed.data, buffer.bytes(call.count));
       if (buffer.is_written()) results.emplace_back(copy, &passed);
     }

@@ -9,7 +9,10 @@
 
 namespace codegraph::detail {
 
+inline Bits word_of(void* handle) { return reinterpret_cast<std::uintptr_t>(handle); }
+
 /// Runs a call on a device: copies in the arrays that are on the host, launches, and copies back.
+/// A batch that is large, or does not fit, goes in pieces.
 class DeviceExecutable : public Executable {
  public:
   DeviceExecutable(std::shared_ptr<Device> device, Module generated,
@@ -17,6 +20,13 @@ class DeviceExecutable : public Executable {
 
   std::vector<Failure> run(const Call& call) const override;
   std::unique_ptr<Executable> at(std::span<const std::int64_t> sizes) const override;
+
+  /// Queues the launches for one piece of a batch. `words` has each argument's handle or value,
+  /// and `temporaries` the handle of each of `temporaries()`.
+  void queue(const Queue& queue, std::span<const Bits> words, std::span<void* const> temporaries,
+             std::size_t first, std::size_t count, void* failures) const;
+
+  std::span<const BufferId> temporaries() const { return temporaries_; }
 
  private:
   /// All that a call's launches depend on. Each buffer has a word: its handle, or a scalar's value.
@@ -33,6 +43,8 @@ class DeviceExecutable : public Executable {
     std::unique_ptr<Recording> recording;
   };
 
+  Bindings bind(std::size_t first, std::size_t count) const;
+  std::vector<Failure> run_whole(const Call& call) const;
   void launch_all(const Bindings& bindings, std::vector<double>* seconds) const;
   bool replay(const Bindings& bindings) const;
 
@@ -50,6 +62,7 @@ class DeviceExecutable : public Executable {
   std::list<DeviceMemory> tables_;
   std::vector<Bits> table_handles_;  ///< By buffer; 0 for the others.
   std::vector<BufferId> temporaries_;
+  std::optional<BufferId> origin_;
   std::size_t runs_;  ///< Of stages, in a call.
   mutable CleanMarks<DeviceMarks> clean_marks_;
 

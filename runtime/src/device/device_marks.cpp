@@ -15,10 +15,12 @@ constexpr std::size_t list_bytes = most_listed_failures * sizeof(Listed);
 
 }  // namespace
 
+std::size_t DeviceMarks::bytes_for(std::size_t count) {
+  return (1 + count) * sizeof(std::uint32_t) + list_bytes + sizeof(Bits);
+}
+
 DeviceMarks::DeviceMarks(const std::shared_ptr<Device>& device, std::size_t count)
-    : count_(count),
-      memory_(device, list_start() + list_bytes + sizeof(Bits)),
-      alarm_(device->take_alarm()) {
+    : count_(count), memory_(device, bytes_for(count)), alarm_(device->take_alarm()) {
   device->zero(memory_.handle, memory_.bytes);
   if (!alarm_) return;
   *alarm_ = 0;

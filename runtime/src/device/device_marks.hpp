@@ -9,6 +9,9 @@ class DeviceMarks {
  public:
   DeviceMarks(const std::shared_ptr<Device>& device, std::size_t count);
 
+  /// Of such an array, with its list and the address of its alarm.
+  static std::size_t bytes_for(std::size_t count);
+
   void* handle() const { return memory_.handle; }
   std::size_t count() const { return count_; }
 

@@ -59,6 +59,8 @@ void* handle_of(const DeviceMemory& memory) { return memory.handle; }
 void synchronize(std::string_view backend) {
   const std::shared_ptr<detail::Backend> opened = detail::open_backend(backend);
   if (detail::Device* device = opened->as_device()) device->synchronize();
+  for (const std::shared_ptr<detail::Backend>& member : opened->members())
+    synchronize(member->name);
 }
 
 }  // namespace codegraph

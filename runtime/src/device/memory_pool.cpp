@@ -37,8 +37,7 @@ void* MemoryPool::take(std::size_t bytes) {
 }
 
 void MemoryPool::give_back(void* handle, std::size_t bytes, bool keeps) noexcept {
-  // The rest of the process may want the device's memory too.
-  const std::size_t most_spare = keeps ? capacity_ / 16 : 0;
+  const std::size_t most_spare = keeps ? most_spare_ : 0;
   const std::size_t block = block_for(bytes);
   const std::scoped_lock lock(mutex_);
   used_bytes_ -= block;

@@ -17,8 +17,8 @@ class MemoryPool {
     std::function<void(void*)> release;
   };
 
-  MemoryPool(Driver driver, std::size_t capacity)
-      : driver_(std::move(driver)), capacity_(capacity), limit_(capacity) {}
+  MemoryPool(Driver driver, std::size_t capacity, std::size_t most_spare)
+      : driver_(std::move(driver)), most_spare_(most_spare), limit_(capacity) {}
 
   /// Null if there is too little, even with no blocks kept.
   void* take(std::size_t bytes);
@@ -33,7 +33,7 @@ class MemoryPool {
   void free_largest();
 
   Driver driver_;
-  std::size_t capacity_;
+  std::size_t most_spare_;
 
   mutable std::mutex mutex_;
   std::multimap<std::size_t, void*> spare_;  ///< By size.

@@ -60,7 +60,8 @@ std::string caption_of(const Structure::Group& group, std::size_t number) {
 }  // namespace detail
 
 void draw(const Graph& graph, const std::filesystem::path& path) {
-  if (detail::count_nodes_drawn(graph.data()) > detail::most_nodes_drawn) {
+  if (detail::count_nodes_drawn(graph.data()) > detail::most_nodes_drawn ||
+      !graph.data().functions.empty()) {
     draw(lower(graph), path);
     return;
   }

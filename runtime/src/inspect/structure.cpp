@@ -1,4 +1,5 @@
 #include <codegraph/inspect.hpp>
+#include <codegraph/ir/itinerary.hpp>
 #include <codegraph/ir/parallelism.hpp>
 
 #include "inspect/drawings.hpp"
@@ -115,6 +116,11 @@ Structure describe_structure(const ProgramData& program) {
     }
     structure.threads = std::max(structure.threads, threads);
     structure.stages.push_back(std::move(stage));
+  }
+
+  if (program.itinerary) {
+    for (const HostCallee& callee : program.itinerary->functions)
+      structure.host_functions.push_back(callee.signature);
   }
 
   const std::vector<std::string> lines = source_lines(program.sites);

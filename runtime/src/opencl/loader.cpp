@@ -28,12 +28,15 @@ Loader start() {
   library.bind(api.device_info, "clGetDeviceInfo");
   library.bind(api.create_context, "clCreateContext");
   library.bind(api.create_queue, "clCreateCommandQueue");
+  library.bind(api.release_queue, "clReleaseCommandQueue");
   library.bind(api.allocate, "clCreateBuffer");
   library.bind(api.release, "clReleaseMemObject");
   library.bind(api.upload, "clEnqueueWriteBuffer");
   library.bind(api.download, "clEnqueueReadBuffer");
   library.bind(api.copy, "clEnqueueCopyBuffer");
   library.bind(api.fill, "clEnqueueFillBuffer");
+  library.bind(api.map, "clEnqueueMapBuffer");
+  library.bind(api.unmap, "clEnqueueUnmapMemObject");
   library.bind(api.flush, "clFlush");
   library.bind(api.finish, "clFinish");
   library.bind(api.from_source, "clCreateProgramWithSource");

@@ -41,6 +41,8 @@ enum class Query : std::uint32_t {  // NOLINT(performance-enum-size)
 inline constexpr Result allocation_failure = -4;
 inline constexpr Flags cpu_device = 1U << 1U;
 inline constexpr Flags read_write = 1U << 0U;
+inline constexpr Flags in_host_memory = 1U << 4U;
+inline constexpr Flags maps_to_read_and_write = 3;
 
 // Of `Query::float32_features`:
 inline constexpr Flags has_subnormals = 1U << 0U;
@@ -55,6 +57,7 @@ struct Loader {
   Result (*device_info)(DeviceId, Query, std::size_t, void*, std::size_t*);
   Context (*create_context)(void*, std::uint32_t, const DeviceId*, void*, void*, Result*);
   Queue (*create_queue)(Context, DeviceId, Flags, Result*);
+  Result (*release_queue)(Queue);
   void* (*allocate)(Context, Flags, std::size_t, void*, Result*);
   Result (*release)(void*);
   Result (*upload)(Queue, void*, std::uint32_t, std::size_t, std::size_t, const void*,
@@ -65,6 +68,9 @@ struct Loader {
                  void*);
   Result (*fill)(Queue, void*, const void*, std::size_t, std::size_t, std::size_t, std::uint32_t,
                  void*, void*);
+  void* (*map)(Queue, void*, std::uint32_t, Flags, std::size_t, std::size_t, std::uint32_t, void*,
+               void*, Result*);
+  Result (*unmap)(Queue, void*, void*, std::uint32_t, void*, void*);
   Result (*flush)(Queue);
   Result (*finish)(Queue);
   Library (*from_source)(Context, std::uint32_t, const char* const*, const std::size_t*, Result*);

@@ -1,8 +1,10 @@
 #include "opencl/opencl_device.hpp"
 
+#include <map>
+
 #include "device/device_list.hpp"
 #include "kernel_cache.hpp"
-#include "opencl/loader.hpp"
+#include "opencl/opencl_queue.hpp"
 
 namespace codegraph::detail {
 namespace {
@@ -42,7 +44,8 @@ class OpenclKernels : public DeviceKernels {
   OpenclKernels& operator=(const OpenclKernels&) = delete;
 
   void launch(const Dispatch& dispatch) const override {
-    const auto [stage, parameters, blocks, block] = dispatch;
+    const auto [stage, parameters, blocks, block, line] = dispatch;
+    opencl::Queue queue = line != nullptr ? static_cast<opencl::Queue>(line->handle()) : queue_;
     const opencl::Loader& api = live_loader();
     opencl::Entry entry = entries_[index_of(stage)].get();
     const std::size_t threads = blocks * block;
@@ -51,7 +54,7 @@ class OpenclKernels : public DeviceKernels {
       check(api.set_parameter(entry, at, parameters[at].bytes, parameters[at].value),
             "setting a parameter");
     }
-    check(api.launch(queue_, entry, 1, nullptr, &threads, &block, 0, nullptr, nullptr),
+    check(api.launch(queue, entry, 1, nullptr, &threads, &block, 0, nullptr, nullptr),
           "launching a kernel");
   }
 
@@ -74,8 +77,8 @@ class OpenclDevice : public Device {
     opencl::Result result = 0;
     context_ = loader().create_context(nullptr, 1, &id_, nullptr, nullptr, &result);
     check(result, "opening a device");
-    queue_ = loader().create_queue(context_, id_, 0, &result);
-    check(result, "making a queue");
+    own_ = std::make_unique<OpenclQueue>(context_, id_);
+    queue_ = static_cast<opencl::Queue>(own_->handle());
   }
 
   bool is_gpu() const override { return is_gpu_; }
@@ -104,19 +107,9 @@ class OpenclDevice : public Device {
         "copying from the device");
   }
 
-  void copy(void* to, void* from, std::size_t bytes) override {
-    check(live_loader().copy(queue_, from, to, 0, 0, bytes, 0, nullptr, nullptr),
-          "copying on the device");
-  }
-
-  void zero(void* handle, std::size_t bytes) override {
-    const std::uint32_t pattern = 0;
-    const std::size_t unit = bytes % sizeof pattern == 0 ? sizeof pattern : 1;
-    check(live_loader().fill(queue_, handle, &pattern, unit, 0, bytes, 0, nullptr, nullptr),
-          "clearing memory");
-  }
-
-  void synchronize() override { check(live_loader().finish(queue_), "waiting for the device"); }
+  void copy(void* to, void* from, std::size_t bytes) override { own_->copy({to}, {from}, bytes); }
+  void zero(void* handle, std::size_t bytes) override { own_->zero(handle, bytes); }
+  void synchronize() override { own_->wait(false); }
 
  private:
   bool has_float32(opencl::Flags features) const {
@@ -220,11 +213,40 @@ class OpenclDevice : public Device {
     if (loader().life->is_alive()) loader().release(handle);
   }
 
+  /// Drivers pin a buffer that is made in the host's memory, and know it by its mapped address.
+  void* pin(std::size_t bytes) override {
+    const opencl::Loader& api = live_loader();
+    opencl::Result result = 0;
+    void* buffer = api.allocate(context_, opencl::read_write | opencl::in_host_memory, bytes,
+                                nullptr, &result);
+    if (result != 0) return nullptr;
+    void* memory = api.map(queue_, buffer, 1, opencl::maps_to_read_and_write, 0, bytes, 0, nullptr,
+                           nullptr, &result);
+    if (result != 0) {
+      api.release(buffer);
+      return nullptr;
+    }
+    mapped_[memory] = buffer;
+    return memory;
+  }
+
+  void unpin(void* memory) noexcept override {
+    const auto entry = mapped_.extract(memory);
+    if (!loader().life->is_alive()) return;
+    loader().unmap(queue_, entry.mapped(), memory, 0, nullptr, nullptr);
+    loader().release(entry.mapped());
+  }
+
+  std::unique_ptr<Queue> make_queue() override {
+    return std::make_unique<OpenclQueue>(context_, id_);
+  }
+
   opencl::DeviceId id_;
   bool is_gpu_;
-  opencl::Context context_ =
-      nullptr;  // Devices are kept for good, so these two are never released.
-  opencl::Queue queue_ = nullptr;
+  opencl::Context context_ = nullptr;  // Devices are kept for good, so it is never released.
+  std::unique_ptr<Queue> own_;
+  opencl::Queue queue_ = nullptr;  ///< Its handle.
+  std::map<void*, void*> mapped_;  ///< The buffers of pinned memory. Its pool has the lock.
 };
 
 }  // namespace

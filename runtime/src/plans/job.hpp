@@ -14,6 +14,8 @@ struct Choice {
   Backend* backend = nullptr;  ///< It lasts as long as the router, or else as the call's views.
   LaunchOptions launch;
   Chooser chooser = Chooser::options;
+
+  bool is_users() const { return chooser == Chooser::options || chooser == Chooser::plan; }
 };
 
 /// Says that a back end could not compile a call, or had no room for it, and that nothing has been

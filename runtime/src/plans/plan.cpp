@@ -26,9 +26,10 @@ void check_launch(std::string_view backend, const LaunchOptions& launch) {
       throw Error(fmt::format("{} is for {}, and not for {}", name, owners, backend));
   };
   constexpr int any = std::numeric_limits<int>::max();
-  const bool is_device = backend.starts_with("cuda") || backend.starts_with("opencl");
-  check_one("threads", launch.threads, 4096, backend == "openmp", "openmp");
-  check_one("chunk", launch.chunk, any, backend == "openmp", "openmp");
+  const auto has = [&](std::string_view kind) { return backend.find(kind) != std::string::npos; };
+  const bool is_device = has("cuda") || has("opencl");
+  check_one("threads", launch.threads, 4096, has("openmp"), "openmp");
+  check_one("chunk", launch.chunk, any, has("openmp"), "openmp");
   check_one("block", launch.block, 1024, is_device, "cuda and opencl");
   check_one("grid", launch.grid, any, is_device, "cuda and opencl");
   if (launch.block % 32 != 0 &&

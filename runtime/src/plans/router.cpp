@@ -22,8 +22,8 @@ void Router::run(Job& job) {
       job.run(choice);
       return;
     } catch (const Declined& declined) {
-      const bool is_users = choice.chooser == Chooser::options || choice.chooser == Chooser::plan;
-      if (is_users || job.viewed != nullptr || choice.backend->name == automatic_order.back())
+      if (choice.is_users() || job.viewed != nullptr ||
+          choice.backend->name == automatic_order.back())
         throw Error(declined.what());
       choice = automatic_.instead_of(choice, job, declined);
     }
@@ -60,7 +60,7 @@ Choice Router::follow(const Routes& routes, Job& job, Chooser chooser) {
     return choice;
   }
   Backend& backend = route.backend(backends_);
-  const bool is_held = job.viewed != nullptr && job.viewed->name != backend.name;
+  const bool is_held = job.viewed != nullptr && !backend.includes(job.viewed->name);
   update(was_held_by_views_, is_held);
   return {job.viewed != nullptr ? job.viewed : &backend, is_held ? LaunchOptions() : launch,
           chooser};

@@ -6,11 +6,13 @@ namespace codegraph::detail {
 
 Backend& Route::open(OpenBackends& backends) const {
   Backend& backend = backends.get(entry.backend);
-  if (const Device* device = backend.as_device();
-      device && entry.launch.block > device->largest_block()) {
+  const auto check_block = [&](const Device* device) {
+    if (device == nullptr || entry.launch.block <= device->largest_block()) return;
     throw Error(fmt::format("block is {}, but {} ({}) allows at most {}", entry.launch.block,
                             device->name, device->description, device->largest_block()));
-  }
+  };
+  check_block(backend.as_device());
+  for (const std::shared_ptr<Backend>& member : backend.members()) check_block(member->as_device());
   opened_.store(&backend, std::memory_order_release);
   return backend;
 }

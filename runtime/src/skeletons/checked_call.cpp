@@ -31,6 +31,11 @@ class CallChecker {
   explicit CallChecker(CheckedCall& checked)
       : checked_(checked), call_(checked.call), form_(checked.form) {}
 
+  void check_terms() const {
+    if (!writes_each_point() && checked_.folds() > 0 && checked_.terms() == 0 && !form_.has_initial)
+      refuse("there is nothing to reduce, and no initial value");
+  }
+
   void check() {
     form_.combining = call_.combining;
     form_.has_initial = !call_.initial.empty();
@@ -196,8 +201,6 @@ class CallChecker {
              counted(output.passed.size, "element"),
              counted(checked_.folds(), call_.combining == Combining::rows ? "row" : "column"));
     }
-    if (checked_.folds() > 0 && checked_.terms() == 0 && !form_.has_initial)
-      refuse("there is nothing to reduce, and no initial value");
   }
 
   void check_overlaps(std::size_t number) {
@@ -245,7 +248,11 @@ class CallChecker {
 
 }  // namespace
 
-CheckedCall::CheckedCall(const SkeletonCall& given) : call(given) { CallChecker(*this).check(); }
+CheckedCall::CheckedCall(const SkeletonCall& given, bool is_shared) : call(given) {
+  CallChecker checker(*this);
+  checker.check();
+  if (!is_shared) checker.check_terms();
+}
 
 std::size_t CheckedCall::folds() const {
   if (form.combining == Combining::rows) return rows;

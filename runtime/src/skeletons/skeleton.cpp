@@ -5,8 +5,10 @@
 #include <bit>
 
 #include "branches.hpp"
+#include "last_tally.hpp"
 #include "plans/router.hpp"
 #include "report_module.hpp"
+#include "skeletons/piecewise.hpp"
 #include "skeletons/placed_arrays.hpp"
 #include "skeletons/skeleton_kernels.hpp"
 #include "skeletons/traced_functions.hpp"
@@ -41,25 +43,35 @@ class SkeletonState {
                       "pass its result as a number",
                       given.name));
     }
-    const CheckedCall call(given);
-    if (call.points() == 0) {
+    PeerSession* session = std::exchange(PeerSession::awaiting_a_skeleton(), nullptr);
+    const CheckedCall call(given, session != nullptr);
+    if (call.points() == 0 && session == nullptr) {
       answer_nothing(call);
       return;
     }
-    SkeletonJob job(*this, call);
+    SkeletonJob job(*this, call, session);
     const Backend* named = router->named();
-    if (job.viewed != nullptr && named != nullptr && job.viewed->name != named->name) {
+    if (job.viewed != nullptr && named != nullptr && !named->includes(job.viewed->name)) {
       throw Error(fmt::format("{}: an argument is on {}, but the skeleton is for {}", given.name,
                               job.viewed->name, named->name));
     }
-    router->route(job);
+    if (session == nullptr) {
+      router->route(job);
+    } else if (call.points() > 0) {
+      router->run(job);
+    } else {
+      const std::shared_ptr<Backend> idle = open_interpreter();
+      job.run({idle.get()});
+    }
   }
 
   Report report() const {
     const std::scoped_lock lock(mutex_);
     Report report{.backend = options.backend};
     if (!last_.functions) return report;
-    const Backend& backend = last_.kernels ? last_.kernels->backend() : *last_.backend;
+    const bool is_shared = !last_.backend->members().empty();
+    const Backend& backend =
+        last_.kernels && !is_shared ? last_.kernels->backend() : *last_.backend;
     report.backend = backend.name;
     report.device = backend.description;
     report.notes = notes_;
@@ -75,6 +87,7 @@ class SkeletonState {
         report.notes.push_back(*note);
       branches_.add_to(report, last_.kernels->program().sites);
     }
+    tally_.add_to(report);
     report.stages = 1;
     report.work = report.operations * last_.points;
     report.critical_path = report.operations * std::bit_width(last_.terms);
@@ -146,8 +159,10 @@ class SkeletonState {
 
   class SkeletonJob final : public Job {
    public:
-    SkeletonJob(SkeletonState& state, const CheckedCall& of_call)
+    SkeletonJob(SkeletonState& state, const CheckedCall& of_call,
+                PeerSession* with_session = nullptr)
         : call(of_call),
+          session(with_session),
           kind(state.kind_of(call)),
           given(call.call),
           uses(usages_of(call)),
@@ -163,6 +178,7 @@ class SkeletonState {
     void run(const Choice& choice) override { state_.run_on(choice, *this); }
 
     const CheckedCall& call;
+    PeerSession* const session;
     Kind& kind;
     const SkeletonArrays given;
     const Usages uses;
@@ -211,7 +227,55 @@ class SkeletonState {
     return *kind.planned;
   }
 
+  /// Where the back end was not the user's choice, another is better than pieces.
   void run_on(const Choice& choice, const SkeletonJob& job) {
+    LastTally::Open tally(tally_);
+    if (job.session != nullptr || !choice.backend->members().empty()) {
+      run_in_pieces(choice, job, tally);
+    } else {
+      try {
+        run_whole(choice, job);
+      } catch (const Declined& declined) {
+        if (!declined.is_for_room || !choice.is_users() || job.viewed != nullptr) throw;
+        run_in_pieces(choice, job, tally);
+      }
+    }
+  }
+
+  void run_in_pieces(const Choice& choice, const SkeletonJob& job, Tally& tally) {
+    if (job.viewed != nullptr)
+      throw Error(fmt::format("{}: a call across processes cannot take views", job.call.call.name));
+    PlacedArrays placed(job.given, job.uses, nullptr, true);
+    const std::span<const std::shared_ptr<Backend>> members = choice.backend->members();
+    const Backend& first = members.empty() ? *choice.backend : *members.front();
+    std::unique_lock lock(mutex_);
+    TracedFunctions* functions =
+        job.call.points() > 0 ? &trace(first.name, job.call, placed.arrays()) : nullptr;
+    Sharer* sharer =
+        members.empty()
+            ? nullptr
+            : &sharers_.try_emplace({&job.kind, choice.backend}, *choice.backend).first->second;
+    lock.unlock();
+
+    std::atomic<std::size_t> host_points = 0;
+    const auto run_piece = [&](Backend& backend, const CheckedCall& piece) {
+      host_points += run_whole({&backend, choice.launch}, SkeletonJob(*this, piece));
+    };
+    HostCombiner combiner(job.call, placed.arrays(), first.name);
+    run_piecewise({job.call, placed.arrays(), *choice.backend, sharer,
+                   functions == nullptr || !functions->needs_one_thread(), job.session, run_piece,
+                   std::ref(combiner)},
+                  tally);
+    placed.finish();
+    if (job.call.points() == 0) return;
+    lock.lock();
+    last_.backend = choice.backend->shared_from_this();
+    last_.points = job.call.points();
+    last_.host_points = host_points;
+  }
+
+  /// Returns how many points ran on the host.
+  std::size_t run_whole(const Choice& choice, const SkeletonJob& job) {
     const CheckedCall& call = job.call;
     Progress progress{&job.kind,     call.call.name, choice.backend->shared_from_this(),
                       choice.launch, call.points(),  call.combines() ? call.terms() : 1};
@@ -234,7 +298,9 @@ class SkeletonState {
       throw;
     }
     placed.finish();
+    const std::size_t host_points = progress.host_points;
     publish(std::move(progress));
+    return host_points;
   }
 
   void publish(Progress progress) {
@@ -358,6 +424,8 @@ class SkeletonState {
   std::atomic<Kind*> newest_kind_ = nullptr;
   std::list<PlannedProgram> planned_;
   BranchLog branches_;
+  std::map<std::pair<const Kind*, const Backend*>, Sharer> sharers_;
+  LastTally tally_;
   Progress last_;
 };
 

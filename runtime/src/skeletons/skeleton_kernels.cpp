@@ -48,10 +48,15 @@ std::vector<Failure> SkeletonKernels::run(const Executable& executable, const Ch
   boost::container::small_vector<Passed, 8> arguments;
   for (const auto [list, number] : sources_) {
     const Type type = program().arguments[arguments.size()].type;
-    if (list == List::fills || list == List::initial) {
-      const Bits scalar =
-          list == List::fills ? call.call.inputs[number].fill : call.call.initial[number];
+    const auto add_scalar = [&](Bits scalar) {
       arguments.push_back({.size = 1, .scalar = scalar, .type = type, .is_scalar = true});
+    };
+    if (list == List::fills) {
+      add_scalar(call.call.inputs[number].fill);
+    } else if (list == List::initial) {
+      add_scalar(call.call.initial[number]);
+    } else if (list == List::origins) {
+      add_scalar(number == 0 ? call.first_point : call.first_row);
     } else if (list == List::inputs) {
       arguments.push_back(arrays.inputs[number]);
     } else {

@@ -16,15 +16,14 @@ std::vector<Feed> operand_feeds(const SkeletonForm& form) {
   return feeds;
 }
 
-/// The row or the column that a window reads for one that may be off the grid; or none.
+}  // namespace
+
 std::optional<std::size_t> on_grid(std::int64_t wanted, std::size_t size, Border border) {
   const auto extent = static_cast<std::int64_t>(size);
   if (border == Border::cyclic) wanted = (wanted % extent + extent) % extent;
   if (border == Border::clamped) wanted = std::clamp<std::int64_t>(wanted, 0, extent - 1);
   return wanted >= 0 && wanted < extent ? std::optional<std::size_t>(wanted) : std::nullopt;
 }
-
-}  // namespace
 
 SkeletonArrays::SkeletonArrays(const SkeletonCall& call) {
   for (const auto list : {call.outputs, call.inputs, call.extras}) {
@@ -95,6 +94,7 @@ PointStand::PointStand(const CheckedCall& call, std::span<const Passed> inputs)
     : Stand(call.input_feeds(), call.form.outputs),
       call_(call),
       readers_(inputs.begin(), inputs.end()) {
+  context.first = call.first_point;
   std::size_t number = 0;
   for (std::size_t at = 0; at < inputs.size(); ++at, ++number) {
     numbers_.push_back(number);
@@ -115,11 +115,12 @@ void PointStand::go_to(std::size_t point) {
   for (std::size_t at = 0; at < readers_.size(); ++at) {
     const Feed& feed = call_.form.inputs[at].feed;
     std::optional<std::size_t> place;
-    if (feed.how == Feeding::element || feed.how == Feeding::element_index) place = point;
-    if (feed.how == Feeding::per_row || feed.how == Feeding::row_index)
-      place = point / call_.columns;
+    if (feed.how == Feeding::element) place = point;
+    if (feed.how == Feeding::per_row) place = point / call_.columns;
     if (feed.how == Feeding::per_column || feed.how == Feeding::column_index)
       place = point % call_.columns;
+    if (feed.how == Feeding::element_index) place = call_.first_point + point;
+    if (feed.how == Feeding::row_index) place = call_.first_row + point / call_.columns;
     if (place) set(numbers_[at], 0, feed.is_index() ? *place : readers_[at](*place));
     if (feed.how == Feeding::window) load_window(at);
   }
@@ -127,13 +128,16 @@ void PointStand::go_to(std::size_t point) {
 
 void PointStand::load_window(std::size_t input) {
   const Feed& feed = call_.form.inputs[input].feed;
-  const auto row = static_cast<std::int64_t>(point_ / call_.columns);
-  const auto column = static_cast<std::int64_t>(point_ % call_.columns);
+  const std::int64_t above = call_.form.is_grid ? call_.form.halo_of(feed) : 0;
+  const std::int64_t beside = call_.form.halo_of(feed) - above;
+  const auto row = static_cast<std::int64_t>(point_ / call_.columns) + above;
+  const auto column = static_cast<std::int64_t>(point_ % call_.columns) + beside;
   std::size_t element = 0;
   for (std::int64_t down = -feed.row_radius; down <= feed.row_radius; ++down) {
-    const std::optional<std::size_t> y = on_grid(row + down, call_.rows, feed.border);
+    const std::optional<std::size_t> y = on_grid(row + down, call_.rows + 2 * above, feed.border);
     for (std::int64_t across = -feed.column_radius; across <= feed.column_radius; ++across) {
-      const std::optional<std::size_t> x = on_grid(column + across, call_.columns, feed.border);
+      const std::optional<std::size_t> x =
+          on_grid(column + across, call_.columns + 2 * beside, feed.border);
       set(numbers_[input], element++,
           y && x ? readers_[input](*y * call_.columns + *x) : call_.call.inputs[input].fill);
     }

@@ -32,6 +32,9 @@ class SkeletonArrays {
   boost::container::small_vector<Passed, 12> all_;
 };
 
+/// The row or the column that a window reads for one that may be off the grid; or none.
+std::optional<std::size_t> on_grid(std::int64_t wanted, std::size_t size, Border border);
+
 /// Reads an array wherever it is. From a device it takes single elements, until it has been asked
 /// for enough of them to take pages.
 class ElementReader {
@@ -60,6 +63,8 @@ class Stand {
 
   /// What the function last returned.
   std::vector<Bits> results() const;
+
+  CallContext context;
 
  protected:
   ~Stand() = default;

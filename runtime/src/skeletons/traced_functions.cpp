@@ -33,12 +33,7 @@ void write_bytes(const Passed& array, std::size_t offset, const void* from, std:
 class Mirrored {
  public:
   Mirrored(std::span<const Passed> arrays, Role role)
-      : mirror_(arguments_of(arrays, role), arrays, 1), passed_(arrays.begin(), arrays.end()) {
-    for (std::size_t at = 0; at < arrays.size(); ++at) {
-      passed_[at].data = mirror_.arrays()[at].data;
-      passed_[at].memory = nullptr;
-    }
-  }
+      : mirror_(arguments_of(arrays, role), arrays, 1), passed_(mirror_.in_place_of(arrays)) {}
 
   std::span<const Passed> passed() const { return passed_; }
   void write_back() const { mirror_.write_back(); }
@@ -61,7 +56,7 @@ class PointRunner {
   PointRunner(const ErasedBody& body, const CheckedCall& call, std::span<const Passed> inputs,
               std::span<const Passed> outputs)
       : stand_(call, inputs),
-        runner_(body, stand_.arguments(), stand_.arrays()),
+        runner_(body, stand_.arguments(), stand_.arrays(), stand_.context),
         outputs_(outputs) {}
 
   std::optional<Cause> run(std::size_t point) {
@@ -226,20 +221,21 @@ bool TracedFunctions::adopt(std::size_t failures, double failing) {
 void TracedFunctions::finish_points(const CheckedCall& call, const SkeletonArrays& arrays,
                                     std::span<const Failure> points, bool in_parallel) const {
   const auto run = [&](std::span<const Passed> inputs, std::span<const Passed> outputs) {
-    return run_on_host(points, in_parallel && points.size() > most_points_to_peek, [&] {
+    const bool may_share = !map_->needs_one_thread() && points.size() > most_points_to_peek;
+    return run_on_host(points, in_parallel && may_share, [&] {
       return [runner = std::make_shared<PointRunner>(map_->body(), call, inputs, outputs)](
                  std::size_t point) { return runner->run(point); };
     });
   };
   if (points.size() <= most_points_to_peek) {
-    run(arrays.inputs, arrays.outputs).throw_any(call.points());
+    run(arrays.inputs, arrays.outputs).throw_any(call.points(), call.first_point);
     return;
   }
   const Mirrored inputs(arrays.inputs, Role::in);
   const Mirrored outputs(arrays.outputs, Role::inout);
   const HostOutcome outcome = run(inputs.passed(), outputs.passed());
   outputs.write_back();
-  outcome.throw_any(call.points());
+  outcome.throw_any(call.points(), call.first_point);
 }
 
 void TracedFunctions::fold_on_host(const CheckedCall& call, const SkeletonArrays& arrays) {

@@ -34,6 +34,10 @@ class TracedFunctions {
   /// nothing if it throws.
   void fold_on_host(const CheckedCall& call, const SkeletonArrays& arrays);
 
+  bool needs_one_thread() const {
+    return map_->needs_one_thread() || (combine_ && combine_->needs_one_thread());
+  }
+
   void add_to(Report& report, std::string_view name) const;
 
  private:

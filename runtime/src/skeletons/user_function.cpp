@@ -27,6 +27,21 @@ class BackendScope {
   const std::string* outer_;
 };
 
+/// If the function calls the host, it is one that sends every point there.
+Routine first_routine(Explorer& explorer) {
+  const GraphData& traced = explorer.graph().data();
+  if (traced.functions.empty()) return lower_routine(traced);
+  explorer.stop("its kernels cannot call the host, as those of a batch can");
+  GraphData refusal{.sites = {{Cause::index}}};
+  const Ref zero = refusal.add_constant(0);
+  for (const Argument& argument : traced.arguments) {
+    refusal.add_argument(argument);
+    std::ranges::fill(refusal.outputs.back(), zero);
+  }
+  refusal.add_node({Op::guard, Type::boolean}, {zero, refusal.add_constant(1), zero});
+  return lower_routine(refusal);
+}
+
 }  // namespace
 
 bool is_tracing_for(std::string_view backend) {
@@ -67,9 +82,9 @@ UserFunction::UserFunction(const Options& options, std::string backend, ErasedBo
         const BackendScope scope(name);
         inner(values);
       }),
-      explorer_(options.tracing, body_, stand.arguments(), stand.arrays(), point),
+      explorer_(options.tracing, body_, stand.arguments(), stand.arrays(), point, stand.context),
+      routine_(first_routine(explorer_)),
       recompilations_(explorer_, options.recompilations),
-      routine_(lower_routine(explorer_.graph().data())),
       first_length_(length_of(routine_.program)) {}
 
 bool UserFunction::is_learning() const {
@@ -79,18 +94,22 @@ bool UserFunction::is_learning() const {
 
 std::vector<Bits> UserFunction::run(const Stand& stand, std::size_t point, bool explores) {
   constexpr std::size_t most_traces = 4096;
-  if (evaluate(explorer_.graph().data(), stand.arrays(), point)) return stand.results();
+  const GraphData& graph = explorer_.graph().data();
+  if (graph.functions.empty() && evaluate(graph, stand.arrays(), point, stand.context))
+    return stand.results();
   if (explores && is_learning() && ++traces_ <= most_traces)
-    explorer_.explore(stand.arrays(), std::array{Failure{point, 0}});
+    explorer_.explore(stand.arrays(), std::array{Failure{point, 0}}, stand.context);
   if (const std::optional<Cause> fault =
-          HostRunner(body_, stand.arguments(), stand.arrays()).run(point))
-    throw make_guard_error(std::array{GuardSite{*fault}}, std::array{Failure{point, 0}}, 0);
+          HostRunner(body_, stand.arguments(), stand.arrays(), stand.context).run(point))
+    throw make_guard_error(std::array{GuardSite{*fault}}, std::array{Failure{point, 0}}, 0,
+                           stand.context.first);
   return stand.results();
 }
 
 void UserFunction::explore(PointStand& stand, std::span<const Failure> points) {
   if (is_learning())
-    explorer_.explore(stand.arrays(), points, [&](std::size_t point) { stand.go_to(point); });
+    explorer_.explore(stand.arrays(), points, stand.context,
+                      [&](std::size_t point) { stand.go_to(point); });
 }
 
 void UserFunction::adopt_samples() {
@@ -105,6 +124,7 @@ bool UserFunction::adopt(std::size_t failures, double failing) {
 }
 
 bool UserFunction::accept(const Graph& graph) {
+  if (!graph.data().functions.empty()) return false;
   Routine routine = lower_routine(graph.data());
   if (length_of(routine.program) > most_learned_length(first_length_)) return false;
   routine_ = std::move(routine);
@@ -114,6 +134,21 @@ bool UserFunction::accept(const Graph& graph) {
 void UserFunction::add_to(Report& report, std::string_view who) const {
   report.paths = std::max(report.paths, explorer_.paths());
   if (!routine_.program.sites.empty()) recompilations_.add_to(report, who);
+}
+
+std::vector<Bits> HostCombiner::operator()(std::span<const Bits> left,
+                                           std::span<const Bits> right) {
+  const std::scoped_lock lock(mutex_);
+  if (!pair_) {
+    body_ = call_.call.make_bodies().combine;
+    pair_.emplace(call_, arrays_.extras);
+  }
+  pair_->take(left, right);
+  const BackendScope scope(backend_);
+  if (const std::optional<Cause> fault =
+          HostRunner(body_, pair_->arguments(), pair_->arrays()).run(0))
+    throw make_guard_error(std::array{GuardSite{*fault}}, std::array{Failure{}}, 0, 0);
+  return pair_->results();
 }
 
 }  // namespace codegraph::detail

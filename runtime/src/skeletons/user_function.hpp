@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mutex>
+
 #include "recompilations.hpp"
 #include "skeletons/stand.hpp"
 
@@ -18,6 +20,7 @@ class UserFunction {
 
   const ErasedBody& body() const { return body_; }
   const Routine& routine() const { return routine_; }
+  bool needs_one_thread() const { return explorer_.needs_one_thread(); }
 
   /// Whether it has guards that another path could pass, and may yet learn one.
   bool is_learning() const;
@@ -42,10 +45,28 @@ class UserFunction {
 
   ErasedBody body_;
   Explorer explorer_;
-  Recompilations recompilations_;
   Routine routine_;
+  Recompilations recompilations_;
   std::size_t first_length_;
   std::size_t traces_ = 0;  ///< By `run`, since it last adopted.
+};
+
+/// Runs a call's function that combines, with no trace. Any thread may use it.
+class HostCombiner {
+ public:
+  /// The call's arrays must be on the host.
+  HostCombiner(const CheckedCall& call, const SkeletonArrays& arrays, std::string backend)
+      : call_(call), arrays_(arrays), backend_(std::move(backend)) {}
+
+  std::vector<Bits> operator()(std::span<const Bits> left, std::span<const Bits> right);
+
+ private:
+  const CheckedCall& call_;
+  const SkeletonArrays& arrays_;
+  std::string backend_;
+  std::mutex mutex_;
+  ErasedBody body_;
+  std::optional<PairStand> pair_;
 };
 
 }  // namespace codegraph::detail

@@ -20,9 +20,11 @@ class Descriptor {
 
   int get() const { return descriptor_; }
 
-  void close() {
+  void close() { reset(-1); }
+
+  void reset(int descriptor) {
     if (descriptor_ >= 0) ::close(descriptor_);
-    descriptor_ = -1;
+    descriptor_ = descriptor;
   }
 
   std::optional<std::string> read_all() const {

@@ -25,24 +25,10 @@ std::filesystem::path follow_links(std::filesystem::path path) {
   }
 }
 
-void read_part(const Descriptor& file, Bytes& contents, std::size_t at, std::size_t end) {
-  while (at < end) {
-    const ssize_t got = pread(file.get(), &contents[at], end - at, static_cast<off_t>(at));
-    if (got == 0) throw Error("it became shorter while it was being read");
-    if (got < 0 && errno != EINTR) throw Error(system_error_text());
-    if (got > 0) at += static_cast<std::size_t>(got);
-  }
-}
-
-/// One thread has to clear each fresh page and then fill it, at half the speed of a plain copy.
-Bytes read_in_parts(const Descriptor& file, std::size_t size) {
-  constexpr std::size_t least_part = std::size_t{16} << 20U;
-  const std::size_t parts = count_parts(size, least_part);
-  Bytes contents(size);
-  run_parts(parts, [&](std::size_t part) {
-    read_part(file, contents, size * part / parts, size * (part + 1) / parts);
-  });
-  return contents;
+struct stat status_of(const Descriptor& file) {
+  struct stat status{};
+  if (file.get() < 0 || fstat(file.get(), &status) != 0) throw Error(system_error_text());
+  return status;
 }
 
 /// The disk starts on each slice while the next is copied, which leaves `fsync` less to wait for.
@@ -55,39 +41,42 @@ bool write_ahead(const Descriptor& file, std::string_view bytes) {
   return file.write_all(bytes);
 }
 
-void fill(std::list<PartialFile>& written, const Document& document) {
-  const std::filesystem::path& path = document.path;
-  if (path.empty()) throw Error("the name is empty");
-  struct stat old{};
-  const bool exists = stat(path.c_str(), &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) throw Error("it is not a regular file");
-  if (exists ? access(path.c_str(), W_OK) != 0 : errno != ENOENT) throw Error(system_error_text());
-
-  Descriptor& file = written.emplace_back(follow_links(path), DEFFILEMODE).descriptor();
-  if (file.get() < 0) throw Error(system_error_text());
-  if (exists)
-    fchmod(file.get(), old.st_mode & ACCESSPERMS);  // Some file systems have none to keep.
-  const auto write = [&](std::string_view piece) { return write_ahead(file, piece); };
-  if (!std::ranges::all_of(document.pieces, write) || fsync(file.get()) != 0)
-    throw Error(system_error_text());
-  file.close();
-}
-
 }  // namespace
 
 std::string extension_of(const std::filesystem::path& path) {
   return lower_case(path.extension().string());
 }
 
+bool is_regular(const Descriptor& file) { return S_ISREG(status_of(file).st_mode); }
+
+std::int64_t size_of_file(const Descriptor& file) { return status_of(file).st_size; }
+
+void read_at(const Descriptor& file, std::size_t offset, std::span<char> bytes) {
+  for (std::size_t at = 0; at < bytes.size();) {
+    const ssize_t got =
+        pread(file.get(), &bytes[at], bytes.size() - at, static_cast<off_t>(offset + at));
+    if (got == 0) throw Error("it became shorter while it was being read");
+    if (got < 0 && errno != EINTR) throw Error(system_error_text());
+    if (got > 0) at += static_cast<std::size_t>(got);
+  }
+}
+
+void read_in_parts(const Descriptor& file, std::size_t offset, std::span<char> bytes) {
+  constexpr std::size_t least_part = std::size_t{16} << 20U;
+  const std::size_t parts = count_parts(bytes.size(), least_part);
+  run_parts(parts, [&](std::size_t part) {
+    const std::size_t first = bytes.size() * part / parts;
+    read_at(file, offset + first, bytes.subspan(first, bytes.size() * (part + 1) / parts - first));
+  });
+}
+
 Bytes read_document(const std::filesystem::path& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat status{};
-  if (file.get() < 0 || fstat(file.get(), &status) != 0) throw Error(system_error_text());
-  if (S_ISREG(status.st_mode) && status.st_size > 0)
-    return read_in_parts(file, static_cast<std::size_t>(status.st_size));
+  Bytes contents(is_regular(file) ? static_cast<std::size_t>(size_of_file(file)) : 0);
+  read_in_parts(file, 0, contents);
+  if (!contents.empty()) return contents;
   const std::optional<std::string> streamed = file.read_all();
   if (!streamed) throw Error(system_error_text());
-  Bytes contents;
   contents.append(*streamed);
   return contents;
 }
@@ -97,16 +86,41 @@ std::string read_text_document(const std::filesystem::path& path) {
   return std::string(Utf8({reinterpret_cast<const char*>(bytes.data()), bytes.size()}).get());
 }
 
+DocumentWriter::DocumentWriter(std::filesystem::path to_path) : path(std::move(to_path)) {
+  struct stat old{};
+  const bool exists = stat(path.c_str(), &old) == 0;
+  const int cause = errno;
+  blame_file("write", path, [&] {
+    if (path.empty()) throw Error("the name is empty");
+    if (exists && !S_ISREG(old.st_mode)) throw Error("it is not a regular file");
+  });
+  errno = cause;
+  expect(exists ? access(path.c_str(), W_OK) == 0 : cause == ENOENT);
+  const Descriptor& file = partial_.emplace(follow_links(path), DEFFILEMODE).descriptor();
+  expect(file.get() >= 0);
+  if (exists)
+    fchmod(file.get(), old.st_mode & ACCESSPERMS);  // Some file systems have none to keep.
+}
+
+void DocumentWriter::append(std::string_view bytes) {
+  expect(write_ahead(partial_->descriptor(), bytes));
+}
+
+void DocumentWriter::finish() { expect(fsync(partial_->descriptor().get()) == 0); }
+void DocumentWriter::commit() { expect(partial_->commit()); }
+
+void DocumentWriter::expect(bool has_succeeded) const {
+  if (!has_succeeded) blame_file("write", path, [] { throw Error(system_error_text()); });
+}
+
 void write_documents(std::span<const Document> documents) {
-  std::list<PartialFile> written;
-  for (const Document& document : documents)
-    blame_file("write", document.path, [&] { fill(written, document); });
-  auto file = written.begin();
+  std::list<DocumentWriter> writers;
   for (const Document& document : documents) {
-    blame_file("write", document.path, [&] {
-      if (!file++->commit()) throw Error(system_error_text());
-    });
+    DocumentWriter& writer = writers.emplace_back(document.path);
+    for (const std::string_view piece : document.pieces) writer.append(piece);
+    writer.finish();
   }
+  for (DocumentWriter& writer : writers) writer.commit();
 }
 
 void write_document(const std::filesystem::path& path, std::string_view contents) {

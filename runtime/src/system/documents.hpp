@@ -11,12 +11,26 @@
 #include <codegraph/error.hpp>
 #include <codegraph/ir/large_array.hpp>
 
+#include "system/files.hpp"
+
 namespace codegraph::detail {
 
 /// In lower case, with its dot.
 std::string extension_of(const std::filesystem::path& path);
 
-/// All of a file or a pipe, on 16 bytes. Throws an `Error` that has only the cause.
+// These throw an `Error` that has only the cause.
+
+bool is_regular(const Descriptor& file);
+std::int64_t size_of_file(const Descriptor& file);
+
+/// Fills `bytes` from an offset.
+void read_at(const Descriptor& file, std::size_t offset, std::span<char> bytes);
+
+/// The same on several threads, if they are many. One thread has to clear each fresh page and then
+/// fill it, at half the speed of a plain copy.
+void read_in_parts(const Descriptor& file, std::size_t offset, std::span<char> bytes);
+
+/// All of a file or a pipe, on 16 bytes.
 Bytes read_document(const std::filesystem::path& path);
 
 /// The same for a small file of text, which may start with a byte-order mark.
@@ -27,8 +41,28 @@ struct Document {
   std::vector<std::string_view> pieces;
 };
 
-/// Has all of them on the disk before it puts any in its place, or throws `Error`. It writes
-/// through links, and keeps the permissions of a file that it replaces.
+/// A file that takes its place only once it is whole. It writes through links, and keeps the
+/// permissions of a file that it replaces. Its errors name the path.
+class DocumentWriter {
+ public:
+  explicit DocumentWriter(std::filesystem::path to_path);
+
+  void append(std::string_view bytes);
+
+  /// Waits until it is on the disk.
+  void finish();
+  void commit();
+
+  const std::filesystem::path path;
+
+ private:
+  /// Throws the error of `errno`, unless something succeeded.
+  void expect(bool has_succeeded) const;
+
+  std::optional<PartialFile> partial_;
+};
+
+/// Has all of them on the disk before it puts any in its place, or throws `Error`.
 void write_documents(std::span<const Document> documents);
 void write_document(const std::filesystem::path& path, std::string_view contents);
 

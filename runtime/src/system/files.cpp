@@ -20,6 +20,14 @@ std::string partial_name() {
   return fmt::format("codegraph-{:08x}{:08x}.partial", random(), random());
 }
 
+constexpr const char* open_files = "/proc/self/fd";
+
+/// -1 if the file system cannot have one, or if it could never be given a name.
+int open_unnamed(const std::filesystem::path& directory, mode_t mode) {
+  if (access(open_files, X_OK) != 0) return -1;
+  return open(directory.empty() ? "." : directory.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+}
+
 }  // namespace
 
 std::string system_error_text() { return std::generic_category().message(errno); }
@@ -37,8 +45,11 @@ bool replace_file(const std::filesystem::path& path, std::string_view contents) 
 PartialFile::PartialFile(std::filesystem::path target, mode_t mode)
     : target_(std::move(target)),
       path_(target_.parent_path() / partial_name()),
-      file_(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)),
-      exists_(file_.get() >= 0) {}
+      file_(open_unnamed(path_.parent_path(), mode)) {
+  if (file_.get() >= 0) return;
+  file_.reset(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  exists_ = file_.get() >= 0;
+}
 
 PartialFile::~PartialFile() {
   const int cause = errno;
@@ -47,6 +58,9 @@ PartialFile::~PartialFile() {
 }
 
 bool PartialFile::commit() {
+  const std::string handle = fmt::format("{}/{}", open_files, file_.get());
+  if (!exists_ && linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, path_.c_str(), AT_SYMLINK_FOLLOW) != 0)
+    return false;
   exists_ = std::rename(path_.c_str(), target_.c_str()) != 0;
   return !exists_;
 }

@@ -15,7 +15,8 @@ std::optional<std::string> read_file(const std::filesystem::path& path);
 /// whether it did; if not, `errno` says why.
 bool replace_file(const std::filesystem::path& path, std::string_view contents);
 
-/// A new file beside another, which takes that one's place or else is removed.
+/// A new file beside another, which takes that one's place or else is removed. Where the file
+/// system allows, it has no name until then, so a process that is killed leaves nothing.
 class PartialFile {
  public:
   /// The umask applies to `mode`. If it cannot be made, its descriptor is -1 and `errno` says why.
@@ -33,7 +34,7 @@ class PartialFile {
   std::filesystem::path target_;
   std::filesystem::path path_;
   Descriptor file_;
-  bool exists_;
+  bool exists_ = false;  ///< Under `path_`.
 };
 
 /// A private directory, which is removed with all that is in it.

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <exception>
+#include <future>
 #include <mutex>
 #include <system_error>
 
@@ -39,6 +40,17 @@ void run_on_threads(std::size_t threads, std::size_t count,
     work();
   }
   if (thrown) std::rethrow_exception(thrown);
+}
+
+void run_beside(std::size_t count, std::size_t own, const std::function<void(std::size_t)>& step) {
+  std::vector<std::future<void>> steps;
+  for (std::size_t at = 0; at < count; ++at) {
+    const auto either = std::launch::async | std::launch::deferred;
+    steps.push_back(std::async(at == own ? std::launch::deferred : either, step, at));
+  }
+  steps[own].wait();
+  for (const std::future<void>& one : steps) one.wait();
+  for (std::future<void>& one : steps) one.get();
 }
 
 std::vector<std::jthread> start_helpers(std::size_t count, const std::function<void()>& work) {

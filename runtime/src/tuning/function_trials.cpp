@@ -43,7 +43,7 @@ class FunctionTrials::Batch {
   void run() {
     boost::container::small_vector<Passed, 16> passed(passed_.begin(), passed_.end());
     try {
-      call(function_.state(), count_, {passed.data(), passed.size()});
+      call(function_.state(), {0, count_}, {passed.data(), passed.size()});
     } catch (const GuardError& error) {
       trials_.failing_ = std::max(trials_.failing_, static_cast<double>(error.instances().size()) /
                                                         static_cast<double>(count_));

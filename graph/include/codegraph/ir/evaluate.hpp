@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <codegraph/ir/graph_data.hpp>
+#include <codegraph/ir/journal.hpp>
 #include <codegraph/ir/program_data.hpp>
 
 namespace codegraph::detail {
@@ -40,10 +41,11 @@ class GraphEvaluator {
     bool is_defined = true;
   };
 
-  GraphEvaluator(const GraphData& graph, std::span<const HostArray> arguments, std::size_t instance)
-      : graph_(graph), arguments_(arguments), instance_(instance) {}
+  GraphEvaluator(const GraphData& graph, std::span<const HostArray> arguments, std::size_t instance,
+                 const CallContext& context = {})
+      : graph_(graph), arguments_(arguments), instance_(instance), asker_(context, instance) {}
 
-  /// Goes on to `end`, which is in no region. Returns false, and stops, if a guard fails.
+  /// Goes on to `end`, which is in no region. Returns false, and stops, if the instance fails.
   bool run_to(std::size_t end);
 
   Result result_of(Ref ref) const;
@@ -56,10 +58,13 @@ class GraphEvaluator {
 
   Result compute(std::size_t node) const;
   std::size_t follow_mark(std::size_t node);
+  bool make_request(std::size_t node);
 
   const GraphData& graph_;
   std::span<const HostArray> arguments_;
   std::size_t instance_;
+  Asker asker_;
+  std::vector<Bits> replies_;  ///< A `call` that was made has the place of its first, plus one.
   std::size_t next_ = 0;
   std::vector<Result> nodes_;
   std::vector<Region> open_;
@@ -68,11 +73,13 @@ class GraphEvaluator {
 
 /// Runs one instance. Returns false, having written nothing, if a guard fails or an undefined value
 /// reaches a guard or an output.
-bool evaluate(const GraphData& graph, std::span<const HostArray> arguments, std::size_t instance);
+bool evaluate(const GraphData& graph, std::span<const HostArray> arguments, std::size_t instance,
+              const CallContext& context = {});
 
 /// Runs `count` instances over the buffers of the arguments, or else `only` some of them, and
-/// returns those that failed.
+/// returns those that failed. `first` is the number of the first.
 std::vector<Failure> evaluate(const ProgramData& program, std::span<const HostArray> arguments,
-                              std::size_t count, std::span<const Failure> only = {});
+                              std::size_t count, std::span<const Failure> only = {},
+                              std::size_t first = 0);
 
 }  // namespace codegraph::detail

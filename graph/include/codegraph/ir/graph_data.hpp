@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <codegraph/argument.hpp>
+#include <codegraph/ir/host_service.hpp>
 #include <codegraph/ir/id.hpp>
 #include <codegraph/ir/large_array.hpp>
 #include <codegraph/ir/semantics.hpp>
@@ -114,6 +115,15 @@ class ConstantTables {
 ///     t = next(t, v, value) For each variable. They all change at once.
 ///     t = end(t, again)
 ///     r = result(t, v)
+///
+/// A *request* has one of the `functions` called on the host, if `enabled` holds. Nothing drops it,
+/// and it is not made after a guard on the path has failed. If it is not made, its replies are 0.
+/// One with an undefined argument is not made either: its replies are undefined, and if it has
+/// none it fails the instance.
+///
+///     t = pass(argument, t)  For each, in order. The first `t` is a constant.
+///     c = call(enabled, function, t)
+///     r = reply(c, position)
 struct GraphData {
   std::vector<Argument> arguments;
 
@@ -135,6 +145,7 @@ struct GraphData {
   /// A guard's third operand indexes this.
   std::vector<GuardSite> sites;
   ConstantTables tables;
+  std::vector<HostCallee> functions;
 
   /// Whether its guards already see to every fault, and to every loop that might not end.
   bool is_safeguarded = false;
@@ -165,7 +176,13 @@ struct GraphData {
     return {Ref::Kind::input, first_element[argument] + element};
   }
 
-  /// A graph with the same arguments, constants, tables and sites, but no nodes and no outputs.
+  /// Of a `call`: its function, and the values that are passed to it.
+  const HostCallee& callee_of(std::size_t call) const {
+    return functions[constants[operands[call][1].index()]];
+  }
+  std::vector<Ref> passed_to(std::size_t call) const;
+
+  /// A graph with the same arguments and all else that nodes refer to, but no nodes or outputs.
   GraphData without_nodes() const;
 
   /// The argument that an input belongs to.

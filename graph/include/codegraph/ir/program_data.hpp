@@ -21,7 +21,8 @@ enum class Storage : std::uint8_t {
   table,      ///< Indices or constants, the same in every call.
   temporary,  ///< Written by some stages of a call, and read by later ones.
   integers,  ///< No memory: each element is its own index. It makes a value of a counter or a size.
-  operands   ///< No memory either: see `Fold`.
+  operands,  ///< No memory either: see `Fold`.
+  origin     ///< A scalar: the number of the call's first instance. See `count_from_origin`.
 };
 
 /// An array. Its role says whether it is read or written, and whether instances share it.
@@ -59,6 +60,9 @@ struct Buffer : Argument {
     return size * element_bytes() * (is_shared() ? 1 : count);
   }
 
+  /// Whether an instance that passes its guards has no use for the contents.
+  bool is_replaced() const { return role == Role::out && is_overwritten; }
+
   bool has_memory() const { return storage != Storage::integers && storage != Storage::operands; }
 
   /// Whether kernels may store to it.
@@ -80,6 +84,8 @@ struct Stage {
 
   bool per_instance() const { return kernels.front().per_instance; }
 };
+
+struct Itinerary;
 
 /// The meaning of a program, for each instance: the steps run in order; a load from an argument
 /// sees its contents from before the call; no element of one is stored twice; and those stores take
@@ -108,6 +114,10 @@ struct ProgramData {
   /// If the graph was cut into stages but is small: the same, uncut. A large batch has parallelism
   /// enough without the cuts, which would only send its values through memory.
   std::shared_ptr<const ProgramData> uncut;
+
+  /// If the graph calls the host, this is what runs. The stages here are then those of its codes,
+  /// one after another, and serve only to describe it.
+  std::shared_ptr<const Itinerary> itinerary;
 
   // Only a skeleton's program has these two, and no file holds one.
 
@@ -145,6 +155,9 @@ Stage* sole_stage(ProgramData& program);
 
 /// The threads of one instance that a kernel has in one turn. Where it has conditions, an estimate.
 std::int64_t threads_in_turn(const ProgramData& program, const Kernel& kernel, std::int64_t turn);
+
+/// Throws `InternalError` if its stages serve only to describe it.
+void require_runnable(const ProgramData& program);
 
 bool has_guards(const ProgramData& program);
 

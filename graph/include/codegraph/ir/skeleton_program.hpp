@@ -59,12 +59,27 @@ struct SkeletonForm {
   /// Whether its points must be instances even if it has no guards, so that some can be left out.
   bool resumes = false;
 
+  /// Whether its points are some of a larger call's: a run of them or, of a grid, some whole rows.
+  /// Indices then count from two scalars, the numbers of its first point and its first row. A
+  /// window's array has a *halo*: the elements, or rows, that it reaches before and after those.
+  bool is_piece = false;
+
+  /// Of a piece of a grid: whether a fold takes only a range of its points. The last two sizes are
+  /// how many, and one more than how many come before.
+  bool has_range = false;
+
+  /// How far a window's halo reaches, in rows or else in elements.
+  std::int64_t halo_of(const Feed& feed) const {
+    if (!is_piece) return 0;
+    return is_grid ? feed.row_radius : feed.column_radius;
+  }
+
   friend bool operator==(const SkeletonForm&, const SkeletonForm&) = default;
 };
 
 /// Where one of the program's arguments comes from.
 struct SkeletonSource {
-  enum class List : std::uint8_t { inputs, fills, outputs, extras, initial };
+  enum class List : std::uint8_t { inputs, fills, outputs, extras, initial, origins };
 
   List list;
   std::size_t number;  ///< For the fill of a padded window, that of its input.

@@ -23,6 +23,10 @@ ProgramData pack_inputs(ProgramData program);
 /// store to an argument. Afterwards no guard of a kernel follows one of its stores to an argument.
 ProgramData sequence_effects(ProgramData program);
 
+/// Has `Op::instance` count from a number that the caller gives, so that a call may be any part of
+/// a batch. If a kernel has that operation, the program gets a buffer of `Storage::origin`.
+void count_from_origin(ProgramData& program);
+
 /// In a loop that does not change `h`, turns `h * (c * x)` into `(h * c) * x` where `c` is a
 /// constant and `c * x` is then not needed. This rounds differently. Rewriting the kernel then
 /// hoists the new factor.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <optional>
 #include <string>
@@ -26,7 +27,8 @@ class Explorer {
 
   /// Traces one instance.
   Explorer(const TraceOptions& options, const ErasedBody& body, std::vector<Argument> arguments,
-           std::span<const HostArray> arrays, std::size_t instance);
+           std::span<const HostArray> arrays, std::size_t instance,
+           const CallContext& context = {});
 
   /// As they were declared, but for one instance.
   std::span<const Argument> arguments() const { return arguments_; }
@@ -43,7 +45,10 @@ class Explorer {
   /// Traces instances in the order given, for as long as they keep taking new paths. It does not
   /// write to the arrays. If they hold one instance at a time, `load` puts each there.
   void explore(std::span<const HostArray> arrays, std::span<const Failure> instances,
-               const std::function<void(std::size_t)>& load = {});
+               const CallContext& context, const std::function<void(std::size_t)>& load = {});
+
+  /// Whether any trace has called a host function that is not thread-safe. Any thread may ask.
+  bool needs_one_thread() const { return needs_one_thread_; }
 
   /// Whether paths have been found that the graph lacks.
   bool has_news() const { return paths_.size() > merged_; }
@@ -72,6 +77,7 @@ class Explorer {
 
   /// Whether it is a new one.
   bool add(const GraphData& trace);
+  void note_functions(const GraphData& trace);
   template <class Test>
   std::size_t visits_to_news(Test counts) const;
   void merge_commonest(std::size_t visits, double failing,
@@ -92,6 +98,7 @@ class Explorer {
   std::vector<Path> paths_;  ///< Those of the graph come first.
   std::unordered_map<SegmentId, std::size_t> numbers_;
   std::size_t merged_ = 0;
+  std::atomic<bool> needs_one_thread_ = false;
   std::size_t new_in_a_row_ = 0;    ///< Instances that were explored, in any number of calls.
   std::size_t awaited_visits_ = 0;  ///< To new paths, before merging is tried again.
   std::optional<std::string> reason_to_stop_;

@@ -14,7 +14,7 @@ class Run;
 class HostRunner {
  public:
   HostRunner(const ErasedBody& body, std::span<const Argument> arguments,
-             std::span<const HostArray> arrays);
+             std::span<const HostArray> arrays, const CallContext& context = {});
   ~HostRunner();
   HostRunner(const HostRunner&) = delete;
   HostRunner& operator=(const HostRunner&) = delete;
@@ -28,6 +28,7 @@ class HostRunner {
   const ErasedBody& body_;
   std::span<const Argument> arguments_;
   std::span<const HostArray> arrays_;
+  CallContext context_;
   std::unique_ptr<Run> run_;
 };
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 
+#include <codegraph/host_signature.hpp>
 #include <codegraph/operation.hpp>
 
 // A guard is known by the address that `detail::guard` returns to, which must be in the user's code
@@ -74,11 +75,15 @@ std::optional<std::size_t> scatter(const Elements& elements, Position position, 
 
 void parallel_for(std::int64_t iterations, const std::function<void(Traced)>& body);
 
-/// A value that a loop carries, or that a branch gives.
+/// A value that a loop carries, that a branch gives, or that passes to or from the host.
 struct Variable {
   Type type;
   Traced value;
 };
+
+/// Has the host call a function, and records that. The results have their types already.
+void call_host(const AnyHostFunction& function, std::span<const Variable> arguments,
+               std::span<Variable> results);
 
 /// Records both sides of a branch, each of which sets `results`. Returns false, having recorded
 /// nothing, if the branch is to be an ordinary one.

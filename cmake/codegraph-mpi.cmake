@@ -1,0 +1,11 @@
+# The optional component: <codegraph/mpi.hpp> is compiled against the user's own MPI.
+if(NOT TARGET codegraph::mpi)
+  if(NOT DEFINED MPI_CXX_SKIP_MPICXX)
+    set(MPI_CXX_SKIP_MPICXX ON)
+  endif()
+  find_package(MPI QUIET COMPONENTS CXX)
+  if(MPI_CXX_FOUND)
+    add_library(codegraph::mpi INTERFACE IMPORTED GLOBAL)
+    target_link_libraries(codegraph::mpi INTERFACE codegraph::codegraph MPI::MPI_CXX)
+  endif()
+endif()

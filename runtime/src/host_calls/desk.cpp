@@ -1,0 +1,164 @@
+#include "host_calls/desk.hpp"
+
+#include <cstring>
+#include <numeric>
+
+#include "system/stopwatch.hpp"
+#include "system/threads.hpp"
+
+namespace codegraph::detail {
+namespace {
+
+/// Starting a thread takes tens of microseconds.
+std::size_t count_servers(const HostService& service, const Pace& pace, std::size_t requests) {
+  constexpr double seconds_worth_a_thread = 150e-6;
+  if (!service.options.thread_safe) return 1;
+  const double work = pace.estimate().work;
+  const auto most = static_cast<double>(std::min(available_threads(), requests));
+  return static_cast<std::size_t>(
+      work < 0
+          ? most
+          : std::clamp(work * static_cast<double>(requests) / seconds_worth_a_thread, 1.0, most));
+}
+
+}  // namespace
+
+void Desk::add(Tile& tile) {
+  waiting_.push_back(&tile);
+  waiting_requests_ += tile.next_order()->left();
+}
+
+std::size_t Desk::ample_for(std::size_t function) const {
+  const HostService& service = service_of(function);
+  if (service.options.batch_size > 0) return service.options.batch_size;
+  const bool has_latency = service.takes_batches || service.options.thread_safe;
+  return std::max<std::size_t>(has_latency ? course_.paces[function].estimate().ample : 1, 1);
+}
+
+bool Desk::is_stocked() const {
+  constexpr std::size_t fewest_tiles = 4;
+  if (waiting_.size() < fewest_tiles) return false;
+  const std::size_t function = waiting_.front()->next_order()->function();
+  const HostService& service = service_of(function);
+  const bool may_want_any = service.takes_batches && service.options.batch_size == 0 &&
+                            !course_.paces[function].estimate().is_fitted;
+  return !may_want_any && waiting_requests_ / 2 >= ample_for(function);
+}
+
+/// A batch that began just before the last tiles came would cost them its whole latency.
+bool Desk::is_worth_waiting(std::size_t function, double seconds_to_last) {
+  const HostService& service = service_of(function);
+  if (service.options.batch_size > 0) return true;
+  const double latency = service.takes_batches ? course_.paces[function].estimate().latency : 0;
+  if (!deadline_ && seconds_to_last < latency) {
+    deadline_ = Clock::now() +
+                std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(latency));
+  }
+  return deadline_ && Clock::now() < *deadline_;
+}
+
+bool Desk::take_batch(std::optional<double> seconds_to_last) {
+  if (waiting_.empty()) return false;
+  const std::size_t function = waiting_.front()->next_order()->function();
+  const std::size_t ample = ample_for(function);
+  const bool is_fixed = service_of(function).options.batch_size > 0;
+  std::size_t count = 0;
+  batch_.clear();
+  for (auto tile = waiting_.begin(); tile != waiting_.end() && count < ample; ++tile) {
+    Order* order = (*tile)->next_order();
+    if (order->function() != function) continue;
+    batch_.push_back({*tile, order, std::min(order->left(), is_fixed ? ample - count : ~0UL)});
+    count += batch_.back().count;
+  }
+  if (count < ample && seconds_to_last && is_worth_waiting(function, *seconds_to_last))
+    return false;
+
+  deadline_.reset();
+  auto part = batch_.begin();
+  std::erase_if(waiting_, [&](const Tile* tile) {
+    if (part == batch_.end() || part->tile != tile) return false;
+    waiting_requests_ -= part++->order->left();
+    return true;
+  });
+  return true;
+}
+
+void Desk::serve_batch() {
+  Order& first = *batch_.front().order;
+  if (batch_.size() == 1) {
+    call_function(batch_.front().count, first.arguments, first.results, first.served);
+    return;
+  }
+  std::size_t count = 0;
+  for (const Part& part : batch_) count += part.count;
+  const auto make_like = [&](std::vector<Order::Column>& own,
+                             std::span<const Order::Column> model) {
+    own.resize(model.size());
+    for (std::size_t at = 0; at < own.size(); ++at) {
+      own[at].type = model[at].type;
+      own[at].values.resize(count * size_of(own[at].type));
+    }
+  };
+  make_like(arguments_, first.arguments);
+  make_like(results_, first.results);
+
+  const auto copy = [&](std::vector<Order::Column>& own, bool are_results) {
+    std::size_t row = 0;
+    for (const auto& [tile, order, length] : batch_) {
+      for (std::size_t at = 0; at < own.size(); ++at) {
+        std::byte* theirs = (are_results ? order->results : order->arguments)[at].at(order->served);
+        std::byte* ours = own[at].at(row);
+        std::memcpy(are_results ? theirs : ours, are_results ? ours : theirs,
+                    length * size_of(own[at].type));
+      }
+      row += length;
+    }
+  };
+  copy(arguments_, false);
+  call_function(count, arguments_, results_, 0);
+  copy(results_, true);
+}
+
+void Desk::call_function(std::size_t count, std::span<Order::Column> arguments,
+                         std::span<Order::Column> results, std::size_t first) {
+  const std::size_t function = batch_.front().order->function();
+  const HostService& service = service_of(function);
+  Pace& pace = course_.paces[function];
+  // An instance's requests for their effects stay in order.
+  const bool is_ordered = results.empty() && std::ranges::any_of(batch_, [](const Part& part) {
+                            return part.order->has_repeats();
+                          });
+  const std::size_t threads = is_ordered ? 1 : count_servers(service, pace, count);
+  std::vector<double> seconds(threads);
+  const Stopwatch clock;
+  run_on_threads(threads, threads, [&](std::size_t part) {
+    const std::size_t begin = count * part / threads;
+    std::vector<void*> columns;
+    for (const std::span<Order::Column> list : {arguments, results}) {
+      for (Order::Column& column : list) columns.push_back(column.at(first + begin));
+    }
+    seconds[part] = time_on_host([&] {
+      service.serve(count * (part + 1) / threads - begin, columns.data(),
+                    columns.data() + arguments.size());
+    });
+  });
+  pace.note(count, clock.seconds(), std::reduce(seconds.begin(), seconds.end()));
+  if (tally_ == nullptr) return;
+  tally_->requests += count;
+  ++tally_->batches;
+}
+
+std::vector<Tile*> Desk::end_batch() {
+  std::vector<Tile*> answered;
+  for (const auto& [tile, order, count] : batch_) {
+    order->served += count;
+    if (tile->next_order() == nullptr) {
+      answered.push_back(tile);
+    } else {
+      add(*tile);
+    }
+  }
+  return answered;
+}
+
+}  // namespace codegraph::detail

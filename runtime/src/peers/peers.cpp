@@ -1,0 +1,114 @@
+#include <codegraph/peers.hpp>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include <codegraph/guard_error.hpp>
+
+#include "backend.hpp"
+#include "peers/session.hpp"
+
+namespace codegraph {
+
+Instances Peers::share_of(std::size_t count) const {
+  const auto parts = static_cast<std::size_t>(size());
+  const auto own = static_cast<std::size_t>(rank());
+  const std::size_t spare = count % parts;
+  return {count / parts * own + std::min(own, spare), count / parts + (own < spare ? 1 : 0)};
+}
+
+std::string Peers::backend(const std::string& name) const {
+  std::array<char, 256> machine{};
+  gethostname(machine.data(), machine.size() - 1);
+  const std::vector<std::string> machines = exchange(machine.data());
+  const auto neighbours = static_cast<std::size_t>(
+      std::count(machines.begin(), machines.begin() + rank(), machine.data()));
+  std::string own = name;
+  together([&] {
+    if (name != "cuda" && name != "opencl") return;
+    const std::shared_ptr<detail::Backend> all = detail::open_backend(name + ":all");
+    if (!all->members().empty()) own = all->members()[neighbours % all->members().size()]->name;
+  });
+  return own;
+}
+
+void Peers::together(const std::function<void()>& step) const {
+  detail::PeerSession::run(*this, [&](detail::PeerSession&) { step(); });
+}
+
+std::vector<std::string> Peers::exchange_by(const std::string& message,
+                                            const AllGather& gather) const {
+  const auto ranks = static_cast<std::size_t>(size());
+  const auto gather_with = [&](const void* own, void* all, std::span<const std::size_t> sizes) {
+    const std::vector<int> lengths(sizes.begin(), sizes.end());
+    std::vector<int> starts(ranks);
+    std::exclusive_scan(lengths.begin(), lengths.end(), starts.begin(), 0);
+    gather(own, lengths[static_cast<std::size_t>(rank())], all, lengths.data(), starts.data());
+  };
+  const std::size_t length = message.size();
+  std::vector<std::size_t> lengths(ranks);
+  gather_with(&length, lengths.data(), std::vector(ranks, sizeof length));
+  const std::size_t total = std::reduce(lengths.begin(), lengths.end());
+  if (total > std::numeric_limits<int>::max())
+    throw Error(fmt::format("the ranks cannot exchange {} bytes at once", total));
+
+  std::string all(total, '\0');
+  gather_with(message.data(), all.data(), lengths);
+  std::vector<std::string> messages;
+  for (std::size_t start = 0; const std::size_t one : lengths)
+    messages.push_back(all.substr(std::exchange(start, start + one), one));
+  return messages;
+}
+
+void Peers::run_batch(std::size_t count, const std::function<void(Instances)>& run) const {
+  std::vector<std::size_t> failed;
+  std::string message;
+  std::size_t total = 0;
+  detail::PeerSession::run(*this, [&](detail::PeerSession& session) {
+    Instances own{0, count};
+    const auto counts = session.exchange("a batch", std::array<detail::Bits, 1>{count});
+    for (std::size_t at = 0; at < counts.size(); ++at) {
+      if (at == session.rank()) own.first = total;
+      total += counts[at].front();
+    }
+    std::vector<detail::Bits> own_failures;
+    try {
+      run(own);
+    } catch (const GuardError& error) {
+      own_failures.assign(error.instances().begin(), error.instances().end());
+      message = error.what();
+    }
+    for (const std::vector<detail::Bits>& some : session.exchange("its guards", own_failures))
+      failed.insert(failed.end(), some.begin(), some.end());
+  });
+  if (failed.empty()) return;
+
+  const std::vector<std::string> messages = exchange(message);
+  const auto first =
+      std::ranges::find_if(messages, [](const std::string& one) { return !one.empty(); });
+  const std::string what =
+      fmt::format("guards failed in {} of the {} instances of all ranks. On rank {}, {}",
+                  failed.size(), total, first - messages.begin(), *first);
+  throw GuardError(what, std::move(failed));
+}
+
+void Peers::run_across(const std::function<void()>& call) const {
+  detail::PeerSession::run(*this, [&](detail::PeerSession& session) {
+    detail::PeerSession*& awaiting = detail::PeerSession::awaiting_a_skeleton();
+    awaiting = &session;
+    try {
+      call();
+    } catch (...) {
+      awaiting = nullptr;
+      throw;
+    }
+    if (std::exchange(awaiting, nullptr) != nullptr)
+      throw Error("across was given a function that calls no skeleton");
+  });
+}
+
+}  // namespace codegraph
