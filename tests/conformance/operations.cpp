@@ -129,7 +129,7 @@ void check_cases(const cg::Function& function, const EveryOperation& every,
   const Type type = passed[0].type;
   for (std::size_t at = 0; at < cases.size(); ++at)
     write_element(type, passed[0].data, position(at / 3, at % 3, 3), cases[at]);
-  call(function.state(), count, passed);
+  call(function.state(), {0, count}, passed);
 
   for (std::size_t result = 0; result < type_count; ++result) {
     const std::vector<Operation>& operations = every.by_result[result];

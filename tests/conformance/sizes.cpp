@@ -95,7 +95,7 @@ TEST_CASE("5,000 separate arrays can be summed") {
   for (const Doubles& input : inputs) passed.push_back(pass(input));
   passed.push_back(pass(3));
   passed.push_back(pass(sums));
-  call(f.state(), 2, passed);
+  call(f.state(), {0, 2}, passed);
   CHECK(sums == Doubles{-1, 15'000, -1, 30'000});
   CHECK(f.report().source_bytes < 20'000);
 }

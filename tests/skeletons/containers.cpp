@@ -151,7 +151,7 @@ TEST_CASE("what does not fit is evicted, and never lost" * doctest::test_suite("
   CHECK(all[7].transfers().to_host == float_bytes);
 
   cg::Vector<float> large(4 * floats, 5);
-  const cg::MapArray first([](auto all, auto a) { return a + all[0]; }, test::options());
+  const cg::MapArray first([](auto table, auto a) { return a + table[0]; }, test::options());
   test::check_error([&] { first(all[0], large, all[0]); },
                     {"has no room for an array of 1600000 bytes"});
   CHECK(large == cg::Vector<float>(4 * floats, 5));
