@@ -83,12 +83,12 @@ void measure_splits(Results& results, bool has_cuda) {
   for (const cg::BackendStatus& one : cg::backends()) {
     if (one.available && one.name.starts_with("opencl") && !one.is_gpu) on_the_cpu = one.name;
   }
-  if (!on_the_cpu.empty()) compare_split(results, lorenz_work(1U << 18U), on_the_cpu, "serial");
+  if (!on_the_cpu.empty()) compare_split(results, lorenz_work(1U << 16U), on_the_cpu, "serial");
   if (!has_cuda) return;
 
-  const SplitWork lorenz = lorenz_work(std::size_t{1} << 24U);
+  const SplitWork lorenz = lorenz_work(std::size_t{1} << 23U);
   compare_split(results, lorenz, "cuda", "openmp");
-  compare_split(results, lorenz, "cuda", "openmp", {.block = 128, .grid = 1});
+  compare_split(results, lorenz, "cuda", "openmp", {.block = 64, .grid = 1});
   compare_split(results, pricing_work(std::size_t{1} << 27U), "cuda", "openmp");
 }
 

@@ -35,6 +35,11 @@ std::size_t Desk::ample_for(std::size_t function) const {
   return std::max<std::size_t>(has_latency ? course_.paces[function].estimate().ample : 1, 1);
 }
 
+bool Desk::has_an_ample_batch() const {
+  return !waiting_.empty() &&
+         waiting_requests_ >= ample_for(waiting_.front()->next_order()->function());
+}
+
 bool Desk::is_stocked() const {
   constexpr std::size_t fewest_tiles = 4;
   if (waiting_.size() < fewest_tiles) return false;

@@ -19,6 +19,8 @@ class Desk {
   /// The tile has an order to be served.
   void add(Tile& tile);
 
+  bool has_an_ample_batch() const;
+
   /// Whether enough is waiting for the next few batches, so that more tiles would only take memory.
   bool is_stocked() const;
 

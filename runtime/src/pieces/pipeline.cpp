@@ -35,7 +35,7 @@ class Pipeline {
     {
       const std::vector<std::jthread> helpers =
           start_helpers(cutting_.threads - (only_serves ? 0 : 1), [this] { help(); });
-      lead(!only_serves || helpers.empty(), helpers.empty());
+      lead(!only_serves || helpers.empty());
     }
     if (thrown_) std::rethrow_exception(thrown_);
     std::ranges::sort(failures_, {}, &Failure::instance);
@@ -68,12 +68,13 @@ class Pipeline {
     }
   }
 
-  /// With no helpers, tiles go first, or there would never be more than one in a batch.
-  void lead(bool drives, bool is_alone) {
+  /// If the caller `drives` too, a short batch would cost the kernels its whole latency.
+  void lead(bool drives) {
     Lock lock(mutex_);
     while (!is_over()) {
       const bool has_worked = attempt(lock, [&] {
-        return (is_alone && drive(lock)) || serve(lock) || (drives && drive(lock));
+        return (drives && !desk_.has_an_ample_batch() && drive(lock)) || serve(lock) ||
+               (drives && drive(lock));
       });
       if (has_worked) continue;
       if (const auto deadline = desk_.deadline()) {

@@ -14,7 +14,7 @@ namespace {
 namespace cg = codegraph;
 
 void measure(const cg::mpi::Communicator& world, const std::string& json) {
-  constexpr std::size_t count = std::size_t{1} << 22U;
+  constexpr std::size_t count = std::size_t{1} << 20U;
   const auto body = [](auto from, auto to) {
     std::ranges::copy(from, to.begin());
     workloads::lorenz(to.data(), cg::Real<double>(bench::lorenz_dt), bench::lorenz_steps);
