@@ -73,12 +73,34 @@ class AskingBatch {
   std::vector<double> states_;
 };
 
+using Kicks = std::function<void(std::span<const double>, std::span<double>)>;
+
 /// Takes so long over any batch, and then so long for each request.
-auto slow_kicks(double latency, double each) {
+Kicks slow_kicks(double latency, double each) {
   return [=](std::span<const double> x, std::span<double> y) {
     work_for(latency + each * static_cast<double>(x.size()),
              [&] { std::ranges::transform(x, y.begin(), kick); });
   };
+}
+
+/// The quickest of several sizes of block counts.
+void compare_with_polling([[maybe_unused]] Results& results, [[maybe_unused]] AskingBatch& batch,
+                          [[maybe_unused]] const Kicks& serve, [[maybe_unused]] bool joins,
+                          [[maybe_unused]] double ours, [[maybe_unused]] Goal goal) {
+#ifdef HAS_CUDA_BASELINES
+  if (!batch.view) return;
+  std::vector<Action> actions;
+  for (const int block : {128, 256, 1024}) {
+    const auto poll = cuda_polling_lorenz(static_cast<double*>(batch.view->handle()), batch.count,
+                                          batch.steps, block, joins);
+    actions.push_back(batch.checked("the kernel that polls", [poll, serve] {
+      poll([&](const double* x, double* y, std::size_t count) { serve({x, count}, {y, count}); });
+    }));
+  }
+  const double polling = std::ranges::min(race(actions, 5));
+  results.add_time("a hand-written kernel that polls", polling);
+  results.add("our speed over that", polling / ours, "times", goal);
+#endif
 }
 
 void measure_overlap(Results& results, const std::string& backend, std::size_t count) {
@@ -91,16 +113,6 @@ void measure_overlap(Results& results, const std::string& backend, std::size_t c
   std::vector<Action> actions{
       [&] { serve(numbers, numbers); },
       batch.compile(cg::batched_host_function<double(double)>("kick", serve))};
-#ifdef HAS_CUDA_BASELINES
-  for (const int block : batch.view ? std::vector{128, 256, 1024} : std::vector<int>()) {
-    auto poll =
-        cuda_polling_lorenz(static_cast<double*>(batch.view->handle()), count, batch.steps, block);
-    actions.push_back(batch.checked("the kernel that polls", [=] {
-      poll(
-          [&](const double* x, double* y, std::size_t length) { serve({x, length}, {y, length}); });
-    }));
-  }
-#endif
   const std::vector<double> times = race(actions, 9);
   const auto goal = [&](Goal wanted) { return backend == "cuda" ? wanted : Goal(); };
   results.add_time("the kernels alone", compute);
@@ -108,10 +120,7 @@ void measure_overlap(Results& results, const std::string& backend, std::size_t c
   results.add_time("both", times[1]);
   results.add("both over the longer alone", times[1] / std::max(compute, times[0]), "times",
               goal({.at_most = 1.25}));
-  if (times.size() == 2) return;
-  const double polling = std::ranges::min(std::span(times).subspan(2));
-  results.add_time("a hand-written kernel that polls", polling);
-  results.add("speed over that", polling / times[1], "times", {.at_least = 1.5});
+  compare_with_polling(results, batch, serve, false, times[1], {.at_least = 1.5});
 }
 
 void measure_batching(Results& results, const std::string& backend, std::size_t count) {
@@ -135,6 +144,7 @@ void measure_batching(Results& results, const std::string& backend, std::size_t 
     results.add_time("the worst that was tried", *std::max_element(times.begin() + 1, times.end()));
     results.add_time("adaptive", times.front());
     results.add("adaptive over the best", times.front() / *best, "times", {.at_most = 1.1});
+    compare_with_polling(results, batch, slow_kicks(latency, 0), true, times.front(), {});
   }
 }
 

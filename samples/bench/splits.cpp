@@ -45,7 +45,7 @@ SplitWork pricing_work(std::size_t count) {
 /// `of_device` are the first back end's options.
 void compare_split(Results& results, const SplitWork& work, const std::string& device,
                    const std::string& other, const cg::LaunchOptions& of_device = {}) {
-  constexpr int calls_to_settle = 8;
+  constexpr int calls_to_settle = 10;
   const std::string both = device + '+' + other;
   results.begin(fmt::format("{}, on {}{}", work.title, both,
                             of_device.grid == 0 ? ""
@@ -61,7 +61,12 @@ void compare_split(Results& results, const SplitWork& work, const std::string& d
     actions.emplace_back([f, &work] { work.call(f); });
   }
   for (int call = 0; call < calls_to_settle; ++call) actions.back()();
-  const std::vector<double> times = race(actions, 7);
+  // Each runs several times in a row, since a GPU that has been idle is slow to start.
+  std::vector<double> times;
+  for (const Action& action : actions) {
+    const double once = seconds(action);
+    times.push_back(race({action}, once > 0.2 ? 3 : 15)[0]);
+  }
   const auto [faster, slower] = std::minmax(times[0], times[1]);
   results.add_time(device + " alone", times[0]);
   results.add_time(other + " alone", times[1]);

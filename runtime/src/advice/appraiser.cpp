@@ -75,7 +75,7 @@ Advice::OnDevice Appraiser::at(const DeviceProfile& device, std::size_t count, i
     cost.seconds += seconds;
     if (cost.joules && device.energy) *cost.joules += seconds * device.energy->copying_watts;
   };
-  lengthen(one.with_transfers, copying);
+  lengthen(one.with_transfers, unhidden_seconds(copying, resident.seconds, count, bytes));
   // Each byte crosses once, while the kernels run.
   const double crossing =
       std::min(device.mapped_byte ? bytes * *device.mapped_byte : copying, copying);

@@ -18,8 +18,8 @@ constexpr double share_of_compiling = 0.3;
 /// The CPU, and then the devices.
 std::vector<std::shared_ptr<Backend>> backends_to_calibrate(const std::vector<std::string>& names) {
   for (const std::string& name : names) {
-    if (name == "interpreter" || name == "auto")
-      throw Error(fmt::format("'{}' is no device, and cannot be calibrated", name));
+    if (name == "interpreter" || name == "auto" || !open_backend(name)->members().empty())
+      throw Error(fmt::format("'{}' is not one device, and cannot be calibrated", name));
   }
   std::vector<std::shared_ptr<Backend>> all{open_backend("openmp")};
   std::ranges::copy_if(open_backends(names), std::back_inserter(all),

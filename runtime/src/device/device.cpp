@@ -49,6 +49,7 @@ std::unique_ptr<Executable> Device::build(const Program& program, const Settings
 
 void* Device::take(std::size_t bytes) {
   if (void* handle = pool_.take(bytes)) return handle;
+  drop_spares();
   const auto lock = DeviceCopies::lock_all();
   const std::size_t limit = pool_.use().limit;
   for (bool has_freed = bytes <= limit; has_freed; has_freed = DeviceCopies::evict_from(*this)) {
@@ -63,9 +64,24 @@ void Device::give_back(void* handle, std::size_t bytes) noexcept {
   pool_.give_back(handle, bytes, !is_borrowed());
 }
 
+void Device::enlist(const Keeper& keeper) {
+  const std::scoped_lock lock(keepers_mutex_);
+  keepers_.insert(&keeper);
+}
+
+void Device::dismiss(const Keeper& keeper) {
+  const std::scoped_lock lock(keepers_mutex_);
+  keepers_.erase(&keeper);
+}
+
+void Device::drop_spares() {
+  const std::scoped_lock lock(keepers_mutex_);
+  for (const Keeper* keeper : keepers_) keeper->drop_spares();
+}
+
 std::size_t Device::room() const {
   const MemoryUse use = pool_.use();
-  return use.limit - std::min(use.limit, use.in_use);
+  return std::max(use.limit - std::min(use.limit, use.in_use), use.limit / 8);
 }
 
 std::shared_ptr<std::byte> Device::take_pinned(std::size_t bytes) {

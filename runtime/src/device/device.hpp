@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "backend.hpp"
 #include "device/memory_pool.hpp"
@@ -73,6 +74,17 @@ auto for_a_user(Action action) {
   }
 }
 
+/// Keeps some of a device's memory between calls, only to save time.
+class Keeper {
+ public:
+  /// Gives back all that no call is using.
+  virtual void drop_spares() const = 0;
+
+ protected:
+  Keeper() = default;
+  ~Keeper() = default;
+};
+
 class Device : public Backend {
  public:
   /// The most pinned memory that a call should take. A device keeps as much.
@@ -103,8 +115,8 @@ class Device : public Backend {
   /// kept in one.
   virtual bool is_borrowed() const { return false; }
 
-  /// Memory from the pool, for which containers may be evicted. Throws `NoRoom` if there is too
-  /// little even then.
+  /// Memory from the pool, for which spares may be dropped and containers evicted. Throws `NoRoom`
+  /// if there is too little even then.
   void* take(std::size_t bytes);
 
   /// Gives memory back. Work already queued may still use it.
@@ -112,7 +124,13 @@ class Device : public Backend {
 
   MemoryPool& pool() { return pool_; }
 
-  /// The bytes that `take` could give without evicting anything.
+  /// A keeper must leave before it ends.
+  void enlist(const Keeper& keeper);
+  void dismiss(const Keeper& keeper);
+  void drop_spares();
+
+  /// The bytes that a call in pieces may count on: those that are free or, if they are few, some
+  /// that containers would have to give up.
   std::size_t room() const;
 
   /// Memory of the host's that the device copies at the full speed of its link, from a pool.
@@ -173,6 +191,8 @@ class Device : public Backend {
  private:
   MemoryPool pool_;
   MemoryPool pinned_;
+  std::mutex keepers_mutex_;
+  std::set<const Keeper*> keepers_;
   std::mutex queues_mutex_;
   std::vector<std::unique_ptr<Queue>> idle_queues_;
 };

@@ -34,6 +34,7 @@ DeviceExecutable::DeviceExecutable(std::shared_ptr<Device> device, Module genera
       table_handles_[index_of(id)] = word_of(table.handle);
     }
   }
+  device_->enlist(*this);
 }
 
 std::vector<Failure> DeviceExecutable::run(const Call& call) const {
@@ -141,6 +142,12 @@ void DeviceExecutable::keep(Temporaries temporaries) const {
   if (bytes == 0 || bytes > most_kept_bytes || device_->is_borrowed()) return;
   const std::scoped_lock lock(temporaries_mutex_);
   kept_temporaries_.swap(temporaries);
+}
+
+void DeviceExecutable::drop_spares() const {
+  clean_marks_.take();
+  const std::scoped_lock lock(temporaries_mutex_);
+  kept_temporaries_.clear();
 }
 
 template <class Visit>

@@ -13,10 +13,13 @@ inline Bits word_of(void* handle) { return reinterpret_cast<std::uintptr_t>(hand
 
 /// Runs a call on a device: copies in the arrays that are on the host, launches, and copies back.
 /// A batch that is large, or does not fit, goes in pieces.
-class DeviceExecutable : public Executable {
+class DeviceExecutable final : public Executable, Keeper {
  public:
   DeviceExecutable(std::shared_ptr<Device> device, Module generated,
                    std::shared_ptr<const DeviceKernels> kernels, bool was_cached);
+  ~DeviceExecutable() override { device_->dismiss(*this); }
+  DeviceExecutable(const DeviceExecutable&) = delete;
+  DeviceExecutable& operator=(const DeviceExecutable&) = delete;
 
   std::vector<Failure> run(const Call& call) const override;
   std::unique_ptr<Executable> at(std::span<const std::int64_t> sizes) const override;
@@ -54,6 +57,7 @@ class DeviceExecutable : public Executable {
   using Temporaries = std::list<DeviceMemory>;
   Temporaries take_temporaries(std::size_t count) const;
   void keep(Temporaries temporaries) const;
+  void drop_spares() const override;
 
   std::unique_ptr<DeviceMarks> make_marks(const Call& call) const;
 

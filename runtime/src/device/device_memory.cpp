@@ -17,6 +17,7 @@ void set_memory_limit(std::string_view backend, std::size_t bytes) {
   }
   if (!named->members().empty()) return;
   const std::shared_ptr<detail::Device> device = detail::open_device(backend);
+  if (bytes < device->pool().use().in_use) device->drop_spares();
   const auto lock = detail::DeviceCopies::lock_all();
   while (!device->pool().set_limit(bytes) && detail::DeviceCopies::evict_from(*device)) {
   }

@@ -28,16 +28,20 @@ void Desk::add(Tile& tile) {
   waiting_requests_ += tile.next_order()->left();
 }
 
-std::size_t Desk::ample_for(std::size_t function) const {
-  const HostService& service = service_of(function);
+/// Joining tiles saves a latency for each, but copies all their requests.
+std::size_t Desk::ample_batch() const {
+  constexpr double least_saving = 2;
+  const Order& first = *waiting_.front()->next_order();
+  const HostService& service = service_of(first.function());
   if (service.options.batch_size > 0) return service.options.batch_size;
-  const bool has_latency = service.takes_batches || service.options.thread_safe;
-  return std::max<std::size_t>(has_latency ? course_.paces[function].estimate().ample : 1, 1);
+  if (!service.takes_batches && !service.options.thread_safe) return 1;
+  const Pace::Estimate pace = course_.paces[first.function()].estimate();
+  const bool pays = pace.latency > least_saving * pace.joining * static_cast<double>(first.left());
+  return pays ? std::max<std::size_t>(pace.ample, 1) : 1;
 }
 
 bool Desk::has_an_ample_batch() const {
-  return !waiting_.empty() &&
-         waiting_requests_ >= ample_for(waiting_.front()->next_order()->function());
+  return !waiting_.empty() && waiting_requests_ >= ample_batch();
 }
 
 bool Desk::is_stocked() const {
@@ -46,8 +50,8 @@ bool Desk::is_stocked() const {
   const std::size_t function = waiting_.front()->next_order()->function();
   const HostService& service = service_of(function);
   const bool may_want_any = service.takes_batches && service.options.batch_size == 0 &&
-                            !course_.paces[function].estimate().is_fitted;
-  return !may_want_any && waiting_requests_ / 2 >= ample_for(function);
+                            !course_.paces[function].estimate().is_known();
+  return !may_want_any && waiting_requests_ / 2 >= ample_batch();
 }
 
 /// A batch that began just before the last tiles came would cost them its whole latency.
@@ -65,7 +69,7 @@ bool Desk::is_worth_waiting(std::size_t function, double seconds_to_last) {
 bool Desk::take_batch(std::optional<double> seconds_to_last) {
   if (waiting_.empty()) return false;
   const std::size_t function = waiting_.front()->next_order()->function();
-  const std::size_t ample = ample_for(function);
+  const std::size_t ample = ample_batch();
   const bool is_fixed = service_of(function).options.batch_size > 0;
   std::size_t count = 0;
   batch_.clear();
@@ -119,9 +123,10 @@ void Desk::serve_batch() {
       row += length;
     }
   };
-  copy(arguments_, false);
+  const double joining = time_on_host([&] { copy(arguments_, false); });
   call_function(count, arguments_, results_, 0);
-  copy(results_, true);
+  const double parting = time_on_host([&] { copy(results_, true); });
+  course_.paces[first.function()].note_joining(count, joining + parting);
 }
 
 void Desk::call_function(std::size_t count, std::span<Order::Column> arguments,

@@ -49,8 +49,8 @@ class Desk {
     return course_.itinerary->functions[function].bound();
   }
 
-  /// The requests past which a batch takes no further tile.
-  std::size_t ample_for(std::size_t function) const;
+  /// The requests past which the next batch takes no further tile.
+  std::size_t ample_batch() const;
   bool is_worth_waiting(std::size_t function, double seconds_to_last);
   void call_function(std::size_t count, std::span<Order::Column> arguments,
                      std::span<Order::Column> results, std::size_t first);

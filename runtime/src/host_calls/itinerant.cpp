@@ -84,7 +84,7 @@ std::unique_ptr<Executable> build_itinerary(Backend& backend, const Program& pro
   const std::shared_ptr<const Itinerary>& itinerary = program.data().itinerary;
   CallShape of_a_tile = shape;
   of_a_tile.exceeds_cache = false;
-  of_a_tile.aligned = backend.as_device() == nullptr || !shape.batched;
+  of_a_tile.aligned = backend.as_device() == nullptr || (shape.aligned && !shape.batched);
   if (shape.batched) {
     const std::size_t arguments = itinerary->codes.front().arguments().size() - Itinerary::extras;
     of_a_tile.planar |= std::uint64_t{1} << (arguments + Itinerary::parked);

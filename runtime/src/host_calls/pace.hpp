@@ -19,13 +19,18 @@ class Pace {
     /// The seconds of work in a request, on whichever threads. Negative if it is not known.
     double work = -1;
 
-    bool is_fitted = false;  ///< Whether sizes far enough apart have been seen.
+    /// The seconds that it takes to join a request to other tiles', and to part its answer.
+    double joining = 0;
+
+    bool is_known() const { return work >= 0; }
   };
 
   Estimate estimate() const;
 
   /// `work` is the sum of the seconds of all the threads that shared the batch.
   void note(std::size_t requests, double seconds, double work);
+
+  void note_joining(std::size_t requests, double seconds);
 
  private:
   struct Sample {
@@ -36,6 +41,7 @@ class Pace {
   mutable std::mutex mutex_;
   std::map<int, Sample> samples_;  ///< By octave.
   double work_ = -1;
+  double joining_ = 0;
 };
 
 }  // namespace codegraph::detail

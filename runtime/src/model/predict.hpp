@@ -21,6 +21,14 @@ inline double copy_seconds(const Curve& direction, double bytes) {
   return bytes > 0 ? std::max(bytes, direction.points.front()[0]) * direction.at(bytes) : 0;
 }
 
+/// What a call's copies add to its kernels' time. Those of a large batch overlap them.
+inline double unhidden_seconds(double copies, double kernels, std::size_t count, double bytes) {
+  constexpr double fewest_bytes = 8 << 20;
+  constexpr double best_overlap = 0.75;
+  if (count < large_batch || bytes <= fewest_bytes) return copies;
+  return copies - best_overlap * (1 - fewest_bytes / bytes) * std::min(copies, kernels);
+}
+
 /// All that a launch does in one run.
 Mix total_work(const LaunchDemand& launch, double count);
 

@@ -9,7 +9,7 @@
 
 #include <codegraph/guard_error.hpp>
 
-#include "backend.hpp"
+#include "device/device.hpp"
 #include "peers/session.hpp"
 
 namespace codegraph {
@@ -31,7 +31,12 @@ std::string Peers::backend(const std::string& name) const {
   together([&] {
     if (name != "cuda" && name != "opencl") return;
     const std::shared_ptr<detail::Backend> all = detail::open_backend(name + ":all");
-    if (!all->members().empty()) own = all->members()[neighbours % all->members().size()]->name;
+    std::vector<std::string> alike;  // GPUs come first.
+    for (const std::shared_ptr<detail::Backend>& one : all->members()) {
+      if (one->as_device()->is_gpu() == all->members().front()->as_device()->is_gpu())
+        alike.push_back(one->name);
+    }
+    if (!alike.empty()) own = alike[neighbours % alike.size()];
   });
   return own;
 }

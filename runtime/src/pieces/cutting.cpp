@@ -131,10 +131,12 @@ std::size_t Cutting::next_length(std::size_t pieces_begun, std::size_t instances
 }
 
 Cutting plan_cutting(const Course& course, const Call& call) {
-  Cutting cutting{granule_of(call, course.module())};
+  // A piece has arrays of its own, but the planes of a planar one start where its length says.
+  const bool has_planes = std::ranges::any_of(call.arguments, &Passed::is_planar);
+  Cutting cutting{has_planes ? granule_of(call, course.module()) : 1};
   (course.backend.as_device() != nullptr ? cut_for_device : cut_for_host)(cutting, course, call);
   cutting.longest =
-      round_up(std::clamp<std::size_t>(cutting.longest, 1, call.count), cutting.granule);
+      std::min(round_up(std::max<std::size_t>(cutting.longest, 1), cutting.granule), call.count);
   cutting.shortest = std::min(cutting.shortest, cutting.longest);
   cutting.stations = std::max<std::size_t>(cutting.stations, 1);
   cutting.threads =

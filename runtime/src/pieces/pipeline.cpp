@@ -50,7 +50,7 @@ class Pipeline {
       try {
         idle_.push_back(&tiles_.emplace_back(course_, call_, make_station_(cutting_.longest)));
       } catch (const NoRoom&) {
-        if (cutting_.longest == cutting_.granule) throw;
+        if (cutting_.longest <= cutting_.granule) throw;
         cutting_.longest = round_up(cutting_.longest / 2, cutting_.granule);
         cutting_.shortest = std::min(cutting_.shortest, cutting_.longest);
       }
@@ -171,7 +171,7 @@ class Pipeline {
       coming += std::min(free_stations(), pieces_in(call_.count - next_, cutting_.longest));
     const double seconds = step_seconds_ * static_cast<double>(pieces_in(coming, cutting_.threads));
     if (!desk_.take_batch(coming > 0 ? std::optional(seconds) : std::nullopt)) return false;
-    if (can_begin()) work_.notify_one();
+    if (can_begin()) work_.notify_all();
 
     lock.unlock();
     desk_.serve_batch();

@@ -154,7 +154,10 @@ std::optional<double> AutomaticChoice::seconds_on_gpu(const DeviceProfile& gpu, 
   const Forecast& forecast = job.program().forecast;
   if (!forecast.suits(gpu) || where.bytes() > gpu.memory_bytes) return std::nullopt;
   try {
-    return forecast.on(gpu, job.extent).seconds + where.seconds_to_use(gpu);
+    const double kernels = forecast.on(gpu, job.extent).seconds;
+    const double streamed = has_containers(job.arrays) ? 0 : where.bytes();
+    return kernels +
+           unhidden_seconds(where.seconds_to_use(gpu), kernels, job.extent.count, streamed);
   } catch (const InternalError&) {
     throw;
   } catch (const Error& error) {
@@ -166,6 +169,11 @@ std::optional<double> AutomaticChoice::seconds_on_gpu(const DeviceProfile& gpu, 
 double AutomaticChoice::seconds_on(Backend& backend, Job& job) {
   constexpr double seconds_to_interpret = 1e-8;
   constexpr double opencl_over_openmp = 8;
+  double speed = 0;
+  for (const std::shared_ptr<Backend>& member : backend.members())
+    speed += 1 / seconds_on(*member, job);
+  if (!backend.members().empty()) return 1 / speed;
+
   const Forecast& forecast = job.program().forecast;
   const DeviceProfile& cpu = profile().cpu();
   const Demand demand = forecast.demand(cpu.target, job.extent);

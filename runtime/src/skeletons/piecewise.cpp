@@ -61,8 +61,7 @@ class PiecewiseRun {
     for (const Passed& array : how_.arrays.all()) bytes += array.size * size_of(array.type);
     std::size_t longest = std::max<std::size_t>(units_.count, 1);
     if (Device* device = backend.as_device()) {
-      // What is there may be evicted, and a piece needs some memory of its own.
-      const std::size_t room = std::max(device->room(), device->pool().use().limit / 8) / 4 * 3;
+      const std::size_t room = device->room() / 4 * 3;  // A piece needs some of its own.
       const double share = std::min(static_cast<double>(room) / static_cast<double>(bytes), 1.0);
       longest =
           std::max<std::size_t>(static_cast<std::size_t>(share * static_cast<double>(longest)), 1);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 #include <codegraph/ir/rounding.hpp>
 
@@ -13,10 +12,12 @@ namespace codegraph::detail {
 namespace {
 
 /// One call that all the members share. Each takes most of what it could do by the time that all
-/// should end, and then comes back for more.
+/// should end, and then comes back for more. Once their speeds `are_settled` each takes all of it
+/// at once, since every run has a slow start and a slow end.
 class Race {
  public:
-  Race(const Sharer::Work& work, std::span<const double> speeds) : work_(work) {
+  Race(const Sharer::Work& work, std::span<const double> speeds, bool are_settled)
+      : work_(work), are_settled_(are_settled) {
     for (const double speed : speeds) runners_.push_back({speed});
     for (std::size_t member = 0; member < speeds.size(); ++member) take_next(member);
   }
@@ -83,11 +84,16 @@ class Race {
     if (std::ranges::count_if(runners_, is_left) == 1) return work_.items;
 
     const double end = common_end(now);
-    const bool is_near_the_end = end - now < end / 6;
-    const double fair = runner.speed * (end - now) * (is_near_the_end ? 1 : 0.88);
+    const bool is_near_the_end = now > 0.8 * end;
+    const double fair = runner.speed * (end - now) * (is_near_the_end || are_settled_ ? 1 : 0.88);
     const bool is_fastest = std::ranges::none_of(
         runners_, [&](const Runner& one) { return is_left(one) && one.speed > runner.speed; });
-    if (is_fastest && is_near_the_end) return work_.items;
+    const auto has_had_a_turn = [&](const Runner& one) {
+      return &one == &runner || one.has_left || one.count > 0;
+    };
+    if (are_settled_ ? std::ranges::all_of(runners_, has_had_a_turn)
+                     : is_fastest && is_near_the_end)
+      return work_.items;
     const auto length = std::max<std::size_t>(static_cast<std::size_t>(fair), is_fastest ? 1 : 0);
     if (!is_fastest && (length < work_.granule || end - now < end / 25)) return 0;
     return runner.is_new ? std::min(length, growth * runner.longest) : length;
@@ -105,6 +111,7 @@ class Race {
   }
 
   const Sharer::Work& work_;
+  bool are_settled_;
   std::mutex mutex_;
   std::vector<Runner> runners_;
   std::size_t next_ = 0;
@@ -122,16 +129,15 @@ Sharer::Sharer(const Backend& split) : members_(split.members().size()) {
 /// The first trial of each way may be cold. A member that does little in company is not tried
 /// alone.
 std::size_t Sharer::choose(const History& history, bool may_share) const {
-  constexpr int trials_together = 3;
+  constexpr int trials_together = 6;
   constexpr int trials_alone = 2;
-  constexpr double least_share = 0.2;
+  constexpr double least_speed = 0.4;
   if (may_share && history.ways[members_].trials < trials_together) return members_;
-  const double total = std::reduce(history.speeds.begin(), history.speeds.end());
+  const double fastest = std::ranges::max(history.speeds);
   std::optional<std::size_t> best;
   for (std::size_t way = 0; way < members_ + (may_share ? 1 : 0); ++way) {
     const bool is_slight =
-        way < members_ && history.speeds[way] > 0 &&
-        history.speeds[way] * static_cast<double>(members_) < least_share * total;
+        way < members_ && history.speeds[way] > 0 && history.speeds[way] < least_speed * fastest;
     if (is_slight) continue;
     if (history.ways[way].trials < trials_alone) return way;
     if (!best || history.ways[way].seconds < history.ways[*best].seconds) best = way;
@@ -147,7 +153,10 @@ std::vector<std::size_t> Sharer::share(const Work& work, const Run& run) {
   history.speeds.resize(members_);
   const std::size_t way = choose(history, may_share);
   std::optional<Race> race;
-  if (way == members_) race.emplace(work, history.speeds);
+  if (way == members_) {
+    const bool are_known = std::ranges::count(history.speeds, 0) == 0;
+    race.emplace(work, history.speeds, are_known && history.ways[way].trials >= 2);
+  }
   lock.unlock();
 
   const Stopwatch clock;

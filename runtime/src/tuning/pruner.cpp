@@ -3,12 +3,19 @@
 #include <fmt/format.h>
 
 #include "cpu/host_cpu.hpp"
+#include "plans/spelling.hpp"
 
 namespace codegraph::detail::tuner {
 namespace {
 
 std::size_t hash_of_source(const Program& program, const Build& build) {
   if (explain_if_too_long(program.data(), *build.backend)) return 0;
+  // The runtime chooses the shapes of these, so they count as different whenever their options do.
+  if (program.data().itinerary || !build.backend->members().empty()) {
+    const Settings& settings = build.settings;
+    return std::hash<std::string>()(spell_choice(
+        "", {.block = settings.block, .grid = settings.grid, .tiles = settings.tiles}));
+  }
   const Device* device = build.backend->as_device();
   try {
     const Module module =

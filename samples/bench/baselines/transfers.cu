@@ -1,5 +1,6 @@
 #include "baselines/transfers.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <vector>
@@ -77,6 +78,29 @@ void serve_blocks(const Mailboxes& mail, std::size_t blocks, std::size_t block, 
   }
 }
 
+void serve_joined(const Mailboxes& mail, std::size_t blocks, std::size_t block, std::size_t window,
+                  unsigned round, const ServeRequests& serve) {
+  std::vector<std::size_t> waiting;
+  std::vector<double> requests(window * block);
+  std::vector<double> answers(window * block);
+  for (std::size_t oldest = 0; oldest < blocks; waiting.clear()) {
+    for (std::size_t at = oldest; at < std::min(blocks, oldest + window); ++at) {
+      if (mail.asked[at].round != round || mail.answered[at].round == round) continue;
+      std::atomic_thread_fence(std::memory_order_acquire);
+      std::copy_n(mail.requests + at * block, block, &requests[waiting.size() * block]);
+      waiting.push_back(at);
+    }
+    if (!waiting.empty()) serve(requests.data(), answers.data(), waiting.size() * block);
+    for (std::size_t at = 0; at < waiting.size(); ++at) {
+      std::copy_n(&answers[at * block], block,
+                  const_cast<double*>(mail.answers) + waiting[at] * block);
+      std::atomic_thread_fence(std::memory_order_release);
+      mail.answered[waiting[at]].round = round;
+    }
+    while (oldest < blocks && mail.answered[oldest].round == round) ++oldest;
+  }
+}
+
 }  // namespace
 
 void cuda_copy(void* to, const void* from, std::size_t bytes) {
@@ -104,7 +128,7 @@ void cuda_copy_both_ways(void* to_device, const void* from_host, std::size_t up,
 }
 
 std::function<void(const ServeRequests&)> cuda_polling_lorenz(double* states, std::size_t count,
-                                                              int steps, int block) {
+                                                              int steps, int block, bool joins) {
   const std::size_t blocks = count / block;
   const std::shared_ptr<void> numbers = cuda_pinned(2 * count * sizeof(double));
   const std::shared_ptr<void> flags = cuda_pinned(2 * blocks * sizeof(Flag));
@@ -113,13 +137,14 @@ std::function<void(const ServeRequests&)> cuda_polling_lorenz(double* states, st
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, poll, block, 0));
   check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
   const std::size_t window = 2 * each * multiprocessors;
-  return [=, round = 0U](const ServeRequests& serve) mutable {
+  return [=, last = std::make_shared<unsigned>(0)](const ServeRequests& serve) {
+    const unsigned round = ++*last;
     auto* first_number = static_cast<double*>(numbers.get());
     auto* first_flag = static_cast<Flag*>(flags.get());
     const Mailboxes mail{first_number, first_number + count, first_flag, first_flag + blocks};
-    poll<<<blocks, block>>>(states, steps, mail, ++round);
+    poll<<<blocks, block>>>(states, steps, mail, round);
     check(cudaGetLastError());
-    serve_blocks(mail, blocks, block, window, round, serve);
+    (joins ? serve_joined : serve_blocks)(mail, blocks, block, window, round, serve);
     check(cudaStreamSynchronize(nullptr));
   };
 }

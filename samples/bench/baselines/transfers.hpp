@@ -20,8 +20,9 @@ using ServeRequests =
     std::function<void(const double* requests, double* answers, std::size_t count)>;
 
 /// `asking_lorenz` as one kernel. Each block posts its requests in the host's memory and polls for
-/// the answers, while this thread serves all that are posted. `count` is a multiple of `block`.
+/// the answers, while this thread serves those that are posted: a few blocks at a time or, if it
+/// `joins` them, all in one batch. `count` is a multiple of `block`.
 std::function<void(const ServeRequests&)> cuda_polling_lorenz(double* states, std::size_t count,
-                                                              int steps, int block);
+                                                              int steps, int block, bool joins);
 
 }  // namespace bench
