@@ -1,6 +1,7 @@
 # The numbered samples check their own results, and run as tests.
 set(samples 01_matrix_product 02_batches 03_branches 04_device_memory 05_stages 06_monte_carlo
-            08_ode_sweep 09_families 10_skeletons 11_image_blur 12_ode_solver 13_plans demo)
+            08_ode_sweep 09_families 10_skeletons 11_image_blur 12_ode_solver 13_plans
+            14_host_calls demo)
 find_package(Eigen3 CONFIG QUIET)
 if(Eigen3_FOUND)
   list(APPEND samples 07_robot_arm)

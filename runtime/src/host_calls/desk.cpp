@@ -111,22 +111,31 @@ void Desk::serve_batch() {
   make_like(arguments_, first.arguments);
   make_like(results_, first.results);
 
-  const auto copy = [&](std::vector<Order::Column>& own, bool are_results) {
-    std::size_t row = 0;
-    for (const auto& [tile, order, length] : batch_) {
-      for (std::size_t at = 0; at < own.size(); ++at) {
-        std::byte* theirs = (are_results ? order->results : order->arguments)[at].at(order->served);
-        std::byte* ours = own[at].at(row);
-        std::memcpy(are_results ? theirs : ours, are_results ? ours : theirs,
-                    length * size_of(own[at].type));
-      }
-      row += length;
-    }
-  };
-  const double joining = time_on_host([&] { copy(arguments_, false); });
+  const double joining = copy_parts(count, false);
   call_function(count, arguments_, results_, 0);
-  const double parting = time_on_host([&] { copy(results_, true); });
-  course_.paces[first.function()].note_joining(count, joining + parting);
+  course_.paces[first.function()].note_joining(count, joining + copy_parts(count, true));
+}
+
+double Desk::copy_parts(std::size_t count, bool are_results) {
+  constexpr std::size_t bytes_worth_a_thread = std::size_t{2} << 20U;
+  std::vector<Order::Column>& own = are_results ? results_ : arguments_;
+  std::vector<std::size_t> rows{0};
+  for (const Part& part : batch_) rows.push_back(rows.back() + part.count);
+  const std::size_t threads = std::clamp<std::size_t>(
+      count * own.size() * sizeof(Bits) / bytes_worth_a_thread, 1, available_threads());
+  std::vector<double> seconds(batch_.size());
+  run_on_threads(threads, batch_.size(), [&](std::size_t number) {
+    const Stopwatch clock;
+    const auto [tile, order, length] = batch_[number];
+    for (std::size_t at = 0; at < own.size(); ++at) {
+      std::byte* theirs = (are_results ? order->results : order->arguments)[at].at(order->served);
+      std::byte* ours = own[at].at(rows[number]);
+      std::memcpy(are_results ? theirs : ours, are_results ? ours : theirs,
+                  length * size_of(own[at].type));
+    }
+    seconds[number] = clock.seconds();
+  });
+  return std::reduce(seconds.begin(), seconds.end());
 }
 
 void Desk::call_function(std::size_t count, std::span<Order::Column> arguments,

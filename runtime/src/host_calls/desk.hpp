@@ -52,6 +52,10 @@ class Desk {
   /// The requests past which the next batch takes no further tile.
   std::size_t ample_batch() const;
   bool is_worth_waiting(std::size_t function, double seconds_to_last);
+
+  /// Between the orders and the batch's own arrays. Returns the seconds of all its threads.
+  double copy_parts(std::size_t count, bool are_results);
+
   void call_function(std::size_t count, std::span<Order::Column> arguments,
                      std::span<Order::Column> results, std::size_t first);
 
