@@ -41,6 +41,7 @@ codegraph_add_module(graph
   src/file/verify_loaded.cpp
   src/graph.cpp
   src/host_calls/cut_legs.cpp
+  src/host_calls/errands.cpp
   src/host_calls/flatten.cpp
   src/host_calls/host_service.cpp
   src/host_calls/itinerary.cpp

@@ -10,6 +10,8 @@
 
 namespace cg = codegraph;
 
+namespace {
+
 /// The first of so many ascending records that is not below the key.
 template <class T, class Read>
 auto search(const Read& read, int records, T key) {
@@ -25,6 +27,8 @@ auto search(const Read& read, int records, T key) {
                      Place(0), Place(records));
   return found;
 }
+
+}  // namespace
 
 int main() try {
   constexpr int records = 1000;

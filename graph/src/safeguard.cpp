@@ -114,7 +114,8 @@ class Safeguarder {
   Copy copy_call(std::size_t node, Ref defined) {
     const auto [enabled, function, arguments] = source_.operands[node];
     if (open_.empty() && !is_path_) check_earlier_guards();
-    const Ref allowed = both(both(copy_of(enabled).value, defined), passed_);
+    Ref allowed = both(both(copy_of(enabled).value, defined), passed_);
+    for (const Region& region : open_) allowed = both(allowed, region.requests_defined);
     const Ref call =
         result_.add_node(source_.operations[node], {allowed, function, copy_of(arguments).value});
     if (source_.callee_of(node).signature.results.empty()) require_of_request(defined);
@@ -125,6 +126,7 @@ class Safeguarder {
   void require_of_request(Ref defined) {
     if (open_.empty()) {
       require(defined);
+      if (!is_path_) passed_ = both(passed_, defined);
       return;
     }
     open_.back().requests_defined = both(open_.back().requests_defined, defined);

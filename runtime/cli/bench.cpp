@@ -45,11 +45,12 @@ class Timer {
       options.profile = true;
       const Function profiled = compile(program_, options);
       time_call(profiled);
-      kernels = spell_seconds(median([&] {
-        time_call(profiled);
-        const std::vector<double> seconds = profiled.report().launch_seconds;
-        return std::accumulate(seconds.begin(), seconds.end(), 0.0);
-      }));
+      if (!profiled.report().launch_seconds.empty())
+        kernels = spell_seconds(median([&] {
+          time_call(profiled);
+          const std::vector<double> seconds = profiled.report().launch_seconds;
+          return std::accumulate(seconds.begin(), seconds.end(), 0.0);
+        }));
     }
     const bool fell_back = report.backend == "interpreter" && options.backend != "interpreter";
     return {options.backend,

@@ -45,6 +45,11 @@ std::vector<Source> list_sources(const Request& request, std::span<const Argumen
   return sources;
 }
 
+bool is_read_only_once(const std::string& file) {
+  std::error_code unknown;
+  return file == "/dev/stdin" || std::filesystem::is_other(file, unknown);
+}
+
 /// Returns the count that they, or the request, agree on.
 std::optional<std::size_t> open_files(const Request& request, std::span<const Argument> arguments,
                                       std::span<Source> sources) {
@@ -138,8 +143,10 @@ BatchSource::BatchSource(const Request& request, std::span<const Argument> argum
   for (std::size_t at = 0; at < arguments.size(); ++at) {
     const Argument& argument = arguments[at];
     const Source& source = sources_[at];
-    if (is_shared && source.file == "/dev/stdin")
-      throw WrongCall("under mpirun, only one rank has the standard input: use a file");
+    if (is_shared && source.file && is_read_only_once(*source.file)) {
+      throw WrongCall(
+          fmt::format("under mpirun, only one rank could read '{}': use a file", *source.file));
+    }
     if (argument.role == Role::out || argument.size == 0 || source.file || source.values) continue;
     throw WrongCall(fmt::format("the input '{0}' is missing: give it with {1} {0}={2}",
                                 argument.name, argument.is_shared() ? "--param" : "--in",

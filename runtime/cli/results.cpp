@@ -1,8 +1,10 @@
 #include "results.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <iostream>
 #include <sstream>
@@ -33,6 +35,17 @@ void print_header(std::span<const std::size_t> printed, std::span<const Argument
 [[noreturn]] void refuse_to_spool() {
   throw Error(fmt::format("cannot keep the output in a temporary file ({}): write it with --out",
                           std::strerror(errno)));
+}
+
+/// Null if there can be none. `std::tmpfile` would ignore TMPDIR.
+std::FILE* open_unnamed_file() {
+  const char* folder = std::getenv("TMPDIR");
+  std::string name =
+      fmt::format("{}/codegraph-XXXXXX", folder != nullptr && *folder != 0 ? folder : "/tmp");
+  const int descriptor = mkstemp(name.data());
+  if (descriptor < 0) return nullptr;
+  unlink(name.c_str());
+  return fdopen(descriptor, "w+");
 }
 
 }  // namespace
@@ -110,7 +123,7 @@ void Results::print(std::ostream& stream, const Batch& batch) const {
 }
 
 void Results::spool(const Batch& batch) {
-  if (!spooled_) spooled_.reset(std::tmpfile());
+  if (!spooled_) spooled_.reset(open_unnamed_file());
   std::ostringstream text;
   print(text, batch);
   const std::string_view lines = text.view();

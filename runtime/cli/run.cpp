@@ -3,6 +3,7 @@
 // writes.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <future>
 #include <iostream>
 

@@ -192,8 +192,8 @@ class FunctionState {
 
     void run(const Choice& choice) override {
       LastTally::Open tally(function_.tally_);
-      Call call{arrays,   size,  {}, nullptr, choice.launch.threads, choice.launch.chunk,
-                {first_}, &tally};
+      const Call call{arrays,   size,  {}, nullptr, choice.launch.threads, choice.launch.chunk,
+                      {first_}, &tally};
       if (has_containers(arrays)) {
         run_on_containers(call, choice);
       } else {

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <thread>
 
+#include <codegraph/ir/errands.hpp>
 #include <codegraph/ir/host_run.hpp>
 
 #include "branches.hpp"
@@ -38,10 +39,12 @@ class HostQueue {
                           static_cast<double>(left) / static_cast<double>(next_);
     const std::size_t threads =
         in_parallel ? std::min({available_threads(), left, static_cast<std::size_t>(shares)}) : 1;
-    const std::vector<std::jthread> helpers =
-        start_helpers(std::max<std::size_t>(threads, 1) - 1, [this, piece] { help(piece); });
+    Errands errands;
+    const std::vector<std::jthread> helpers = start_helpers(
+        std::max<std::size_t>(threads, 1) - 1, [&] { errands.help([&] { help(piece); }); });
     while (run_next(runner, piece)) {
     }
+    errands.serve(helpers.size());
   }
 
   HostOutcome finish() && {

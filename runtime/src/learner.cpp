@@ -49,7 +49,7 @@ const Edition* Learner::learn(const Edition& tried, const Call& call,
     return nullptr;
   }
   const std::scoped_lock lock(mutex_);
-  if (recompilations_.has_stopped() || newer() != nullptr) return newer();
+  if (recompilations_.has_stopped() || newer() != nullptr || is_exploring_) return newer();
 
   explore(call, sample_failures(failures, tried.program().sites));
   if (recompilations_.merge(failures.size(), failing, [&](const Graph& graph) {
@@ -69,7 +69,14 @@ void Learner::explore(const Call& call, std::span<const Failure> failures) {
     if (arguments[at].role == Role::out) read[at] = {};
   }
   const HostMirror mirror(arguments, read, call.count, failures);
-  explorer_.explore(mirror.arrays(), failures, call.context);
+  is_exploring_ = true;
+  try {
+    explorer_.explore(mirror.arrays(), failures, call.context);
+  } catch (...) {
+    is_exploring_ = false;
+    throw;
+  }
+  is_exploring_ = false;
 }
 
 bool Learner::add_edition(const Graph& graph, const Backend& backend,

@@ -54,7 +54,8 @@ class Learner {
   Recompilations recompilations_;
   std::vector<std::unique_ptr<Edition>> editions_;
   std::atomic<const Edition*> latest_;
-  std::mutex mutex_;
+  std::recursive_mutex mutex_;
+  bool is_exploring_ = false;  ///< Meanwhile, a host function may call this very function.
 };
 
 }  // namespace codegraph::detail

@@ -110,7 +110,7 @@ void measure_overlap(Results& results, const std::string& backend, std::size_t c
   const double compute = race({batch.compile([](auto x) { return x + 1; })}, 5)[0];
   const auto serve = slow_kicks(0, compute / static_cast<double>(count));
   std::vector<double> numbers(count);
-  std::vector<Action> actions{
+  const std::vector<Action> actions{
       [&] { serve(numbers, numbers); },
       batch.compile(cg::batched_host_function<double(double)>("kick", serve))};
   const std::vector<double> times = race(actions, 9);
@@ -130,7 +130,8 @@ void measure_batching(Results& results, const std::string& backend, std::size_t 
                               count, 1e6 * latency));
     std::vector<std::size_t> sizes{0};
     for (std::size_t size = count;
-         size >= 1024 && static_cast<double>(count / size) * latency < 0.1; size /= 4)
+         size >= 1024 && static_cast<double>(count) * latency < 0.1 * static_cast<double>(size);
+         size /= 4)
       sizes.push_back(size);
     std::vector<Action> actions;
     actions.reserve(sizes.size());

@@ -64,6 +64,7 @@ std::string mpirun(int ranks) {
 TEST_CASE_FIXTURE(StreamShell, "run in rounds writes what one round does, or else nothing") {
   check_as_whole("");
   check_late_failure("");
+  CHECK(contains(run(in_rounds + "--in x=x.npy", "env TMPDIR=none").errors, "temporary file"));
   check_fails("run n.cgraph --in x=x.npy --buffer 3q", 2, "--buffer");
 }
 
@@ -87,6 +88,8 @@ TEST_CASE_FIXTURE(StreamShell, "ranks share the files of a run" * doctest::test_
 TEST_CASE_FIXTURE(StreamShell, "an error on one rank ends them all, and leaves no file" *
                                    doctest::test_suite("mpirun")) {
   check_late_failure(mpirun(3));
+  CHECK(
+      contains(run(in_rounds + "--in x=/dev/null", mpirun(2)).errors, "only one rank could read"));
   const Outcome outcome =
       run(in_rounds + "--in x=x.npy : -n 1 \"$0\" " + in_rounds + "--in x=none.npy", mpirun(1));
   CHECK(outcome.status == 1);

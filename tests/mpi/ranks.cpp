@@ -65,6 +65,43 @@ TEST_CASE_FIXTURE(World, "totals and scans over the ranks have one rank's bits")
   test::check_same(some, own_of(all));
 }
 
+TEST_CASE_FIXTURE(World, "every skeleton of a step is shared, and knows its place from the first") {
+  const std::vector<double> own = own_of(x);
+  const cg::Map pick([](auto at, auto first, auto table) { return table[at - first]; }, options);
+  const cg::Reduce sum(std::plus{}, options);
+  const cg::MapReduce picked_sum([](auto at, auto first, auto table) { return table[at - first]; },
+                                 std::plus{}, options);
+  const auto first = static_cast<int>(own_part(x.size()).first);
+  std::vector<double> picked(own.size());
+  const double total = world.across([&] {
+    pick(picked, cg::element_index, first, cg::whole(own));
+    return sum(picked);
+  });
+  CHECK(total == sum(x));
+  CHECK(world.reduce(picked_sum, cg::indices(own.size()), first, cg::whole(own)) == total);
+}
+
+TEST_CASE_FIXTURE(World, "ranks that disagree are all told so") {
+  test::check_error([&] { world.gather(x, 7); }, {"the root is 7"});
+  if (world.size() == 1) return;
+  const cg::Reduce sum(std::plus{}, options);
+  test::check_error([&] { world.reduce(sum, x, 1.0 * world.rank()); }, {"initial values"});
+  test::check_error([&] { world.scatter(test::counting(6), is_last() ? 2 : 3); },
+                    {"size of instance"});
+}
+
+TEST_CASE_FIXTURE(World, "a rank may fail in a step before a call that all were to make") {
+  const auto step = [&] {
+    world.together([&] {
+      if (is_last()) throw cg::Error("too early");
+      world.gather(x);
+    });
+  };
+  is_last() ? test::check_error(step, {"too early"})
+            : test::check_error<cg::PeerError>(step, {"too early"});
+  CHECK(world.scatter(test::counting(6)).size() == world.share_of(6).count);
+}
+
 TEST_CASE_FIXTURE(World, "an error on one rank reaches all, and they go on afterwards") {
   const cg::Function f = compile_numbered(options);
   std::vector<double> own = own_of(x);

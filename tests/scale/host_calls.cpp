@@ -181,3 +181,20 @@ TEST_CASE_FIXTURE(WithAHost, "views, containers and a tight limit all serve" *
   const test::Room room(100'000);
   check_requests(f, body, log, x);
 }
+
+TEST_CASE("a request with a NaN is not made again when its instance runs again") {
+  int requests = 0;
+  const auto note = cg::host_function<void(double)>("note", [&](double) { ++requests; });
+  const auto body = [&](auto x, auto y) {
+    note(1 + -x[0]);
+    note(x[0] * -1);
+    note(x[1] * x[0]);
+    if (x[0] > 0) y[0] = 1;
+  };
+  const cg::Function f =
+      test::jit(body, cg::in("x", std::array{1.0, 1.0}), cg::out("y", std::array{0.0}));
+  requests = 0;
+  std::array y{0.0};
+  f(std::array<double, 2>{NAN, -NAN}, y);
+  CHECK(requests == 3);
+}

@@ -1,6 +1,7 @@
 // What host functions do whatever the back end: their order, their batches, files, and refusals.
 #include <atomic>
 #include <chrono>
+#include <set>
 #include <thread>
 
 #include "files/folder.hpp"
@@ -46,6 +47,75 @@ TEST_CASE("a request with no results keeps its place among an instance's others"
   CHECK(store[4] == -1);
 }
 
+TEST_CASE("a function with state answers an instance's requests in their order") {
+  double next = 0;
+  const auto draw = cg::host_function<double(double)>("draw", [&](double) { return ++next; },
+                                                      {.has_state = true});
+  const cg::Graph graph = trace_one([&](auto x, auto y) {
+    const auto first = draw(twice(twice(x[0])));
+    y[0] = 10 * first + draw(x[0]);
+  });
+  const Folder folder;
+  cg::save(graph, folder.at("g.cgraph"));
+  const cg::Graph loaded = cg::load(folder.at("g.cgraph"));
+  next = 0;
+  CHECK(results_of(interpret(loaded, {draw, twice}), {1}) == std::vector<double>{12});
+  const auto pure = cg::host_function<double(double)>("draw", [](double x) { return x; });
+  test::check_error([&] { interpret(loaded, {pure, twice}); },
+                    {"float64 with state, but was given"});
+}
+
+TEST_CASE("a function that is met late is still called only on the caller's thread") {
+  const test::Variable threads("OMP_NUM_THREADS", "4");
+  std::set<std::thread::id> callers;
+  const auto slow = cg::host_function<double(double)>("slow", [&](double x) {
+    callers.insert(std::this_thread::get_id());
+    std::this_thread::sleep_for(100us);
+    return x;
+  });
+  const auto choose = [&](auto x) { return x > 0 ? slow(x) : x; };
+  const std::vector<double> x = test::counting(600);
+  const cg::Function f = cg::jit(
+      {.backend = "openmp", .recompilations = 0},
+      [&](auto in, auto out) { out[0] = choose(in[0]); }, cg::in("x", std::array{0.0}),
+      cg::out("y", std::array{0.0}));
+  CHECK(results_of(f, x) == x);
+
+  const cg::MapReduce total(choose, std::plus{}, {.backend = "interpreter+serial"});
+  CHECK(total(std::vector<double>(2)) == 0);
+  CHECK(total(x) == 179'700);
+  CHECK(callers == std::set{std::this_thread::get_id()});
+}
+
+TEST_CASE("a host function may call the function that calls it") {
+  cg::Function f;
+  const auto below = cg::host_function<double(double)>(
+      "below", [&](double x) { return results_of(f, {x - 1})[0]; });
+  f = cg::jit(
+      {.backend = "interpreter"},
+      [&](auto x, auto y) { y[0] = x[0] > 0 ? x[0] + below(x[0]) : x[0]; },
+      cg::in("x", std::array{0.0}), cg::out("y", std::array{0.0}));
+  CHECK(results_of(f, {4}) == std::vector<double>{10});
+}
+
+TEST_CASE("a body with guards may make a host function once, but not in each run") {
+  const auto make = [] {
+    return cg::host_function<double(double)>("own", [](double x) { return -x; });
+  };
+  const cg::Graph graph = trace_one([&](auto x, auto y) {
+    static const auto own = make();
+    if (x[0] > 0) y[0] = own(x[0]);
+  });
+  CHECK(results_of(interpret(graph), {2}) == std::vector<double>{-2});
+  test::check_error(
+      [&] {
+        trace_one([&](auto x, auto y) {
+          if (x[0] > 0) y[0] = make()(x[0]);
+        });
+      },
+      {"own(float64) -> float64 is made anew in each run"});
+}
+
 TEST_CASE("a call on plain numbers is plain, and in a trace is guarded") {
   static_assert(std::same_as<decltype(twice(1)), double>);
   CHECK(twice(4) == 8);
@@ -78,6 +148,18 @@ TEST_CASE("no request is made with an undefined argument") {
   CHECK(test::failed_instances([&] { results_of(noted, {0, 2, 5}); }) ==
         std::vector<std::size_t>{1});
   CHECK(log.take() == std::vector<double>{10});
+
+  // Nor is any that follows it.
+  const auto two_notes = [&](auto x) { return note(at(x)), note(x), 1; };
+  for (const cg::Graph& graph :
+       {trace_one([&](auto x, auto y) { y[0] = two_notes(x[0]); }), trace_one([&](auto x, auto y) {
+          y[0] = cg::branch(x[0] < 3, [&] { return two_notes(x[0]); }, [] { return 0; });
+        })}) {
+    log.take();
+    CHECK(test::failed_instances([&] { results_of(interpret(graph), {2, 0}); }) ==
+          std::vector<std::size_t>{0});
+    CHECK(log.take() == std::vector<double>{10, 0});
+  }
 }
 
 TEST_CASE("batches grow to hide a function's latency, or have the size that was set") {

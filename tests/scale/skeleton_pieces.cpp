@@ -70,6 +70,21 @@ TEST_CASE_FIXTURE(InPieces, "windows reach into the neighbouring pieces, and pas
   });
 }
 
+TEST_CASE_FIXTURE(InPieces,
+                  "a map in pieces lists all its faults, and completes its other points") {
+  check(
+      line.size(),
+      [&](const cg::Options& options, std::vector<double>& y) {
+        const cg::Map map([](auto at) { return 1000 / (at % 40'000 - 1); }, options);
+        cg::Vector<double> results(y.size());
+        CHECK(test::failed_instances([&] { map(results, cg::element_index); }) ==
+              std::vector<std::size_t>{1, 40'001});
+        std::ranges::copy(results, y.begin());
+        return map;
+      },
+      200'000);
+}
+
 TEST_CASE_FIXTURE(InPieces, "totals in pieces keep their tree") {
   check(1, [&](const cg::Options& options, std::vector<double>& y) {
     const cg::Reduce sum(std::plus{}, options);

@@ -75,7 +75,7 @@ TEST_CASE("work is shared by speed, and every item is run once" * doctest::test_
   const std::shared_ptr<Backend> split = open_backend("interpreter+serial");
   Sharer sharer(*split);
   std::vector<std::size_t> shares;
-  for (int call = 0; call < 3; ++call) {
+  for (int call = 0; call < 4; ++call) {
     std::vector<int> runs(10'001, 0);
     shares = sharer.share(
         {runs.size(), 4}, [&](std::size_t member, std::size_t first, std::size_t count) {

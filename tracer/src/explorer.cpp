@@ -100,6 +100,13 @@ void Explorer::stop(std::string reason) {
 void Explorer::note_functions(const GraphData& trace) {
   for (const HostCallee& callee : trace.functions) {
     if (!callee.bound().options.thread_safe) needs_one_thread_ = true;
+    // Only the trace has it. An instance that ran again would make another, and ask that anew.
+    if (callee.service.use_count() == 1 && !trace.sites.empty()) {
+      throw Error(
+          fmt::format("the host function {} is made anew in each run of a body that has guards: "
+                      "make it outside, or make it static",
+                      callee.signature.text()));
+    }
   }
 }
 

@@ -217,9 +217,9 @@ void print_host(const Itinerary& itinerary, const Interface& interface, Writer& 
   };
   std::vector<std::string> rows;
   for (const HostCallee& callee : itinerary.functions) {
-    const auto& [name, arguments, results] = callee.signature;
-    rows.push_back(
-        fmt::format("{{{}, {}, {}}}", string_literal(name), widths(arguments), widths(results)));
+    const HostSignature& signature = callee.signature;
+    rows.push_back(fmt::format("{{{}, {}, {}}}", string_literal(signature.name),
+                               widths(signature.arguments), widths(signature.results)));
   }
   print_list("Signature", "signatures", rows, out);
   out.blank();
@@ -230,10 +230,10 @@ void print_host(const Itinerary& itinerary, const Interface& interface, Writer& 
   out.blank();
   out.open("int call_function(const Host& host, u64 function, size_t count, char* const* columns)");
   for (std::size_t at = 0; at < itinerary.functions.size(); ++at) {
-    const auto& [name, arguments, results] = itinerary.functions[at].signature;
+    const HostSignature& signature = itinerary.functions[at].signature;
     std::string columns;
     std::size_t column = 0;
-    for (const std::vector<Type>* types : {&arguments, &results}) {
+    for (const std::vector<Type>* types : {&signature.arguments, &signature.results}) {
       for (const Type type : *types)
         columns += fmt::format(", reinterpret_cast<{}*>(columns[{}])", c_type(type), column++);
     }

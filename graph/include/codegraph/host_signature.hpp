@@ -15,6 +15,11 @@ struct HostSignature {
   std::string name;
   std::vector<Type> arguments;
   std::vector<Type> results;
+  bool has_state = false;  ///< As in `HostOptions`.
+
+  /// Whether its requests keep their places among an instance's others. With no results it is
+  /// there for its effect, and with no arguments its answers can only come from its state.
+  bool is_ordered() const { return has_state || arguments.empty() || results.empty(); }
 
   /// For people: "find(float64) -> (int32, boolean)".
   std::string text() const;
@@ -30,6 +35,9 @@ struct HostOptions {
   /// Unless it is 0, no batch has more requests than this, and none has fewer while more are to
   /// come. With 0, batches adapt.
   std::size_t batch_size = 0;
+
+  /// Whether a request may change what a later one is told, as when it reads on in a stream.
+  bool has_state = false;
 };
 
 namespace detail {

@@ -241,7 +241,7 @@ void write_functions(FieldWriter& out, std::span<const HostCallee> functions) {
   std::set<std::string_view> names;
   out.number(functions.size());
   for (const HostCallee& callee : functions) {
-    const auto& [name, arguments, results] = callee.signature;
+    const auto& [name, arguments, results, has_state] = callee.signature;
     if (!names.insert(name).second)
       throw Error(fmt::format("two host functions are named {}", quote(name)));
     out.text(name);
@@ -249,18 +249,20 @@ void write_functions(FieldWriter& out, std::span<const HostCallee> functions) {
       out.number(types->size());
       for (const Type type : *types) out.number(static_cast<std::uint64_t>(type));
     }
+    out.number(has_state ? 1 : 0);
   }
 }
 
 std::vector<HostCallee> read_functions(FieldReader& in) {
   std::vector<HostCallee> functions;
   for (std::size_t left = in.count(); left > 0; --left) {
-    auto& [name, arguments, results] = functions.emplace_back().signature;
+    auto& [name, arguments, results, has_state] = functions.emplace_back().signature;
     name = in.text();
     for (std::vector<Type>* types : {&arguments, &results}) {
       types->resize(in.count());
       for (Type& type : *types) type = in.enumerator(Type::float64, "type");
     }
+    has_state = in.number() != 0;
   }
   return functions;
 }

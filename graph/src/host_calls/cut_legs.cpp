@@ -1,6 +1,7 @@
 #include "host_calls/cut_legs.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <queue>
 #include <ranges>
 #include <unordered_map>
@@ -15,12 +16,14 @@ using LegOperand = LegDraft::Operand;
 class Parking {
  public:
   Parking(const FlatGraph& flat, const Rounds& rounds)
-      : rounds_(rounds), free_from_(flat.graph.size(), 0) {
+      : rounds_(rounds),
+        innermost_(rounds.last_legs.back() + 1, nullptr),
+        free_from_(flat.graph.size(), 0) {
     const GraphData& graph = flat.graph;
-    for (std::size_t at = 0; at < flat.stretches.size(); ++at) {
+    for (std::size_t at = flat.stretches.size(); at-- > 0;) {
       const FlatStretch& stretch = flat.stretches[at];
       if (stretch.repeats_from)
-        loops_.emplace_back(rounds.first_leg(*stretch.repeats_from), rounds.last_legs[at]);
+        add_loop(rounds.first_leg(*stretch.repeats_from), rounds.last_legs[at]);
     }
     for (std::size_t at = 0; at < flat.stretches.size(); ++at) {
       for (const auto& [variable, value] : flat.stretches[at].changes) {
@@ -55,23 +58,34 @@ class Parking {
   template <class T>
   using LeastFirst = std::priority_queue<T, std::vector<T>, std::greater<>>;
 
+  struct LegLoop {
+    std::uint32_t first;
+    std::uint32_t last;
+    const LegLoop* outer;
+  };
+
+  /// Those that it is inside come first.
+  void add_loop(std::uint32_t first, std::uint32_t last) {
+    loops_.push_back({first, last, innermost_[last]});
+    std::fill_n(innermost_.begin() + first, last - first + 1, &loops_.back());
+  }
+
   /// A value from outside a loop is needed in every trip.
   void use(Ref ref, std::uint32_t leg) {
     if (!ref.is_node() || rounds_.legs[ref.index()] == leg) return;
     std::uint32_t& free_from = free_from_[ref.index()];
     free_from = std::max(free_from, leg);
-    const auto ends_before = [&](const auto& loop) { return loop.second < leg; };
-    for (auto loop = std::ranges::partition_point(loops_, ends_before); loop != loops_.end();
-         ++loop) {
-      if (rounds_.legs[ref.index()] < loop->first && loop->first <= leg)
-        free_from = std::max(free_from, loop->second + 1);
-    }
+    const std::uint32_t made_in = rounds_.legs[ref.index()];
+    for (const LegLoop* loop = innermost_[leg]; loop != nullptr && made_in < loop->first;
+         loop = loop->outer)
+      free_from = std::max(free_from, loop->last + 1);
   }
 
   const Rounds& rounds_;
-  std::vector<std::pair<std::uint32_t, std::uint32_t>> loops_;  ///< Their first and last legs.
-  LargeArray<std::uint32_t> free_from_;                         ///< 0 if it is not parked.
-  LeastFirst<std::pair<std::uint32_t, std::uint32_t>> taken_;   ///< When each is free, and which.
+  std::deque<LegLoop> loops_;
+  std::vector<const LegLoop*> innermost_;                      ///< Around each leg, or null.
+  LargeArray<std::uint32_t> free_from_;                        ///< 0 if it is not parked.
+  LeastFirst<std::pair<std::uint32_t, std::uint32_t>> taken_;  ///< When each is free, and which.
   LeastFirst<std::uint32_t> free_;
   std::uint32_t words_ = 0;
 };
@@ -190,17 +204,17 @@ class LegCutter {
           to_word(value_of(value), graph_.operations[node].result()));
   }
 
-  /// No request passes one that is there for its effect.
+  /// No request passes one that is ordered.
   void group_by_function(std::span<std::uint32_t> calls) const {
-    const auto is_effect = [&](std::uint32_t call) {
-      return graph_.callee_of(call).signature.results.empty();
+    const auto is_ordered = [&](std::uint32_t call) {
+      return graph_.callee_of(call).signature.is_ordered();
     };
     for (auto first = calls.begin(); first != calls.end();) {
-      const auto effect = std::find_if(first, calls.end(), is_effect);
-      std::ranges::sort(first, effect, {}, [&](std::uint32_t call) {
+      const auto ordered = std::find_if(first, calls.end(), is_ordered);
+      std::ranges::sort(first, ordered, {}, [&](std::uint32_t call) {
         return std::pair(&graph_.callee_of(call), call);
       });
-      first = effect == calls.end() ? effect : effect + 1;
+      first = ordered == calls.end() ? ordered : ordered + 1;
     }
   }
 

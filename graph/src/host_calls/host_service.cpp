@@ -6,6 +6,7 @@
 #include <bit>
 
 #include <codegraph/error.hpp>
+#include <codegraph/ir/errands.hpp>
 #include <codegraph/ir/text.hpp>
 
 namespace codegraph {
@@ -22,9 +23,14 @@ HostService::HostService(HostSignature with_signature, HostBatch serve,
 
 void HostService::serve(std::size_t count, const void* const* arguments,
                         void* const* results) const {
-  std::unique_lock lock(mutex_, std::defer_lock);
-  if (!options.thread_safe) lock.lock();
-  serve_(count, arguments, results);
+  if (options.thread_safe) {
+    serve_(count, arguments, results);
+    return;
+  }
+  Errands::run_on_caller([&] {
+    const std::scoped_lock lock(mutex_);
+    serve_(count, arguments, results);
+  });
 }
 
 std::vector<Bits> HostService::answer(std::span<const Bits> arguments) const {
@@ -84,7 +90,7 @@ std::string HostSignature::text() const {
   std::string whole = fmt::format("{}({})", detail::printable(name), list(arguments));
   if (results.size() == 1) whole += " -> " + list(results);
   if (results.size() > 1) whole += fmt::format(" -> ({})", list(results));
-  return whole;
+  return has_state ? whole + " with state" : whole;
 }
 
 AnyHostFunction::AnyHostFunction(HostSignature signature, detail::HostBatch serve,

@@ -69,17 +69,17 @@ class RoundFinder {
     const std::uint32_t first = rounds_.first_leg(rounds_.last_legs.size());
     std::uint32_t last = first;
     std::uint32_t latest_call = first;
-    std::uint32_t latest_effect = first;
+    std::uint32_t latest_ordered = first;
     for (const Unit unit : units) {
       const Op op = graph_.operations[unit.begin].op();
       std::uint32_t leg = first;
       for_each_operand(unit, [&](Ref ref) { leg = std::max(leg, rounds_.legs[ref.index()]); });
       if (op == Op::reply) ++leg;
       if (op == Op::call) {
-        const bool is_effect = graph_.callee_of(unit.begin).signature.results.empty();
-        leg = std::max(leg, is_effect ? latest_call : latest_effect);
+        const bool is_ordered = graph_.callee_of(unit.begin).signature.is_ordered();
+        leg = std::max(leg, is_ordered ? latest_call : latest_ordered);
         latest_call = std::max(latest_call, leg);
-        if (is_effect) latest_effect = leg;
+        if (is_ordered) latest_ordered = leg;
         last = std::max(last, leg + 1);
       }
       set_leg(unit, leg);

@@ -224,7 +224,7 @@ class Parser {
            "The rows to run at a time, by their bytes: by default 128M. Memory holds three such")
         ->transform(CLI::AsSizeValue(false));
     run.option("--device-memory", "SIZE", request_.device_bytes,
-               "The most to use of each device's memory, such as 2G")
+               "The most to use of each device's memory, such as 2G or 1500M")
         ->transform(CLI::AsSizeValue(false));
     run.flag("--alone", request_.is_alone,
              "Under mpirun, have each process do all the work that it is given, not a share");

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include <codegraph/peers.hpp>
+#include <codegraph/codegraph.hpp>
 
 namespace codegraph::mpi {
 
@@ -46,7 +46,7 @@ class Communicator : public Peers {
   template <detail::HostRange Range>
   auto scatter(const Range& all, std::size_t each = 1, int root = 0) const {
     std::vector<detail::ElementOf<Range>> own;
-    const std::size_t length = std::stoull(exchange(std::to_string(std::size(all))).at(root));
+    const std::size_t length = lengths_of(std::size(all), sizeof own[0], each, root)[root];
     together([&] {
       if (each == 0 || length % each != 0) {
         throw Error("cannot scatter " + std::to_string(length) + " elements as instances of " +
@@ -54,7 +54,7 @@ class Communicator : public Peers {
       }
       own.resize(share_of(length / each).count * each);
     });
-    const std::vector<std::size_t> starts = starts_of(own.size());
+    const std::vector<std::size_t> starts = starts_of(own.size(), sizeof own[0], root);
     for (int to = 0; to < size_; ++to)
       pass(root, std::data(all) + (rank_ == root ? starts[to] : 0), to, own.data(),
            starts[to + 1] - starts[to]);
@@ -65,7 +65,7 @@ class Communicator : public Peers {
   template <detail::HostRange Range>
   auto gather(const Range& own, int root = 0) const {
     std::vector<detail::ElementOf<Range>> all;
-    const std::vector<std::size_t> starts = starts_of(std::size(own));
+    const std::vector<std::size_t> starts = starts_of(std::size(own), sizeof all[0], root);
     together([&] { all.resize(rank_ == root ? starts.back() : 0); });
     for (int from = 0; from < size_; ++from)
       pass(from, std::data(own), root, all.data() + (rank_ == root ? starts[from] : 0),
@@ -89,10 +89,10 @@ class Communicator : public Peers {
   }
 
   /// Where each rank's elements begin among all, and then where the last's end.
-  std::vector<std::size_t> starts_of(std::size_t own) const {
+  std::vector<std::size_t> starts_of(std::size_t own, std::size_t bytes, int root) const {
     std::vector<std::size_t> starts{0};
-    for (const std::string& length : exchange(std::to_string(own)))
-      starts.push_back(starts.back() + std::stoull(length));
+    for (const std::size_t length : lengths_of(own, bytes, 1, root))
+      starts.push_back(starts.back() + length);
     return starts;
   }
 

@@ -46,7 +46,7 @@ class Peers {
   std::string backend(const std::string& name) const;
 
   /// Runs a step. If it throws in any process, that one throws the same, and the others throw
-  /// `PeerError`. The step itself must call nothing that all must.
+  /// `PeerError`. It may call any other member but `exchange`; if that throws, so does this.
   void together(const std::function<void()>& step) const;
 
   /// Runs one batch, of which each process has `count` instances, perhaps none. They are numbered
@@ -56,8 +56,8 @@ class Peers {
     run_batch(count, [&](Instances own) { function.batch(own, arguments...); });
   }
 
-  /// Makes one call of a skeleton, of whose points each process has some, perhaps none: `call`
-  /// makes it with this one's arrays. A total is that of all, and a scan runs on from rank to rank,
+  /// Makes calls of skeletons, of whose points each process has some, perhaps none: `call` makes
+  /// them with this one's arrays. A total is that of all, and a scan runs on from rank to rank,
   /// with the bits that one process would get. Of a matrix, each has some rows.
   template <class Call>
   auto across(Call call) const {
@@ -83,6 +83,10 @@ class Peers {
 
   /// An `exchange`, by way of that.
   std::vector<std::string> exchange_by(const std::string& message, const AllGather& gather) const;
+
+  /// Every process's number of elements. Throws `Error` unless they agree on all the rest.
+  std::vector<std::size_t> lengths_of(std::size_t own, std::size_t bytes, std::size_t each,
+                                      int root) const;
 
  private:
   void run_batch(std::size_t count, const std::function<void(Instances)>& run) const;

@@ -30,9 +30,6 @@ bool copy_in_pieces(Device& device, std::size_t bytes, Move move) {
   return true;
 }
 
-/// A short copy is over before a thread that slept would wake.
-bool is_long(std::size_t bytes) { return bytes > 8 * staged_bytes; }
-
 }  // namespace
 
 bool is_worth_staging(const Device& device, std::size_t bytes) {
@@ -41,9 +38,9 @@ bool is_worth_staging(const Device& device, std::size_t bytes) {
 
 std::size_t count_copiers(std::size_t bytes) {
   constexpr std::size_t bytes_worth_a_thread = std::size_t{2} << 20U;
-  constexpr std::size_t most = 24;
+  constexpr std::size_t most = 16;
   return std::clamp<std::size_t>(bytes / bytes_worth_a_thread, 1,
-                                 std::min(available_threads() * 3 / 2 + 1, most));
+                                 std::min(available_threads(), most));
 }
 
 bool upload_staged(Device& device, DeviceAddress to, const void* from, std::size_t bytes) {
@@ -51,7 +48,7 @@ bool upload_staged(Device& device, DeviceAddress to, const void* from, std::size
       device, bytes, [&](Queue& queue, std::byte* buffer, std::size_t offset, std::size_t length) {
         std::memcpy(buffer, static_cast<const std::byte*>(from) + offset, length);
         queue.send({to.handle, to.offset + offset}, buffer, length);
-        queue.wait(is_long(bytes));
+        queue.wait(false);
       });
 }
 
@@ -59,7 +56,7 @@ bool download_staged(Device& device, DeviceAddress from, void* to, std::size_t b
   return copy_in_pieces(
       device, bytes, [&](Queue& queue, std::byte* buffer, std::size_t offset, std::size_t length) {
         queue.receive({from.handle, from.offset + offset}, buffer, length);
-        queue.wait(is_long(bytes));
+        queue.wait(false);
         std::memcpy(static_cast<std::byte*>(to) + offset, buffer, length);
       });
 }

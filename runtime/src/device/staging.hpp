@@ -8,11 +8,10 @@ namespace codegraph::detail {
 
 bool is_worth_staging(const Device& device, std::size_t bytes);
 
-/// The threads that keep a link busy with so many bytes. They sleep while it works for them, so
-/// there may be more than cores.
+/// The threads that keep a link busy with so many bytes.
 std::size_t count_copiers(std::size_t bytes);
 
-/// The bytes that one of them best takes at a time.
+/// The bytes that one of them best takes at a time, each way.
 inline constexpr std::size_t staged_bytes = std::size_t{4} << 20U;
 
 /// Each follows the device's own work, and waits for the copy. It returns false, having done

@@ -143,10 +143,9 @@ void Desk::call_function(std::size_t count, std::span<Order::Column> arguments,
   const std::size_t function = batch_.front().order->function();
   const HostService& service = service_of(function);
   Pace& pace = course_.paces[function];
-  // An instance's requests for their effects stay in order.
-  const bool is_ordered = results.empty() && std::ranges::any_of(batch_, [](const Part& part) {
-                            return part.order->has_repeats();
-                          });
+  const bool is_ordered =
+      service.signature.is_ordered() &&
+      std::ranges::any_of(batch_, [](const Part& part) { return part.order->has_repeats(); });
   const std::size_t threads = is_ordered ? 1 : count_servers(service, pace, count);
   std::vector<double> seconds(threads);
   const Stopwatch clock;

@@ -39,7 +39,7 @@ class Pace {
   };
 
   mutable std::mutex mutex_;
-  std::map<int, Sample> samples_;  ///< By octave.
+  std::map<std::size_t, Sample> samples_;  ///< By octave.
   double work_ = -1;
   double joining_ = 0;
 };

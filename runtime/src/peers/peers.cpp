@@ -24,11 +24,11 @@ Instances Peers::share_of(std::size_t count) const {
 std::string Peers::backend(const std::string& name) const {
   std::array<char, 256> machine{};
   gethostname(machine.data(), machine.size() - 1);
-  const std::vector<std::string> machines = exchange(machine.data());
-  const auto neighbours = static_cast<std::size_t>(
-      std::count(machines.begin(), machines.begin() + rank(), machine.data()));
   std::string own = name;
-  together([&] {
+  detail::PeerSession::run(*this, [&](detail::PeerSession& session) {
+    const std::vector<std::string> machines = session.exchange_text("a back end", machine.data());
+    const auto neighbours = static_cast<std::size_t>(
+        std::count(machines.begin(), machines.begin() + rank(), machine.data()));
     if (name != "cuda" && name != "opencl") return;
     const std::shared_ptr<detail::Backend> all = detail::open_backend(name + ":all");
     std::vector<std::string> alike;  // GPUs come first.
@@ -64,14 +64,33 @@ std::vector<std::string> Peers::exchange_by(const std::string& message,
   std::string all(total, '\0');
   gather_with(message.data(), all.data(), lengths);
   std::vector<std::string> messages;
+  messages.reserve(ranks);
   for (std::size_t start = 0; const std::size_t one : lengths)
     messages.push_back(all.substr(std::exchange(start, start + one), one));
   return messages;
 }
 
+std::vector<std::size_t> Peers::lengths_of(std::size_t own, std::size_t bytes, std::size_t each,
+                                           int root) const {
+  std::vector<std::size_t> lengths;
+  detail::PeerSession::run(*this, [&](detail::PeerSession& session) {
+    if (root < 0 || root >= size())
+      throw Error(fmt::format("the root is {}, but the ranks are 0 to {}", root, size() - 1));
+    const std::array<detail::Bits, 4> words{own, bytes, each, static_cast<detail::Bits>(root)};
+    for (const std::vector<detail::Bits>& theirs : session.exchange("an array", words)) {
+      if (!std::equal(words.begin() + 1, words.end(), theirs.begin() + 1)) {
+        throw Error(fmt::format("rank {} has another root, or size of instance, than rank {}",
+                                lengths.size(), rank()));
+      }
+      lengths.push_back(theirs.front());
+    }
+  });
+  return lengths;
+}
+
 void Peers::run_batch(std::size_t count, const std::function<void(Instances)>& run) const {
   std::vector<std::size_t> failed;
-  std::string message;
+  std::vector<std::string> messages;
   std::size_t total = 0;
   detail::PeerSession::run(*this, [&](detail::PeerSession& session) {
     Instances own{0, count};
@@ -81,6 +100,7 @@ void Peers::run_batch(std::size_t count, const std::function<void(Instances)>& r
       total += counts[at].front();
     }
     std::vector<detail::Bits> own_failures;
+    std::string message;
     try {
       run(own);
     } catch (const GuardError& error) {
@@ -89,10 +109,10 @@ void Peers::run_batch(std::size_t count, const std::function<void(Instances)>& r
     }
     for (const std::vector<detail::Bits>& some : session.exchange("its guards", own_failures))
       failed.insert(failed.end(), some.begin(), some.end());
+    if (!failed.empty()) messages = session.exchange_text("their causes", message);
   });
   if (failed.empty()) return;
 
-  const std::vector<std::string> messages = exchange(message);
   const auto first =
       std::ranges::find_if(messages, [](const std::string& one) { return !one.empty(); });
   const std::string what =
@@ -103,15 +123,17 @@ void Peers::run_batch(std::size_t count, const std::function<void(Instances)>& r
 
 void Peers::run_across(const std::function<void()>& call) const {
   detail::PeerSession::run(*this, [&](detail::PeerSession& session) {
-    detail::PeerSession*& awaiting = detail::PeerSession::awaiting_a_skeleton();
-    awaiting = &session;
+    detail::PeerSession*& joined = detail::PeerSession::for_skeletons();
+    detail::PeerSession* const outer = std::exchange(joined, &session);
+    const std::size_t before = session.exchanges();
     try {
       call();
     } catch (...) {
-      awaiting = nullptr;
+      joined = outer;
       throw;
     }
-    if (std::exchange(awaiting, nullptr) != nullptr)
+    joined = outer;
+    if (session.exchanges() == before)
       throw Error("across was given a function that calls no skeleton");
   });
 }

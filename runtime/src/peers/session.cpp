@@ -22,48 +22,84 @@ std::string describe_current_exception() {
   }
 }
 
-}  // namespace
+/// Those that this thread is in.
+thread_local std::vector<PeerSession*> open_sessions;
+thread_local PeerSession* session_for_skeletons = nullptr;
 
-void PeerSession::run(const Peers& peers, const std::function<void(PeerSession&)>& steps) {
-  PeerSession session(peers);
-  try {
-    steps(session);
-  } catch (...) {
-    if (!session.has_ended_) peers.exchange(std::string(failure) + describe_current_exception());
-    throw;
-  }
-  if (!session.has_ended_) session.exchange("the end of a call", {});
-}
-
-PeerSession*& PeerSession::awaiting_a_skeleton() {
-  thread_local PeerSession* session = nullptr;
-  return session;
-}
-
-std::vector<std::vector<Bits>> PeerSession::exchange(std::string_view step,
-                                                     std::span<const Bits> words) {
-  const std::string heading = fmt::format("{}:", step);
-  has_ended_ = true;
-  const std::vector<std::string> messages = peers_.exchange(
-      heading + std::string(reinterpret_cast<const char*>(words.data()), words.size_bytes()));
+/// Returns the messages without their headings.
+std::vector<std::string> read_messages(std::vector<std::string> messages, std::size_t own,
+                                       std::string_view step) {
   for (int rank = 0; rank < std::ssize(messages); ++rank) {
     if (!messages[rank].starts_with(failure)) continue;
     throw PeerError(fmt::format("rank {} failed: {}", rank, messages[rank].substr(failure.size())),
                     rank);
   }
-  std::vector<std::vector<Bits>> all;
-  for (const std::string& message : messages) {
-    if (!message.starts_with(heading)) {
+  for (int rank = 0; rank < std::ssize(messages); ++rank) {
+    const std::string theirs = messages[rank].substr(0, messages[rank].find(':'));
+    if (theirs != step) {
       throw PeerError(
           fmt::format("the ranks do not make the same calls: rank {} is at {}, but rank {} at {}",
-                      rank(), step, all.size(), message.substr(0, message.find(':'))),
-          static_cast<int>(all.size()));
+                      own, step, rank, theirs),
+          rank);
     }
-    std::vector<Bits>& theirs = all.emplace_back((message.size() - heading.size()) / sizeof(Bits));
-    if (!theirs.empty())
-      std::memcpy(theirs.data(), &message[heading.size()], theirs.size() * sizeof(Bits));
+    messages[rank].erase(0, step.size() + 1);
   }
-  has_ended_ = false;
+  return messages;
+}
+
+}  // namespace
+
+void PeerSession::run(const Peers& peers, const std::function<void(PeerSession&)>& steps) {
+  for (PeerSession* outer : open_sessions) {
+    if (&outer->peers_ != &peers) continue;
+    outer->take(steps);
+    return;
+  }
+  PeerSession session(peers);
+  open_sessions.push_back(&session);
+  try {
+    session.take(steps);
+  } catch (...) {
+    open_sessions.pop_back();
+    throw;
+  }
+  open_sessions.pop_back();
+}
+
+void PeerSession::take(const std::function<void(PeerSession&)>& steps) {
+  try {
+    steps(*this);
+  } catch (...) {
+    if (!ending_) {
+      ending_ = std::current_exception();
+      peers_.exchange(std::string(failure) + describe_current_exception());
+    }
+    throw;
+  }
+  exchange_text("the end of a call", "");
+}
+
+PeerSession*& PeerSession::for_skeletons() { return session_for_skeletons; }
+
+std::vector<std::string> PeerSession::exchange_text(std::string_view step, std::string_view text) {
+  if (ending_) std::rethrow_exception(ending_);
+  ++exchanges_;
+  try {
+    return read_messages(peers_.exchange(fmt::format("{}:{}", step, text)), rank(), step);
+  } catch (...) {
+    ending_ = std::current_exception();
+    throw;
+  }
+}
+
+std::vector<std::vector<Bits>> PeerSession::exchange(std::string_view step,
+                                                     std::span<const Bits> words) {
+  std::vector<std::vector<Bits>> all;
+  for (const std::string& text :
+       exchange_text(step, {reinterpret_cast<const char*>(words.data()), words.size_bytes()})) {
+    std::vector<Bits>& theirs = all.emplace_back(text.size() / sizeof(Bits));
+    if (!theirs.empty()) std::memcpy(theirs.data(), text.data(), theirs.size() * sizeof(Bits));
+  }
   return all;
 }
 

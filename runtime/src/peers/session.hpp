@@ -1,6 +1,7 @@
 // The exchanges of one call that several processes make together.
 #pragma once
 
+#include <exception>
 #include <span>
 
 #include <codegraph/peers.hpp>
@@ -11,23 +12,28 @@ namespace codegraph::detail {
 /// So all leave the call at one point, and none waits for a message that will not come.
 class PeerSession {
  public:
-  /// Runs `steps`, which may make exchanges, and then makes the last.
+  /// Runs `steps`, which may make exchanges, and then makes the last. Inside another of the same
+  /// peers it is part of that one, since some may have failed before they came to it.
   static void run(const Peers& peers, const std::function<void(PeerSession&)>& steps);
 
-  /// The one that the skeleton which this thread calls next is to join, or null.
-  static PeerSession*& awaiting_a_skeleton();
+  /// The one that this thread's skeletons are to join, or null.
+  static PeerSession*& for_skeletons();
 
   std::size_t rank() const { return static_cast<std::size_t>(peers_.rank()); }
+  std::size_t exchanges() const { return exchanges_; }
 
-  /// Every process's words, by rank. Throws `PeerError` if another has failed, or if they are not
+  /// Every process's text, by rank. Throws `PeerError` if another has failed, or if they are not
   /// all at the step of this name.
+  std::vector<std::string> exchange_text(std::string_view step, std::string_view text);
   std::vector<std::vector<Bits>> exchange(std::string_view step, std::span<const Bits> words);
 
  private:
   explicit PeerSession(const Peers& peers) : peers_(peers) {}
+  void take(const std::function<void(PeerSession&)>& steps);
 
   const Peers& peers_;
-  bool has_ended_ = false;
+  std::size_t exchanges_ = 0;
+  std::exception_ptr ending_;  ///< Once all know of a failure.
 };
 
 }  // namespace codegraph::detail

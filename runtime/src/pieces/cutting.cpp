@@ -77,13 +77,13 @@ void cut_for_device(Cutting& cutting, const Course& course, const Call& call) {
   const Appetite appetite(course, call);
   const std::size_t copied = std::max<std::size_t>(appetite.copied, 1);
   cutting.shortest = appetite.shortest_piece();
-  cutting.longest = staged_bytes / copied;
   cutting.threads = std::max<std::size_t>(count_copiers(call.count * copied), 3);
+  cutting.longest = std::min(2 * staged_bytes / copied, call.count / cutting.threads);
   if (course.itinerary != nullptr) {
     // Tiles that run at once end at once, and the host has nothing to do until they have.
-    cutting.threads = std::clamp<std::size_t>(cutting.threads / 3, 3, 8);
+    cutting.threads = std::clamp<std::size_t>(cutting.threads / 4, 3, 4);
     cutting.shortest = pieces_in(threads_of_a_piece, appetite.threads);
-    cutting.longest = std::min(cutting.longest, call.count / tiles_of_a_call);
+    cutting.longest = std::min(staged_bytes / copied, call.count / tiles_of_a_call);
   }
   cutting.longest = std::max(cutting.longest, cutting.shortest);
 

@@ -2,6 +2,8 @@
 
 #include "device/device_executable.hpp"
 #include "pieces/station.hpp"
+#include "system/stopwatch.hpp"
+#include "system/threads.hpp"
 
 namespace codegraph::detail {
 namespace {
@@ -29,16 +31,34 @@ struct SharedArguments {
   std::list<DeviceMemory> copies;
 };
 
+/// A thread that sleeps is slow to wake, and one that does not keeps a core from other work. So a
+/// call's threads sleep if they lack cores, or until the device has proved quick.
+class Patience {
+ public:
+  explicit Patience(std::size_t threads)
+      : has_cores_(threads <= available_threads()), sleeps_(threads > 1) {}
+
+  void wait_for(Queue& queue) {
+    constexpr double long_wait = 4e-3;
+    const double seconds =
+        time_on_host([&] { queue.wait(sleeps_.load(std::memory_order_relaxed)); });
+    sleeps_.store(!has_cores_ || seconds > long_wait, std::memory_order_relaxed);
+  }
+
+ private:
+  bool has_cores_;
+  std::atomic<bool> sleeps_;
+};
+
 class DeviceStation : public Station {
  public:
-  DeviceStation(const Course& course, const Call& call, std::shared_ptr<SharedArguments> shared,
-                bool is_alone, std::size_t capacity)
+  DeviceStation(const Course& course, const Call& call, const SharedArguments& shared,
+                Patience& patience, std::size_t capacity)
       : course_(course),
         call_(call),
         device_(*course.backend.as_device()),
-        shared_(std::move(shared)),
-        is_alone_(is_alone),
-        words_(shared_->words) {
+        patience_(patience),
+        words_(shared.words) {
     for (std::size_t at = 0; at < words_.size(); ++at) {
       if (course.module().buffers[static_cast<BufferId>(at)].is_shared()) continue;
       const std::size_t bytes = capacity * bytes_of_one(call, at);
@@ -172,7 +192,7 @@ class DeviceStation : public Station {
   }
 
   void wait() {
-    queue().wait(!is_alone_);
+    patience_.wait_for(queue());
     queue_.reset();
   }
 
@@ -209,8 +229,7 @@ class DeviceStation : public Station {
   const Course& course_;
   const Call& call_;
   Device& device_;
-  std::shared_ptr<SharedArguments> shared_;
-  bool is_alone_;
+  Patience& patience_;
   std::vector<Bits> words_;  ///< Of all the arguments.
 
   std::list<DeviceMemory> memory_;
@@ -228,11 +247,12 @@ class DeviceStation : public Station {
 
 }  // namespace
 
-StationMaker device_stations(const Course& course, const Call& call, bool is_alone) {
+StationMaker device_stations(const Course& course, const Call& call, std::size_t threads) {
   auto shared =
       std::make_shared<SharedArguments>(*course.backend.as_device(), course.module(), call);
-  return [&course, &call, shared, is_alone](std::size_t capacity) {
-    return std::make_unique<DeviceStation>(course, call, shared, is_alone, capacity);
+  auto patience = std::make_shared<Patience>(threads);
+  return [&course, &call, shared, patience](std::size_t capacity) {
+    return std::make_unique<DeviceStation>(course, call, *shared, *patience, capacity);
   };
 }
 

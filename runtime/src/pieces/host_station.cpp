@@ -63,9 +63,9 @@ class HostStation : public Station {
 
 }  // namespace
 
-StationMaker host_stations(const Course& course, const Call& call, bool is_alone) {
-  return [&course, &call, is_alone](std::size_t capacity) {
-    return std::make_unique<HostStation>(course, call, is_alone, capacity);
+StationMaker host_stations(const Course& course, const Call& call, std::size_t threads) {
+  return [&course, &call, threads](std::size_t capacity) {
+    return std::make_unique<HostStation>(course, call, threads == 1, capacity);
   };
 }
 

@@ -8,13 +8,15 @@
 namespace codegraph::detail {
 
 struct BatchPiece {
+  BatchPiece() = default;
+
   /// Instances from `first` on, of a call that may list the only ones to run.
   BatchPiece(const Call& call, std::size_t from, std::size_t instances);
 
-  std::size_t first;
-  std::size_t count;
+  std::size_t first = 0;
+  std::size_t count = 0;
   std::vector<Failure> only;  ///< Those of the call's that it has, counted from its first.
-  bool is_wanted;             ///< Whether any of its instances is to run.
+  bool is_wanted = false;     ///< Whether any of its instances is to run.
 
   /// The call for it, with arguments that hold it alone.
   Call call_on(const Call& whole, std::span<const Passed> arguments) const;

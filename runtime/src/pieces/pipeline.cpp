@@ -23,7 +23,7 @@ class Pipeline {
         cutting_(plan_cutting(course, call)),
         desk_(course, call.tally) {
     const auto stations = course.backend.as_device() != nullptr ? device_stations : host_stations;
-    make_station_ = stations(course, call, cutting_.threads == 1);
+    make_station_ = stations(course, call, cutting_.threads);
     make_first_station();
   }
 

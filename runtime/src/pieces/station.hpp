@@ -30,11 +30,12 @@ class Station {
   virtual Bits* answers() = 0;
 };
 
-/// Makes a station for so many instances. Throws `NoRoom` if a device has too little memory.
+/// Makes a station for so many instances. Throws `NoRoom` if a device has too little memory. It
+/// must outlive its stations.
 using StationMaker = std::function<std::unique_ptr<Station>(std::size_t capacity)>;
 
-/// `is_alone` says that no other thread is at work on the call.
-StationMaker host_stations(const Course& course, const Call& call, bool is_alone);
-StationMaker device_stations(const Course& course, const Call& call, bool is_alone);
+/// `threads` are those that will run the call's pieces.
+StationMaker host_stations(const Course& course, const Call& call, std::size_t threads);
+StationMaker device_stations(const Course& course, const Call& call, std::size_t threads);
 
 }  // namespace codegraph::detail

@@ -13,7 +13,7 @@ bool Tile::advance() {
   const std::span<const Leg> legs = course_.legs();
   if (!leg_) {
     lanes().rewind_journal();
-    station_->load(*piece_);
+    station_->load(piece_);
   }
   do {
     std::size_t next = 0;

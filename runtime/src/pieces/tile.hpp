@@ -23,17 +23,17 @@ class Tile {
   Order* next_order();
 
   /// Once it has ended.
-  void report(std::vector<Failure>& failures) const { piece_->report(failures_, failures); }
+  void report(std::vector<Failure>& failures) const { piece_.report(failures_, failures); }
 
  private:
-  TileLanes lanes() const { return {*piece_, call_.context}; }
+  TileLanes lanes() const { return {piece_, call_.context}; }
   bool goes_round_again() const;
   void take_answers(const Leg& leg);
 
   const Course& course_;
   const Call& call_;
   std::unique_ptr<Station> station_;
-  std::optional<BatchPiece> piece_;
+  BatchPiece piece_;
   std::optional<std::size_t> leg_;  ///< The one that ran last.
   std::vector<Order> orders_;       ///< Of that.
   std::size_t served_ = 0;

@@ -48,7 +48,12 @@ class CallChecker {
     }
     form_.inputs.reserve(call_.inputs.size());
     for (const SkeletonArgument& input : call_.inputs) add_input(input);
-    for (const SkeletonArgument& extra : call_.extras) form_.extras.push_back(extra.feed);
+    for (const SkeletonArgument& extra : call_.extras) {
+      if (extra.feed.is_open())
+        refuse("argument {} is a whole array, which the function that combines cannot take",
+               extra.position);
+      form_.extras.push_back(extra.feed);
+    }
     settle_grid();
     add_sizes();
     check_totals();

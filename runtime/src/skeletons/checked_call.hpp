@@ -27,7 +27,7 @@ struct CheckedCall {
   std::size_t rows = 1;
   std::size_t columns = 0;
 
-  // Of a piece:
+  // Of a piece, or of one process's part:
   std::size_t first_point = 0;
   std::size_t first_row = 0;
   std::size_t skipped = 0;  ///< The points before its range.

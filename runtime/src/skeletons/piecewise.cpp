@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <bit>
 
+#include <codegraph/guard_error.hpp>
+#include <codegraph/ir/errands.hpp>
+
 #include "plans/job.hpp"
 #include "skeletons/block_totals.hpp"
 #include "splits/split.hpp"
@@ -20,19 +23,20 @@ class PiecewiseRun {
         call_(how.call),
         tally_(tally),
         units_(how.call),
-        all_units_(units_.count),
+        origin_(how.place != nullptr ? how.place->origin : 0),
+        all_units_(how.place != nullptr ? how.place->all_units : units_.count),
         combine_([this](const Totals& left, const Totals& right) { return combine(left, right); }) {
     for (const std::shared_ptr<Backend>& member : how.backend.members()) add_member(*member);
     if (members_.empty()) add_member(how.backend);
   }
 
   void run() {
-    if (how_.session != nullptr) find_place();
     const Combining how = call_.form.combining;
     if (how == Combining::none || how == Combining::rows) {
       share(1, [&](Member& member, std::size_t first, std::size_t count) {
         map(member, first, first + count);
       });
+      throw_faults();
       return;
     }
 
@@ -54,6 +58,7 @@ class PiecewiseRun {
     Backend* backend;
     std::size_t longest;  ///< The units that it is thought to have room for.
     std::vector<FoldBlock> blocks;
+    std::vector<GuardError> faults;
   };
 
   void add_member(Backend& backend) {
@@ -67,27 +72,6 @@ class PiecewiseRun {
           std::max<std::size_t>(static_cast<std::size_t>(share * static_cast<double>(longest)), 1);
     }
     members_.push_back({&backend, longest});
-  }
-
-  /// Learns which units this process has, of all.
-  void find_place() {
-    const SkeletonForm& form = call_.form;
-    if (std::ranges::count(call_.input_feeds(), Feeding::window, &Feed::how) > 0)
-      throw Error(fmt::format("{}: a window cannot reach into another process", call_.call.name));
-    std::vector<Bits> own{units_.count, form.is_grid ? call_.columns : 0,
-                          static_cast<Bits>(form.combining)};
-    for (const Type type : form.outputs) own.push_back(static_cast<Bits>(type));
-    const std::vector<std::vector<Bits>> all = how_.session->exchange("a skeleton", own);
-    all_units_ = 0;
-    for (std::size_t rank = 0; rank < all.size(); ++rank) {
-      if (!std::ranges::equal(std::span(all[rank]).subspan(1), std::span(own).subspan(1))) {
-        throw Error(
-            fmt::format("{}: rank {} has other columns, types or kinds of result than rank {}",
-                        call_.call.name, rank, how_.session->rank()));
-      }
-      if (rank == how_.session->rank()) origin_ = all_units_;
-      all_units_ += all[rank].front();
-    }
   }
 
   void share(std::size_t granule,
@@ -107,7 +91,7 @@ class PiecewiseRun {
 
   /// Returns false if there was no room, and so a shorter piece is to be tried.
   bool attempt(Member& member, std::size_t first, std::size_t count, const FoldPart& part) {
-    const SkeletonPiece piece(call_, how_.arrays, origin_, first, count, part);
+    const SkeletonPiece piece(call_, how_.arrays, first, count, part);
     try {
       how_.run(*member.backend, piece.checked());
     } catch (const Declined& declined) {
@@ -123,8 +107,31 @@ class PiecewiseRun {
   void map(Member& member, std::size_t first, std::size_t end) {
     while (first < end) {
       const std::size_t count = std::min(member.longest, end - first);
-      if (attempt(member, first, count, {.initial = call_.call.initial})) first += count;
+      try {
+        if (!attempt(member, first, count, {.initial = call_.call.initial})) continue;
+      } catch (const GuardError& error) {
+        if (call_.combines()) throw;
+        member.faults.push_back(error);
+      }
+      first += count;
     }
+  }
+
+  /// As in a whole call, every other point of a map is complete by then.
+  void throw_faults() const {
+    std::vector<std::size_t> points;
+    const GuardError* earliest = nullptr;
+    for (const Member& member : members_) {
+      for (const GuardError& error : member.faults) {
+        std::ranges::copy(error.instances(), std::back_inserter(points));
+        if (earliest == nullptr || error.instances() < earliest->instances()) earliest = &error;
+      }
+    }
+    if (earliest == nullptr) return;
+    std::ranges::sort(points);
+    const std::string what = fmt::format("guards failed in {} of {} points. In one piece, {}",
+                                         points.size(), call_.points(), earliest->what());
+    throw GuardError(what, std::move(points));
   }
 
   /// These units are numbered among those of all processes.
@@ -143,9 +150,9 @@ class PiecewiseRun {
     std::vector<FoldBlock> blocks;
     for (const Member& member : members_)
       std::ranges::copy(member.blocks, std::back_inserter(blocks));
-    if (how_.session != nullptr) {
+    if (how_.place != nullptr) {
       const std::vector<Bits> own = pack_blocks(std::exchange(blocks, {}));
-      for (const std::vector<Bits>& words : how_.session->exchange("its totals", own))
+      for (const std::vector<Bits>& words : how_.place->session.exchange("its totals", own))
         std::ranges::move(unpack_blocks(words), std::back_inserter(blocks));
     }
     std::ranges::sort(blocks, {}, &FoldBlock::first);
@@ -155,10 +162,12 @@ class PiecewiseRun {
   Totals combine(const Totals& left, const Totals& right) const {
     const std::size_t members = call_.form.outputs.size();
     Totals both;
-    for (std::size_t at = 0; at < left.size(); at += members) {
-      std::ranges::copy(how_.combine({&left[at], members}, {&right[at], members}),
-                        std::back_inserter(both));
-    }
+    Errands::run_on_caller([&] {
+      for (std::size_t at = 0; at < left.size(); at += members) {
+        std::ranges::copy(how_.combine({&left[at], members}, {&right[at], members}),
+                          std::back_inserter(both));
+      }
+    });
     return both;
   }
 
@@ -207,24 +216,50 @@ class PiecewiseRun {
   void scan(Member& member, std::size_t first, std::size_t count, const Totals& carry) {
     if (attempt(member, first, count, {.initial = carry})) return;
     const std::size_t half = std::bit_ceil(count) / 2;
-    Totals left;
-    if (!attempt(member, first, half, {&left}))
+    Totals passed;
+    if (!attempt(member, first, half, {&passed}))
       throw Error(fmt::format("{} has lost the room that a scan had", member.backend->name));
     scan(member, first, half, carry);
-    scan(member, first + half, count - half, carry.empty() ? left : combine(carry, left));
+    scan(member, first + half, count - half, carry.empty() ? passed : combine(carry, passed));
   }
 
   const Piecewise& how_;
   const CheckedCall& call_;
   Tally& tally_;
   Units units_;
-  std::size_t origin_ = 0;
+  std::size_t origin_;
   std::size_t all_units_;
   BlockTree::Combine combine_;
   std::vector<Member> members_;
 };
 
 }  // namespace
+
+PeerPlace find_place(CheckedCall& call, PeerSession& session) {
+  const SkeletonForm& form = call.form;
+  if (std::ranges::count(call.input_feeds(), Feeding::window, &Feed::how) > 0)
+    throw Error(fmt::format("{}: a window cannot reach into another process", call.call.name));
+  const Units units(call);
+  std::vector<Bits> own{units.count, form.is_grid ? call.columns : 0,
+                        static_cast<Bits>(form.combining)};
+  for (const Type type : form.outputs) own.push_back(static_cast<Bits>(type));
+  std::ranges::copy(call.call.initial, std::back_inserter(own));
+
+  const std::vector<std::vector<Bits>> all = session.exchange("a skeleton", own);
+  PeerPlace place{session};
+  for (std::size_t rank = 0; rank < all.size(); ++rank) {
+    if (!std::ranges::equal(std::span(all[rank]).subspan(1), std::span(own).subspan(1))) {
+      throw Error(fmt::format(
+          "{}: rank {} has other columns, types, initial values or kinds of result than rank {}",
+          call.call.name, rank, session.rank()));
+    }
+    if (rank == session.rank()) place.origin = place.all_units;
+    place.all_units += all[rank].front();
+  }
+  call.first_point = place.origin * units.points;
+  if (form.is_grid && call.columns > 0) call.first_row = call.first_point / call.columns;
+  return place;
+}
 
 void run_piecewise(const Piecewise& how, Tally& tally) { PiecewiseRun(how, tally).run(); }
 

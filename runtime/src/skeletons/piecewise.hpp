@@ -8,18 +8,29 @@
 
 namespace codegraph::detail {
 
+/// Which units of a call this process has, among those of all.
+struct PeerPlace {
+  PeerSession& session;
+  std::size_t origin = 0;  ///< The number of its first.
+  std::size_t all_units = 0;
+};
+
+/// Gives the call's first point and row their numbers among all. Throws `Error` if the processes'
+/// calls are not parts of one.
+PeerPlace find_place(CheckedCall& call, PeerSession& session);
+
 struct Piecewise {
   const CheckedCall& call;
   const SkeletonArrays& arrays;  ///< On the host.
   Backend& backend;
   Sharer* sharer;  ///< If the back end has members.
   bool is_divisible;
-  PeerSession* session;  ///< If other processes have other points.
+  const PeerPlace* place;  ///< If other processes have other points.
 
   /// Answers a piece on a back end, or throws `Declined`. Several threads may call it at once.
   std::function<void(Backend&, const CheckedCall&)> run;
 
-  /// Combines two terms on the host.
+  /// Combines two terms, on the caller's thread.
   std::function<std::vector<Bits>(std::span<const Bits>, std::span<const Bits>)> combine;
 };
 

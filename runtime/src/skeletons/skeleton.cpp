@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <bit>
 
+#include <codegraph/ir/errands.hpp>
+
 #include "branches.hpp"
 #include "last_tally.hpp"
 #include "plans/router.hpp"
@@ -43,13 +45,15 @@ class SkeletonState {
                       "pass its result as a number",
                       given.name));
     }
-    PeerSession* session = std::exchange(PeerSession::awaiting_a_skeleton(), nullptr);
-    const CheckedCall call(given, session != nullptr);
+    PeerSession* session = PeerSession::for_skeletons();
+    CheckedCall call(given, session != nullptr);
+    std::optional<PeerPlace> place;
+    if (session != nullptr) place.emplace(find_place(call, *session));
     if (call.points() == 0 && session == nullptr) {
       answer_nothing(call);
       return;
     }
-    SkeletonJob job(*this, call, session);
+    SkeletonJob job(*this, call, place ? &*place : nullptr);
     const Backend* named = router->named();
     if (job.viewed != nullptr && named != nullptr && !named->includes(job.viewed->name)) {
       throw Error(fmt::format("{}: an argument is on {}, but the skeleton is for {}", given.name,
@@ -160,9 +164,9 @@ class SkeletonState {
   class SkeletonJob final : public Job {
    public:
     SkeletonJob(SkeletonState& state, const CheckedCall& of_call,
-                PeerSession* with_session = nullptr)
+                const PeerPlace* with_place = nullptr)
         : call(of_call),
-          session(with_session),
+          place(with_place),
           kind(state.kind_of(call)),
           given(call.call),
           uses(usages_of(call)),
@@ -178,7 +182,7 @@ class SkeletonState {
     void run(const Choice& choice) override { state_.run_on(choice, *this); }
 
     const CheckedCall& call;
-    PeerSession* const session;
+    const PeerPlace* const place;
     Kind& kind;
     const SkeletonArrays given;
     const Usages uses;
@@ -230,7 +234,7 @@ class SkeletonState {
   /// Where the back end was not the user's choice, another is better than pieces.
   void run_on(const Choice& choice, const SkeletonJob& job) {
     LastTally::Open tally(tally_);
-    if (job.session != nullptr || !choice.backend->members().empty()) {
+    if (job.place != nullptr || !choice.backend->members().empty()) {
       run_in_pieces(choice, job, tally);
     } else {
       try {
@@ -249,8 +253,9 @@ class SkeletonState {
     const std::span<const std::shared_ptr<Backend>> members = choice.backend->members();
     const Backend& first = members.empty() ? *choice.backend : *members.front();
     std::unique_lock lock(mutex_);
-    TracedFunctions* functions =
-        job.call.points() > 0 ? &trace(first.name, job.call, placed.arrays()) : nullptr;
+    bool is_divisible = true;
+    for (std::size_t at = 0; job.call.points() > 0 && at < members.size(); ++at)
+      is_divisible &= !trace(members[at]->name, job.call, placed.arrays()).needs_one_thread();
     Sharer* sharer =
         members.empty()
             ? nullptr
@@ -262,16 +267,23 @@ class SkeletonState {
       host_points += run_whole({&backend, choice.launch}, SkeletonJob(*this, piece));
     };
     HostCombiner combiner(job.call, placed.arrays(), first.name);
-    run_piecewise({job.call, placed.arrays(), *choice.backend, sharer,
-                   functions == nullptr || !functions->needs_one_thread(), job.session, run_piece,
-                   std::ref(combiner)},
-                  tally);
+    const auto publish_all = [&] {
+      if (job.call.points() == 0) return;
+      lock.lock();
+      last_.backend = choice.backend->shared_from_this();
+      last_.points = job.call.points();
+      last_.host_points = host_points;
+    };
+    try {
+      run_piecewise({job.call, placed.arrays(), *choice.backend, sharer, is_divisible, job.place,
+                     run_piece, std::ref(combiner)},
+                    tally);
+    } catch (...) {
+      publish_all();
+      throw;
+    }
     placed.finish();
-    if (job.call.points() == 0) return;
-    lock.lock();
-    last_.backend = choice.backend->shared_from_this();
-    last_.points = job.call.points();
-    last_.host_points = host_points;
+    publish_all();
   }
 
   /// Returns how many points ran on the host.
@@ -367,8 +379,10 @@ class SkeletonState {
     }
     if (call.combines()) {
       progress.host_points = call.points();
-      const std::scoped_lock lock(mutex_);
-      progress.functions->fold_on_host(call, arrays);
+      Errands::run_on_caller([&] {
+        const std::scoped_lock lock(mutex_);
+        progress.functions->fold_on_host(call, arrays);
+      });
     } else {
       progress.host_points = failures.size();
       progress.functions->finish_points(call, arrays, failures,
@@ -388,22 +402,31 @@ class SkeletonState {
           return input.updated_as.has_value();
         });
     while (!failures.empty()) {
-      std::unique_lock lock(mutex_);
-      TracedFunctions& functions = *progress.functions;
-      if (functions.edition() == progress.edition &&
-          !functions.learn(call, arrays, failures, progress.kernels->program().sites))
-        break;
-      try {
-        compile(progress, call, arrays, resumes);
-      } catch (const Error& error) {
-        notes_.push_back(fmt::format("new paths could not be compiled: {}", error.what()));
-        break;
-      }
-      lock.unlock();
+      bool has_learned = false;
+      Errands::run_on_caller(
+          [&] { has_learned = learn(progress, call, arrays, failures, resumes); });
+      if (!has_learned) break;
       failures = run(progress, call, arrays, resumes ? failures : std::span<const Failure>());
     }
     branches_.set_host_instances(progress.kernels->program().sites, failures);
     return failures;
+  }
+
+  /// Returns whether it has compiled a newer edition.
+  bool learn(Progress& progress, const CheckedCall& call, const SkeletonArrays& arrays,
+             std::span<const Failure> failures, bool resumes) {
+    const std::scoped_lock lock(mutex_);
+    TracedFunctions& functions = *progress.functions;
+    if (functions.edition() == progress.edition &&
+        !functions.learn(call, arrays, failures, progress.kernels->program().sites))
+      return false;
+    try {
+      compile(progress, call, arrays, resumes);
+      return true;
+    } catch (const Error& error) {
+      notes_.push_back(fmt::format("new paths could not be compiled: {}", error.what()));
+      return false;
+    }
   }
 
   std::vector<Failure> run(Progress& progress, const CheckedCall& call,
@@ -415,7 +438,7 @@ class SkeletonState {
                                  progress.launch);
   }
 
-  /// It is not held while kernels run.
+  /// It is not held while kernels run, nor by a helper thread while the user's functions do.
   mutable std::recursive_mutex mutex_;
   std::vector<std::string> notes_;
   std::list<TracedFunctions> functions_;

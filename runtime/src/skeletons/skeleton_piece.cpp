@@ -31,8 +31,7 @@ Units::Units(const CheckedCall& call)
       points(call.form.is_grid && !is_one_fold(call.form) ? call.columns : 1) {}
 
 SkeletonPiece::SkeletonPiece(const CheckedCall& whole, const SkeletonArrays& arrays,
-                             std::size_t origin, std::size_t first, std::size_t count,
-                             const FoldPart& part)
+                             std::size_t first, std::size_t count, const FoldPart& part)
     : part_(part),
       outputs_(placed(whole.call.outputs, arrays.outputs)),
       inputs_(placed(whole.call.inputs, arrays.inputs)),
@@ -53,7 +52,7 @@ SkeletonPiece::SkeletonPiece(const CheckedCall& whole, const SkeletonArrays& arr
 
   set_extents(first, count);
   const std::size_t points_of_a_unit = Units(whole).points;
-  checked_.first_point = origin * points_of_a_unit + first_line_ * width_;
+  checked_.first_point = whole.first_point + first_line_ * width_;
   checked_.first_row = form.is_grid ? checked_.first_point / width_ : 0;
   for (std::size_t at = 0; at < inputs_.size(); ++at) cut_input(at, whole);
 

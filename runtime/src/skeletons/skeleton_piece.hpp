@@ -25,9 +25,9 @@ struct FoldPart {
 
 class SkeletonPiece {
  public:
-  /// The arrays must be on the host. `origin` is the number of the call's own first unit.
-  SkeletonPiece(const CheckedCall& whole, const SkeletonArrays& arrays, std::size_t origin,
-                std::size_t first, std::size_t count, const FoldPart& part);
+  /// The arrays must be on the host.
+  SkeletonPiece(const CheckedCall& whole, const SkeletonArrays& arrays, std::size_t first,
+                std::size_t count, const FoldPart& part);
   SkeletonPiece(const SkeletonPiece&) = delete;
   SkeletonPiece& operator=(const SkeletonPiece&) = delete;
 

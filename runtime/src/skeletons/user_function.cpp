@@ -138,7 +138,6 @@ void UserFunction::add_to(Report& report, std::string_view who) const {
 
 std::vector<Bits> HostCombiner::operator()(std::span<const Bits> left,
                                            std::span<const Bits> right) {
-  const std::scoped_lock lock(mutex_);
   if (!pair_) {
     body_ = call_.call.make_bodies().combine;
     pair_.emplace(call_, arrays_.extras);

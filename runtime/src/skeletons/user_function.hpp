@@ -1,7 +1,5 @@
 #pragma once
 
-#include <mutex>
-
 #include "recompilations.hpp"
 #include "skeletons/stand.hpp"
 
@@ -64,7 +62,6 @@ class HostCombiner {
   const CheckedCall& call_;
   const SkeletonArrays& arrays_;
   std::string backend_;
-  std::mutex mutex_;
   ErasedBody body_;
   std::optional<PairStand> pair_;
 };

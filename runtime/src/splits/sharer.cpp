@@ -155,7 +155,7 @@ std::vector<std::size_t> Sharer::share(const Work& work, const Run& run) {
   std::optional<Race> race;
   if (way == members_) {
     const bool are_known = std::ranges::count(history.speeds, 0) == 0;
-    race.emplace(work, history.speeds, are_known && history.ways[way].trials >= 2);
+    race.emplace(work, history.speeds, are_known && history.ways[way].trials >= 3);
   }
   lock.unlock();
 
@@ -176,7 +176,8 @@ std::vector<std::size_t> Sharer::share(const Work& work, const Run& run) {
   std::vector<std::size_t> shares(members_, 0);
   for (std::size_t member = 0; member < members_; ++member) {
     shares[member] = race ? race->done_by(member) : work.items * (member == way ? 1 : 0);
-    if (race) history.speeds[member] = race->speed_of(member);
+    // In the first call a member may have been compiling, and would never get another chance.
+    if (race && taken.trials > 1) history.speeds[member] = race->speed_of(member);
   }
   return shares;
 }

@@ -96,7 +96,8 @@ DocumentWriter::DocumentWriter(std::filesystem::path to_path) : path(std::move(t
   });
   errno = cause;
   expect(exists ? access(path.c_str(), W_OK) == 0 : cause == ENOENT);
-  const Descriptor& file = partial_.emplace(follow_links(path), DEFFILEMODE).descriptor();
+  partial_ = std::make_unique<PartialFile>(follow_links(path), DEFFILEMODE);
+  const Descriptor& file = partial_->descriptor();
   expect(file.get() >= 0);
   if (exists)
     fchmod(file.get(), old.st_mode & ACCESSPERMS);  // Some file systems have none to keep.

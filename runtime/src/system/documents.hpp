@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -59,7 +60,7 @@ class DocumentWriter {
   /// Throws the error of `errno`, unless something succeeded.
   void expect(bool has_succeeded) const;
 
-  std::optional<PartialFile> partial_;
+  std::unique_ptr<PartialFile> partial_;
 };
 
 /// Has all of them on the disk before it puts any in its place, or throws `Error`.

@@ -10,6 +10,8 @@
 #include <mutex>
 #include <system_error>
 
+#include <codegraph/ir/errands.hpp>
+
 namespace codegraph::detail {
 
 std::size_t available_threads() {
@@ -43,12 +45,21 @@ void run_on_threads(std::size_t threads, std::size_t count,
 }
 
 void run_beside(std::size_t count, std::size_t own, const std::function<void(std::size_t)>& step) {
-  std::vector<std::future<void>> steps;
+  Errands errands;
+  std::size_t helpers = 0;
+  std::vector<std::future<void>> steps(count);
   for (std::size_t at = 0; at < count; ++at) {
-    const auto either = std::launch::async | std::launch::deferred;
-    steps.push_back(std::async(at == own ? std::launch::deferred : either, step, at));
+    try {
+      if (at == own) continue;
+      steps[at] = std::async(std::launch::async, [&, at] { errands.help([&] { step(at); }); });
+      ++helpers;
+    } catch (const std::system_error&) {
+      steps[at] = std::async(std::launch::deferred, step, at);
+    }
   }
+  steps[own] = std::async(std::launch::deferred, step, own);
   steps[own].wait();
+  errands.serve(helpers);
   for (const std::future<void>& one : steps) one.wait();
   for (std::future<void>& one : steps) one.get();
 }

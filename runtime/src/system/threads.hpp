@@ -19,7 +19,8 @@ void run_on_threads(std::size_t threads, std::size_t count,
                     const std::function<void(std::size_t)>& step);
 
 /// Calls `step` with each number below `count`, all at once. `own` is for this thread, as is any
-/// for which the system has no other. The earliest step's exception is thrown here.
+/// for which the system has no other. The earliest step's exception is thrown here. The others may
+/// send `Errands`.
 void run_beside(std::size_t count, std::size_t own, const std::function<void(std::size_t)>& step);
 
 }  // namespace codegraph::detail

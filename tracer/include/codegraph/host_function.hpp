@@ -149,7 +149,8 @@ class HostFunction<Result(Arguments...)> : public AnyHostFunction {
   HostFunction(std::string name, F function, Serve serve, const HostOptions& options,
                bool takes_batches)
       : AnyHostFunction(
-            {std::move(name), detail::types_in<Given>(), detail::types_in<Results>()},
+            {std::move(name), detail::types_in<Given>(), detail::types_in<Results>(),
+             options.has_state},
             [kept = std::make_shared<F>(std::move(function)), serve](auto... batch) {
               serve(*kept, batch...);
             },
