@@ -165,8 +165,8 @@ class Job {
 
 void run_command(const Request& request) {
   const Ranks& ranks = Ranks::join(request.is_alone);
-  std::optional<Job> job;
-  ranks.together([&] { job.emplace(request, ranks); });
+  std::unique_ptr<Job> job;
+  ranks.together([&] { job = std::make_unique<Job>(request, ranks); });
   const std::vector<std::string> jobs = ranks.exchange(job->describe());
   if (std::ranges::count(jobs, jobs.front()) != ranks.size()) {
     throw Error(

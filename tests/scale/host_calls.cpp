@@ -113,7 +113,7 @@ TEST_CASE("host functions take and give several values, of every type, in either
     for (std::size_t at = 0; at < keys.size(); ++at)
       found[at] = answer(keys[at], ranges[at], are_odd[at]);
   };
-  const auto body_with = [](auto look_up) {
+  const auto body_with = [](const auto& look_up) {
     return [=](auto key, auto x, auto scale, auto y, auto number) {
       const auto [is_even, width, wide] =
           look_up(key[0], std::array{x[0], x[1]}, (key[0] & 1) == 1);

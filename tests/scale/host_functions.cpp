@@ -254,7 +254,7 @@ TEST_CASE_FIXTURE(Folder, "a saved graph has a function's name, which compile bi
       {"two host functions are named 'twice'"});
   test::check_error([&] { cg::save(loaded, at("g.dot")); }, {"no place for a call of the host"});
   test::check_error([&] { cg::save(cg::lower(loaded), at("p.cgraph")); }, {"save its graph"});
-  test::check_error([&] { cg::generalize([&](int) { return loaded; }); },
+  test::check_error([&] { cg::generalize([&](int) { return trace_one(body); }); },
                     {"a family cannot call the host"});
   CHECK(cg::inspect(cg::lower(loaded)).host_functions == loaded.host_functions());
 }

@@ -42,7 +42,7 @@ struct Stream {
   std::array<double, 2> table{4, 5};
 };
 
-constexpr auto compiled = [](auto... all) { return test::build(all...); };
+constexpr auto compiled = [](const auto&... all) { return test::build(all...); };
 
 }  // namespace
 
@@ -80,7 +80,7 @@ TEST_CASE("a batch that does not fit runs in pieces, within the limit") {
 TEST_CASE("jit learns from a batch in pieces, and updates nothing twice") {
   Stream stream(200'000);
   for (std::size_t at = 150'000; at < 160'000; at += 3) stream.x[2 * at] = -1;
-  const cg::Function f = stream.make([](auto... all) { return test::jit(all...); });
+  const cg::Function f = stream.make([](const auto&... all) { return test::jit(all...); });
   const Room room(1'200'000);
   std::vector<double> state(stream.count, 1);
   std::vector<double> y(2 * stream.count, 9);

@@ -52,7 +52,7 @@ cg::Function build(Body body, const Arguments&... arguments) {
 
 template <class Body, class... Arguments>
 cg::Function jit(Body body, const Arguments&... arguments) {
-  return cg::jit({.backend = backend()}, body, arguments...);
+  return cg::jit({.backend = backend()}, std::move(body), arguments...);
 }
 
 /// One that learns nothing, and so runs every other path on the host.
