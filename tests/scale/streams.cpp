@@ -1,6 +1,7 @@
 // Batches that go to a device in pieces.
 #include <thread>
 
+#include "device/memory_pool.hpp"
 #include "device/staging.hpp"
 #include "scale/common.hpp"
 #include "support/room.hpp"
@@ -127,3 +128,20 @@ TEST_CASE("a copy through pinned buffers has every byte") {
 }
 
 TEST_SUITE_END();
+
+TEST_CASE("a pool that earlier work has filled still keeps the blocks of later work" *
+          doctest::test_suite("anywhere")) {
+  int allocations = 0;
+  cg::detail::MemoryPool pool(
+      {[&](std::size_t) { return ++allocations, &allocations; }, [](void*) {}}, 1U << 20U, 8192);
+  const auto work = [&](std::size_t bytes, std::size_t blocks) {
+    std::vector<void*> taken(blocks);
+    for (void*& block : taken) block = pool.take(bytes);
+    for (void* block : taken) pool.give_back(block, bytes, true);
+  };
+  work(256, 32);
+  work(1024, 4);
+  allocations = 0;
+  work(1024, 4);
+  CHECK(allocations == 0);
+}

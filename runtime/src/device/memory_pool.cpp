@@ -24,7 +24,7 @@ void* MemoryPool::take(std::size_t bytes) {
   void* handle = nullptr;
   if (auto spare = spare_.extract(block)) {
     spare_bytes_ -= block;
-    handle = spare.mapped();
+    handle = spare.mapped().handle;
   }
   while (handle == nullptr) {
     if (block <= limit_ && used_bytes_ + spare_bytes_ <= limit_ - block)
@@ -45,8 +45,8 @@ void MemoryPool::give_back(void* handle, std::size_t bytes, bool keeps) noexcept
     driver_.release(handle);
     return;
   }
-  while (spare_bytes_ + block > most_spare) free_largest();
-  spare_.emplace(block, handle);
+  while (spare_bytes_ + block > most_spare) free_oldest();
+  spare_.emplace(block, Spare{handle, given_back_++});
   spare_bytes_ += block;
 }
 
@@ -62,10 +62,16 @@ MemoryUse MemoryPool::use() const {
   return {used_bytes_, spare_bytes_, limit_};
 }
 
-void MemoryPool::free_largest() {
-  const auto largest = spare_.extract(std::prev(spare_.end()));
-  spare_bytes_ -= largest.key();
-  driver_.release(largest.mapped());
+void MemoryPool::free_spare(Spares::iterator spare) {
+  spare_bytes_ -= spare->first;
+  driver_.release(spare->second.handle);
+  spare_.erase(spare);
+}
+
+/// Otherwise what earlier work left would keep out the blocks of the work in hand, for ever.
+void MemoryPool::free_oldest() {
+  free_spare(
+      std::ranges::min_element(spare_, {}, [](const auto& one) { return one.second.number; }));
 }
 
 }  // namespace codegraph::detail

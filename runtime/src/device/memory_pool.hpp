@@ -30,13 +30,23 @@ class MemoryPool {
   MemoryUse use() const;
 
  private:
-  void free_largest();
+  struct Spare {
+    void* handle;
+    std::size_t number;  ///< In the order that they were given back.
+  };
+
+  using Spares = std::multimap<std::size_t, Spare>;  ///< By size.
+
+  void free_spare(Spares::iterator spare);
+  void free_largest() { free_spare(std::prev(spare_.end())); }
+  void free_oldest();
 
   Driver driver_;
   std::size_t most_spare_;
 
   mutable std::mutex mutex_;
-  std::multimap<std::size_t, void*> spare_;  ///< By size.
+  Spares spare_;
+  std::size_t given_back_ = 0;
   std::size_t spare_bytes_ = 0;
   std::size_t used_bytes_ = 0;
   std::size_t limit_;

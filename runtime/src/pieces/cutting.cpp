@@ -1,5 +1,7 @@
 #include "pieces/cutting.hpp"
 
+#include <bit>
+
 #include <codegraph/ir/rounding.hpp>
 
 #include "device/device_marks.hpp"
@@ -78,7 +80,9 @@ void cut_for_device(Cutting& cutting, const Course& course, const Call& call) {
   const std::size_t copied = std::max<std::size_t>(appetite.copied, 1);
   cutting.shortest = appetite.shortest_piece();
   cutting.threads = std::max<std::size_t>(count_copiers(call.count * copied), 3);
-  cutting.longest = std::min(2 * staged_bytes / copied, call.count / cutting.threads);
+  // Pinning is slow, so calls of many sizes share a few sizes of buffer.
+  cutting.longest =
+      std::min(2 * staged_bytes / copied, std::bit_floor(call.count / cutting.threads));
   if (course.itinerary != nullptr) {
     // Tiles that run at once end at once, and the host has nothing to do until they have.
     cutting.threads = std::clamp<std::size_t>(cutting.threads / 4, 3, 4);
