@@ -62,8 +62,7 @@ std::vector<Named> parse_name(std::string_view name) {
   const auto refuse = [&] {
     throw Error(fmt::format(
         "there is no back end '{}': use auto, interpreter, serial, openmp, cuda or opencl, the "
-        "last "
-        "two with an optional device, as in cuda:1; or several, as in cuda:0,1, opencl:all or "
+        "last two with an optional device, as in cuda:1; or several, as in cuda:0,1, opencl:all or "
         "cuda+openmp",
         printable(name)));
   };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host_mirror.hpp"
+#include "system/scoped_value.hpp"
 
 namespace codegraph::detail {
 
@@ -69,14 +70,8 @@ void Learner::explore(const Call& call, std::span<const Failure> failures) {
     if (arguments[at].role == Role::out) read[at] = {};
   }
   const HostMirror mirror(arguments, read, call.count, failures);
-  is_exploring_ = true;
-  try {
-    explorer_.explore(mirror.arrays(), failures, call.context);
-  } catch (...) {
-    is_exploring_ = false;
-    throw;
-  }
-  is_exploring_ = false;
+  const ScopedValue exploring(is_exploring_, true);
+  explorer_.explore(mirror.arrays(), failures, call.context);
 }
 
 bool Learner::add_edition(const Graph& graph, const Backend& backend,

@@ -32,8 +32,8 @@ struct HostOptions {
   /// Whether several threads may call it at once.
   bool thread_safe = false;
 
-  /// Unless it is 0, no batch has more requests than this, and none has fewer while more are to
-  /// come. With 0, batches adapt.
+  /// Unless it is 0, no batch has more requests than this, and one has fewer only when no more
+  /// can join it. With 0, batches adapt.
   std::size_t batch_size = 0;
 
   /// Whether a request may change what a later one is told, as when it reads on in a stream.

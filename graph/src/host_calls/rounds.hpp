@@ -19,7 +19,7 @@ struct Rounds {
   }
 };
 
-/// A request goes as early as it can. But one with no results is there for its effect, so it keeps
+/// A request goes as early as it can. But one whose function `is_ordered` keeps
 /// its place among all the others. What follows from answers is worked out at once, and all else
 /// when it is first needed, which leaves the least to park. Guards are in the last leg.
 Rounds find_rounds(const FlatGraph& flat);

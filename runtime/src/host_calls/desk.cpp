@@ -100,16 +100,9 @@ void Desk::serve_batch() {
   }
   std::size_t count = 0;
   for (const Part& part : batch_) count += part.count;
-  const auto make_like = [&](std::vector<Order::Column>& own,
-                             std::span<const Order::Column> model) {
-    own.resize(model.size());
-    for (std::size_t at = 0; at < own.size(); ++at) {
-      own[at].type = model[at].type;
-      own[at].values.resize(count * size_of(own[at].type));
-    }
-  };
-  make_like(arguments_, first.arguments);
-  make_like(results_, first.results);
+  const HostSignature& signature = service_of(first.function()).signature;
+  shape_columns(arguments_, signature.arguments, count);
+  shape_columns(results_, signature.results, count);
 
   const double joining = copy_parts(count, false);
   call_function(count, arguments_, results_, 0);

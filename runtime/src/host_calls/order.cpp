@@ -5,15 +5,6 @@
 namespace codegraph::detail {
 namespace {
 
-void shape_columns(std::vector<Order::Column>& columns, std::span<const Type> types,
-                   std::size_t rows) {
-  columns.resize(types.size());
-  for (std::size_t at = 0; at < types.size(); ++at) {
-    columns[at].type = types[at];
-    columns[at].values.resize(rows * size_of(types[at]));
-  }
-}
-
 /// Calls `use` with the column's elements, as unsigned integers of their width.
 template <class Column, class Use>
 void with_elements(Column& column, Use use) {
@@ -35,6 +26,15 @@ std::size_t words_of_one(const HostSignature& signature, const Requests& request
 }
 
 }  // namespace
+
+void shape_columns(std::vector<Order::Column>& columns, std::span<const Type> types,
+                   std::size_t rows) {
+  columns.resize(types.size());
+  for (std::size_t at = 0; at < types.size(); ++at) {
+    columns[at].type = types[at];
+    columns[at].values.resize(rows * size_of(types[at]));
+  }
+}
 
 void TileLanes::rewind_journal() const {
   if (are_repeated()) for_each([&](std::size_t lane) { page(lane).rewind(); });

@@ -77,6 +77,10 @@ class Order {
   std::vector<std::array<std::uint32_t, 2>> places_;
 };
 
+/// Makes a column of so many rows for each type.
+void shape_columns(std::vector<Order::Column>& columns, std::span<const Type> types,
+                   std::size_t rows);
+
 /// Makes an order of each of a leg's runs of requests. The memory of earlier ones is used again.
 void place_orders(const Itinerary& itinerary, const Leg& leg, const TileLanes& lanes,
                   const Bits* requests, Bits* answers, std::vector<Order>& orders);

@@ -11,6 +11,7 @@
 
 #include "device/device.hpp"
 #include "peers/session.hpp"
+#include "system/scoped_value.hpp"
 
 namespace codegraph {
 
@@ -123,16 +124,9 @@ void Peers::run_batch(std::size_t count, const std::function<void(Instances)>& r
 
 void Peers::run_across(const std::function<void()>& call) const {
   detail::PeerSession::run(*this, [&](detail::PeerSession& session) {
-    detail::PeerSession*& joined = detail::PeerSession::for_skeletons();
-    detail::PeerSession* const outer = std::exchange(joined, &session);
+    const detail::ScopedValue joined(detail::PeerSession::for_skeletons(), &session);
     const std::size_t before = session.exchanges();
-    try {
-      call();
-    } catch (...) {
-      joined = outer;
-      throw;
-    }
-    joined = outer;
+    call();
     if (session.exchanges() == before)
       throw Error("across was given a function that calls no skeleton");
   });

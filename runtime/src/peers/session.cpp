@@ -4,6 +4,8 @@
 
 #include <cstring>
 
+#include "system/scoped_value.hpp"
+
 namespace codegraph::detail {
 namespace {
 
@@ -22,8 +24,7 @@ std::string describe_current_exception() {
   }
 }
 
-/// Those that this thread is in.
-thread_local std::vector<PeerSession*> open_sessions;
+thread_local PeerSession* innermost_session = nullptr;
 thread_local PeerSession* session_for_skeletons = nullptr;
 
 /// Returns the messages without their headings.
@@ -50,20 +51,14 @@ std::vector<std::string> read_messages(std::vector<std::string> messages, std::s
 }  // namespace
 
 void PeerSession::run(const Peers& peers, const std::function<void(PeerSession&)>& steps) {
-  for (PeerSession* outer : open_sessions) {
+  for (PeerSession* outer = innermost_session; outer != nullptr; outer = outer->outer_) {
     if (&outer->peers_ != &peers) continue;
     outer->take(steps);
     return;
   }
-  PeerSession session(peers);
-  open_sessions.push_back(&session);
-  try {
-    session.take(steps);
-  } catch (...) {
-    open_sessions.pop_back();
-    throw;
-  }
-  open_sessions.pop_back();
+  PeerSession session(peers, innermost_session);
+  const ScopedValue open(innermost_session, &session);
+  session.take(steps);
 }
 
 void PeerSession::take(const std::function<void(PeerSession&)>& steps) {

@@ -28,10 +28,11 @@ class PeerSession {
   std::vector<std::vector<Bits>> exchange(std::string_view step, std::span<const Bits> words);
 
  private:
-  explicit PeerSession(const Peers& peers) : peers_(peers) {}
+  PeerSession(const Peers& peers, PeerSession* outer) : peers_(peers), outer_(outer) {}
   void take(const std::function<void(PeerSession&)>& steps);
 
   const Peers& peers_;
+  PeerSession* outer_;  ///< One of other peers that this thread is in, or null.
   std::size_t exchanges_ = 0;
   std::exception_ptr ending_;  ///< Once all know of a failure.
 };

@@ -8,24 +8,13 @@
 #include <codegraph/skeletons/nested.hpp>
 
 #include "branches.hpp"
+#include "system/scoped_value.hpp"
 
 namespace codegraph::detail {
 namespace {
 
+/// The back end that this thread's function is for.
 thread_local const std::string* traced_backend = nullptr;
-
-/// Says which back end this thread's function is for, while it lives.
-class BackendScope {
- public:
-  explicit BackendScope(const std::string& backend)
-      : outer_(std::exchange(traced_backend, &backend)) {}
-  ~BackendScope() { traced_backend = outer_; }
-  BackendScope(const BackendScope&) = delete;
-  BackendScope& operator=(const BackendScope&) = delete;
-
- private:
-  const std::string* outer_;
-};
 
 /// If the function calls the host, it is one that sends every point there.
 Routine first_routine(Explorer& explorer) {
@@ -79,7 +68,7 @@ UserFunction::UserFunction(const Options& options, std::string backend, ErasedBo
                            const Stand& stand, std::size_t point)
     : body_([name = std::move(backend),
              inner = std::move(body)](std::span<const std::span<Traced>> values) {
-        const BackendScope scope(name);
+        const ScopedValue scope(traced_backend, &name);
         inner(values);
       }),
       explorer_(options.tracing, body_, stand.arguments(), stand.arrays(), point, stand.context),
@@ -143,7 +132,7 @@ std::vector<Bits> HostCombiner::operator()(std::span<const Bits> left,
     pair_.emplace(call_, arrays_.extras);
   }
   pair_->take(left, right);
-  const BackendScope scope(backend_);
+  const ScopedValue scope(traced_backend, &backend_);
   if (const std::optional<Cause> fault =
           HostRunner(body_, pair_->arguments(), pair_->arrays()).run(0))
     throw make_guard_error(std::array{GuardSite{*fault}}, std::array{Failure{}}, 0, 0);

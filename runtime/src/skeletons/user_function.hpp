@@ -49,7 +49,7 @@ class UserFunction {
   std::size_t traces_ = 0;  ///< By `run`, since it last adopted.
 };
 
-/// Runs a call's function that combines, with no trace. Any thread may use it.
+/// Runs a call's function that combines, with no trace.
 class HostCombiner {
  public:
   /// The call's arrays must be on the host.

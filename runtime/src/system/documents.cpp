@@ -89,13 +89,11 @@ std::string read_text_document(const std::filesystem::path& path) {
 DocumentWriter::DocumentWriter(std::filesystem::path to_path) : path(std::move(to_path)) {
   struct stat old{};
   const bool exists = stat(path.c_str(), &old) == 0;
-  const int cause = errno;
   blame_file("write", path, [&] {
     if (path.empty()) throw Error("the name is empty");
     if (exists && !S_ISREG(old.st_mode)) throw Error("it is not a regular file");
   });
-  errno = cause;
-  expect(exists ? access(path.c_str(), W_OK) == 0 : cause == ENOENT);
+  expect(exists ? access(path.c_str(), W_OK) == 0 : errno == ENOENT);
   partial_ = std::make_unique<PartialFile>(follow_links(path), DEFFILEMODE);
   const Descriptor& file = partial_->descriptor();
   expect(file.get() >= 0);

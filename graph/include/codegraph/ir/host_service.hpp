@@ -43,7 +43,7 @@ struct HostCallee {
 std::size_t find_or_add(std::vector<HostCallee>& functions, const HostCallee& callee);
 
 /// Gives each function the one of its name among `given`, if there is one. Throws `Error` if their
-/// types differ, or if any is then unbound.
+/// signatures differ, or if any is then unbound.
 void bind_functions(std::span<HostCallee> functions, std::span<const AnyHostFunction> given);
 
 }  // namespace codegraph::detail
