@@ -44,9 +44,10 @@ bool Desk::has_an_ample_batch() const {
   return !waiting_.empty() && waiting_requests_ >= ample_batch();
 }
 
+/// The stock must last until new tiles come. If the host is the slower, one for each thread does.
 bool Desk::is_stocked() const {
   constexpr std::size_t fewest_tiles = 4;
-  if (waiting_.size() < fewest_tiles) return false;
+  if (waiting_.size() < std::max(fewest_tiles, threads_)) return false;
   const std::size_t function = waiting_.front()->next_order()->function();
   const HostService& service = service_of(function);
   const bool may_want_any = service.takes_batches && service.options.batch_size == 0 &&

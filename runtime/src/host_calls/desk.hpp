@@ -14,7 +14,9 @@ class Desk {
  public:
   using Clock = std::chrono::steady_clock;
 
-  Desk(const Course& course, Tally* tally) : course_(course), tally_(tally) {}
+  /// So many `threads` bring the tiles.
+  Desk(const Course& course, std::size_t threads, Tally* tally)
+      : course_(course), threads_(threads), tally_(tally) {}
 
   /// The tile has an order to be served.
   void add(Tile& tile);
@@ -60,6 +62,7 @@ class Desk {
                      std::span<Order::Column> results, std::size_t first);
 
   const Course& course_;
+  std::size_t threads_;
   Tally* tally_;
   std::deque<Tile*> waiting_;
   std::size_t waiting_requests_ = 0;  ///< In their next orders.

@@ -21,7 +21,7 @@ class Pipeline {
       : course_(course),
         call_(call),
         cutting_(plan_cutting(course, call)),
-        desk_(course, call.tally) {
+        desk_(course, cutting_.threads, call.tally) {
     const auto stations = course.backend.as_device() != nullptr ? device_stations : host_stations;
     make_station_ = stations(course, call, cutting_.threads);
     make_first_station();
