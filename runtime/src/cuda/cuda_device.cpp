@@ -79,7 +79,10 @@ Gpu examine(std::size_t number) {
 class CudaDevice : public Device {
  public:
   CudaDevice(Gpu gpu, cuda::Context context)
-      : Device(gpu.name, gpu.model, gpu.bytes), gpu_(std::move(gpu)), context_(context) {}
+      : Device(gpu.name, gpu.model, gpu.bytes),
+        gpu_(std::move(gpu)),
+        context_(context),
+        own_(default_cuda_queue(context)) {}
 
   /// The same GPU, in a context that the caller made.
   std::shared_ptr<Device> in_context(cuda::Context context) {
@@ -108,21 +111,6 @@ class CudaDevice : public Device {
     const ContextScope scope(context_);
     driver().check(driver().download(to, static_cast<std::byte*>(from.handle) + from.offset, bytes),
                    "copying from the device");
-  }
-
-  void copy(void* to, void* from, std::size_t bytes) override {
-    const ContextScope scope(context_);
-    driver().check(driver().copy(to, from, bytes, nullptr), "copying on the device");
-  }
-
-  void zero(void* handle, std::size_t bytes) override {
-    const ContextScope scope(context_);
-    driver().check(driver().fill(handle, 0, bytes, nullptr), "clearing memory");
-  }
-
-  void synchronize() override {
-    const ContextScope scope(context_);
-    driver().check(driver().synchronize(nullptr), "waiting for the device");
   }
 
   /// They share one page, which lasts as long as the context. With unified addressing, which every
@@ -193,10 +181,12 @@ class CudaDevice : public Device {
     free_in(context_, [&] { driver().release_on_host(memory); });
   }
 
+  Queue& own_queue() override { return *own_; }
   std::unique_ptr<Queue> make_queue() override { return make_cuda_queue(context_); }
 
   Gpu gpu_;
   cuda::Context context_;
+  std::unique_ptr<Queue> own_;
   std::mutex mutex_;
   std::map<cuda::Context, std::weak_ptr<Device>> borrowed_;
   std::vector<std::shared_ptr<volatile std::uint32_t>> alarms_;

@@ -12,13 +12,10 @@ void* pointer_to(DeviceAddress address) {
 
 class CudaQueue : public Queue {
  public:
-  explicit CudaQueue(cuda::Context context) : context_(context) {
-    constexpr unsigned ignores_the_default_stream = 1;
-    const ContextScope scope(context_);
-    driver().check(driver().create_stream(&stream_, ignores_the_default_stream), "making a stream");
-  }
+  CudaQueue(cuda::Context context, cuda::Stream stream) : context_(context), stream_(stream) {}
 
   ~CudaQueue() override {
+    if (stream_ == nullptr) return;
     cuda::free_in(context_, [&] {
       if (alarm_ != nullptr) driver().destroy_event(alarm_);
       driver().destroy_stream(stream_);
@@ -68,14 +65,22 @@ class CudaQueue : public Queue {
 
  private:
   cuda::Context context_;
-  cuda::Stream stream_ = nullptr;
+  cuda::Stream stream_;
   cuda::Event alarm_ = nullptr;
 };
 
 }  // namespace
 
 std::unique_ptr<Queue> make_cuda_queue(cuda::Context context) {
-  return std::make_unique<CudaQueue>(context);
+  constexpr unsigned ignores_the_default_stream = 1;
+  const ContextScope scope(context);
+  cuda::Stream stream = nullptr;
+  driver().check(driver().create_stream(&stream, ignores_the_default_stream), "making a stream");
+  return std::make_unique<CudaQueue>(context, stream);
+}
+
+std::unique_ptr<Queue> default_cuda_queue(cuda::Context context) {
+  return std::make_unique<CudaQueue>(context, nullptr);
 }
 
 }  // namespace codegraph::detail

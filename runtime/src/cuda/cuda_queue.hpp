@@ -9,4 +9,7 @@ namespace codegraph::detail {
 
 std::unique_ptr<Queue> make_cuda_queue(cuda::Context context);
 
+/// The context's default stream. It owns nothing, and so may outlive the context.
+std::unique_ptr<Queue> default_cuda_queue(cuda::Context context);
+
 }  // namespace codegraph::detail

@@ -148,9 +148,9 @@ class Device : public Backend {
   static Transfers transfers();
   static void count_transfers(const Transfers& moved);
 
-  virtual void copy(void* to, void* from, std::size_t bytes) = 0;
-  virtual void zero(void* handle, std::size_t bytes) = 0;
-  virtual void synchronize() = 0;
+  void copy(void* to, void* from, std::size_t bytes) { own_queue().copy({to}, {from}, bytes); }
+  void zero(void* handle, std::size_t bytes) { own_queue().zero(handle, bytes); }
+  void synchronize() { own_queue().wait(false); }
 
   /// A word of the host's memory that kernels can store to; or null. Reading it after a wait is
   /// several microseconds quicker than copying a word back.
@@ -186,6 +186,8 @@ class Device : public Backend {
   virtual void* pin(std::size_t bytes) = 0;
   virtual void unpin(void* memory) noexcept = 0;
 
+  /// Where work goes that names no other queue. All threads share it, so none may sleep on it.
+  virtual Queue& own_queue() = 0;
   virtual std::unique_ptr<Queue> make_queue() = 0;
 
  private:

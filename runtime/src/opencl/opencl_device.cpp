@@ -107,10 +107,6 @@ class OpenclDevice : public Device {
         "copying from the device");
   }
 
-  void copy(void* to, void* from, std::size_t bytes) override { own_->copy({to}, {from}, bytes); }
-  void zero(void* handle, std::size_t bytes) override { own_->zero(handle, bytes); }
-  void synchronize() override { own_->wait(false); }
-
  private:
   bool has_float32(opencl::Flags features) const {
     return (number_of(id_, Query::float32_features) & features) == features;
@@ -236,6 +232,8 @@ class OpenclDevice : public Device {
     loader().unmap(queue_, entry.mapped(), memory, 0, nullptr, nullptr);
     loader().release(entry.mapped());
   }
+
+  Queue& own_queue() override { return *own_; }
 
   std::unique_ptr<Queue> make_queue() override {
     return std::make_unique<OpenclQueue>(context_, id_);
