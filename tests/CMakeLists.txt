@@ -148,15 +148,18 @@ if(TARGET codegraph::mpi)
   target_compile_options(test_mpi PRIVATE -O0)
   target_link_libraries(test_mpi PRIVATE codegraph::mpi doctest::doctest)
 endif()
-foreach(ranks 1 2 3)
+function(add_mpi_run name)
   if(TARGET test_mpi)
-    add_test(NAME mpi.${ranks} COMMAND ${MPIEXEC_EXECUTABLE} --allow-run-as-root --oversubscribe
-                                       -n ${ranks} $<TARGET_FILE:test_mpi>)
+    add_test(NAME ${name} COMMAND ${ARGN})
   else()
-    add_test(NAME mpi.${ranks} COMMAND sh -c "echo skipped: there is no MPI; exit 77")
+    add_test(NAME ${name} COMMAND sh -c "echo skipped: there is no MPI; exit 77")
   endif()
-  set_tests_properties(mpi.${ranks} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300
     ENVIRONMENT "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/mpi_cache")
+endfunction()
+foreach(ranks 1 2 3)
+  add_mpi_run(mpi.${ranks} ${MPIEXEC_EXECUTABLE} --allow-run-as-root --oversubscribe -n ${ranks}
+              $<TARGET_FILE:test_mpi>)
 endforeach()
 
 set(mistake 0)
@@ -202,10 +205,11 @@ foreach(backend openmp cuda opencl)
   set_tests_properties(huge.${backend} PROPERTIES RESOURCE_LOCK memory COST 1)
 endforeach()
 
+set(package ${CMAKE_CURRENT_SOURCE_DIR}/package)
+set(package_script ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DBUILD=${PROJECT_BINARY_DIR}
+    -DCOMPILER=${CMAKE_CXX_COMPILER} "-DFLAGS=${CMAKE_CXX_FLAGS}" -DVERSION=${PROJECT_VERSION})
 foreach(way installed fetched committed)
-  add_test(NAME package.${way}
-    COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DBUILD=${PROJECT_BINARY_DIR}
-            -DCOMPILER=${CMAKE_CXX_COMPILER} "-DFLAGS=${CMAKE_CXX_FLAGS}" -DVERSION=${PROJECT_VERSION}
-            -P ${CMAKE_CURRENT_SOURCE_DIR}/package/${way}.cmake)
+  add_test(NAME package.${way} COMMAND ${package_script} -P ${package}/${way}.cmake)
 endforeach()
+add_mpi_run(package.mpi ${package_script} -DMPIRUN=${MPIEXEC_EXECUTABLE} -P ${package}/mpi.cmake)
 set_tests_properties(package.fetched emitted.openmp PROPERTIES COST 3)

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <thread>
 
 #include "asking_lorenz.hpp"
 #include "sections.hpp"
@@ -114,12 +115,13 @@ void measure_overlap(Results& results, const std::string& backend, std::size_t c
       [&] { serve(numbers, numbers); },
       batch.compile(cg::batched_host_function<double(double)>("kick", serve))};
   const std::vector<double> times = race(actions, 9);
-  const auto goal = [&](Goal wanted) { return backend == "cuda" ? wanted : Goal(); };
+  // On a CPU, the host function takes one of the kernels' cores.
+  const bool can_overlap = backend == "cuda" || std::thread::hardware_concurrency() >= 8;
   results.add_time("the kernels alone", compute);
   results.add_time("the host function alone", times[0]);
   results.add_time("both", times[1]);
   results.add("both over the longer alone", times[1] / std::max(compute, times[0]), "times",
-              goal({.at_most = 1.25}));
+              can_overlap ? Goal{.at_most = 1.25} : Goal());
   compare_with_polling(results, batch, serve, false, times[1], {.at_least = 1.5});
 }
 
