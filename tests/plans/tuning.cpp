@@ -62,6 +62,22 @@ TEST_CASE_FIXTURE(test::OwnCache, "a tuned plan is set, kept for its program alo
   CHECK(contains(churn_batch(test::churner(), 50).chosen_by, "the cost model"));
 }
 
+TEST_CASE_FIXTURE(test::OwnCache, "a disturbance does not cost the first candidate its place") {
+  const cg::Map map(test::churn);
+  const auto disturbed_calls = [&](std::size_t size) {
+    return [call = calls_of(map)(size), calls = 0]() mutable {
+      // One call scouts, one warms up, and the third is the first to be timed.
+      if (++calls <= 3) std::this_thread::sleep_for(std::chrono::milliseconds(20));
+      call();
+    };
+  };
+  cg::TuneOptions options = briefly({"interpreter", "serial"}, 100);
+  options.smallest = 100;
+  options.seconds = 600;
+  cg::tune(disturbed_calls, options);
+  CHECK(map.plan().at(100).backend == "serial");
+}
+
 TEST_CASE_FIXTURE(test::OwnCache,
                   "tuning leaves its sample alone, and jit learns the sample's paths") {
   std::vector<double> x{1, -2, 3, -4};

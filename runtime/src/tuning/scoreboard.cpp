@@ -33,17 +33,17 @@ void Scoreboard::challenge(Point& point, const Candidate& candidate) {
   if (point.seconds.contains(candidate) || is_rejected(candidate)) return;
   std::vector<Candidate> rivals = leaders(point, 1, 1);
   tried_.insert(candidate);
-  point.seconds[candidate] = sample(point, candidate);
-  if (rivals.empty()) return;
-  rivals.push_back(candidate);
+  double& seconds = point.seconds[candidate] = sample(point, candidate);
   const auto are_within = [&](double factor) {
-    return std::abs(std::log(point.seconds[candidate] / point.seconds[rivals.front()])) <
-           std::log(factor);
+    return !rivals.empty() &&
+           std::abs(std::log(seconds / point.seconds[rivals.front()])) < std::log(factor);
   };
   // One sample can be spoiled, as when a thread that has just started shares a core for a while.
-  double& seconds = point.seconds[candidate];
+  // Only close rivals race, so any other candidate has a second, even if it is the first to come.
   if (!are_within(1.25) && seconds < budget_ / 2000)
     seconds = std::min(seconds, sample(point, candidate));
+  if (rivals.empty()) return;
+  rivals.push_back(candidate);
   if (are_within(2)) race(point, rivals, 1);
   if (are_within(1.25)) race(point, rivals, 2);
 }
