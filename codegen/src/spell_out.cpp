@@ -58,24 +58,27 @@ class SpellOut : public Rewriter {
     const double above = std::ldexp(1, bits);
     const double least = is_signed_integer(to) ? -above : 0;
 
+    // What is less than 1 becomes 0, as NaN does. With -fno-trapping-math, g++ 12 takes a
+    // conversion there and back for `trunc`, which would give -0.
+    const ValueId size = is_signed_integer(to) ? apply(Op::fabs, {real}) : real;
+    const ValueId counts = apply(Op::le, {number(from, 1), size});
+    const auto bounded = [&](ValueId value, ValueId is_inside, double otherwise) {
+      return apply(Op::select, {is_inside, value, number(from, otherwise)});
+    };
+
     if (size_of(to) < size_of(from)) {
       // The greatest integer is then a real too.
-      const auto bounded = [&](ValueId value, ValueId is_inside, double otherwise) {
-        return apply(Op::select, {is_inside, value, number(from, otherwise)});
-      };
-      ValueId safe = bounded(real, apply(Op::eq, {real, real}), 0);
-      safe = bounded(safe, apply(Op::lt, {number(from, least), safe}), least);
+      ValueId safe = bounded(real, counts, 0);
+      if (least < 0) safe = bounded(safe, apply(Op::lt, {number(from, least), safe}), least);
       safe = bounded(safe, apply(Op::lt, {safe, number(from, above - 1)}), above - 1);
       return builder().compute(conversion, {&safe, 1});
     }
-    const ValueId too_low = apply(Op::le, {real, number(from, least)});
-    const ValueId too_high = apply(Op::le, {number(from, above), real});
-    const ValueId otherwise = apply(Op::select, {too_low, number(from, least), number(from, 0)});
-    const ValueId fits = apply(Op::bit_and, {apply(Op::lt, {number(from, least), real}),
-                                             apply(Op::lt, {real, number(from, above)})});
-    const ValueId safe = apply(Op::select, {fits, real, otherwise});
+    ValueId safe =
+        bounded(real, apply(Op::bit_and, {counts, apply(Op::lt, {real, number(from, above)})}), 0);
+    if (least < 0) safe = bounded(safe, apply(Op::lt, {number(from, least), safe}), least);
     const ValueId converted = builder().compute(conversion, {&safe, 1});
-    return apply(Op::select, {too_high, number(to, above), converted});
+    return apply(Op::select,
+                 {apply(Op::le, {number(from, above), real}), number(to, above), converted});
   }
 
   ValueId apply(Op op, std::initializer_list<ValueId> operands) {
