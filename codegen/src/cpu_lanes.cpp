@@ -32,6 +32,9 @@ int vectors_in_flight(const Context& context, const Kernel& kernel) {
 std::int64_t count_instructions(const Context& context, const Kernel& kernel,
                                 const Schedule& schedule, int lanes) {
   auto instructions = static_cast<std::int64_t>(count_statements(kernel));
+  // A jump under a mask costs the compiler as much as many.
+  for_each<Loop>(
+      kernel, [&](const Loop& loop, std::int64_t) { instructions += loop.is_counted() ? 0 : 60; });
   for (const Chunk& chunk : schedule.chunks)
     instructions += chunk.length > 16 ? 64 : 24 * chunk.length;
   for_each_access(kernel, [&](const Access& access, bool /*is_store*/, std::int64_t) {
@@ -91,7 +94,7 @@ Lanes choose_lanes(const Context& context, const Kernel& kernel, Schedule& sched
   find_chunks(context, kernel, {.longest = 64, .total_bytes = 1024, .stays_in_rows = true},
               vectorised);
   const int one = context.target.vector_bytes / narrowest_bytes(vector_types(kernel, vectorised));
-  const Amount& length = schedule.axes.back().extent;
+  const Amount length = schedule.axes.back().extent;
   const std::int64_t extent = length.typical();
   const std::int64_t instructions = count_instructions(context, kernel, vectorised, one);
   if ((extent != 0 && extent < one) || instructions > most_instructions) return {};

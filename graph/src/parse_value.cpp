@@ -21,21 +21,19 @@ std::optional<Bits> parse_as(std::string_view text) {
   const std::errc error = parse_all(text, value);
   if (error == std::errc()) return to_bits(value);
   // What is too small rounds to zero. What is too large is not taken for infinity.
-  long double wide = 0;
-  if (error != std::errc::result_out_of_range || parse_all(text, wide) != std::errc() ||
-      std::abs(wide) > 1)
-    return std::nullopt;
-  return to_bits(static_cast<T>(wide));
+  const auto wide = error == std::errc::result_out_of_range ? parse_widest(text) : std::nullopt;
+  if (!wide || std::abs(*wide) > 1) return std::nullopt;
+  return to_bits(static_cast<T>(*wide));
 }
 
 template <std::integral T>
 std::optional<Bits> parse_as(std::string_view text) {
   if (T value = 0; parse_all(text, value) == std::errc()) return to_bits(value);
-  long double wide = 0;
-  if (parse_all(text, wide) != std::errc() || wide != std::trunc(wide) ||
-      wide < std::numeric_limits<T>::min() || wide > std::numeric_limits<T>::max())
+  const std::optional<long double> wide = parse_widest(text);
+  if (!wide || *wide != std::trunc(*wide) || *wide < std::numeric_limits<T>::min() ||
+      *wide > std::numeric_limits<T>::max())
     return std::nullopt;
-  return to_bits(static_cast<T>(wide));
+  return to_bits(static_cast<T>(*wide));
 }
 
 std::optional<Bits> parse_truth(std::string_view text) {
@@ -46,6 +44,13 @@ std::optional<Bits> parse_truth(std::string_view text) {
 }
 
 }  // namespace
+
+std::optional<long double> parse_widest(std::string_view text) {
+  // For this type, libstdc++ 12 reads on past the end until it meets a null character.
+  const std::string ended(text);
+  long double value = 0;
+  return parse_all(ended, value) == std::errc() ? std::optional(value) : std::nullopt;
+}
 
 std::optional<Bits> parse_value(Type type, std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include <codegraph/error.hpp>
 #include <codegraph/ir/text.hpp>
 
@@ -24,9 +22,7 @@ namespace {
              parse_value(Type::boolean, field)) {
     fault = fmt::format("{} is no {}, which {} needs", quote(field), name_of(argument.type),
                         quote(argument.name));
-  } else if (long double wide = 0;
-             std::from_chars(field.begin(), field.end(), wide).ptr == field.end() &&
-             layout.decimal == '.') {
+  } else if (layout.decimal == '.' && parse_widest(field)) {
     fault = fmt::format("{} is out of range", quote(field));
   } else if (is_number(field)) {
     fault += fmt::format(" where the decimal mark is '{}'", layout.decimal);

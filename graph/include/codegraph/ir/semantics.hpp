@@ -114,6 +114,9 @@ std::string format_value(Type type, Bits value);
 /// from rounding to a real. An integer may be written as a real: `2.0`, `1e3`.
 std::optional<Bits> parse_value(Type type, std::string_view text);
 
+/// The same for a real that holds a value of any type exactly.
+std::optional<long double> parse_widest(std::string_view text);
+
 inline Bits read_element(Type type, const void* array, std::size_t at) {
   const auto read = [&]<class Word>(Word word) -> Bits {
     std::memcpy(&word, static_cast<const std::byte*>(array) + at * sizeof word, sizeof word);
