@@ -141,8 +141,7 @@ std::string print_header(const Emission& emission, const Interface& interface) {
   Writer out;
   out.line("/* {} */", title_of(emission));
   out.line("#ifndef CODEGRAPH_{0}_H\n#define CODEGRAPH_{0}_H\n", name);
-  if (interface.host_entry.find("bool") != std::string::npos) out.line("#include <stdbool.h>");
-  out.line("#include <stddef.h>\n#include <stdint.h>\n");
+  out.line("#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n");
   out.line("#ifdef __cplusplus\nextern \"C\" {{\n#endif\n");
   out.line("/* What a call returns, if not 0. */");
   out.open("enum");

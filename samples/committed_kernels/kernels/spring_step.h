@@ -2,6 +2,7 @@
 #ifndef CODEGRAPH_spring_step_H
 #define CODEGRAPH_spring_step_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
