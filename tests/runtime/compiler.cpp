@@ -51,3 +51,20 @@ TEST_CASE("auto does without OpenMP if the compiler lacks it") {
   REQUIRE(report.notes.size() == 1);
   CHECK(test::contains(report.notes[0], "no OpenMP"));
 }
+
+TEST_CASE("a compiler that is set to fast maths changes no result, and no state of the caller's") {
+  for (const std::string flag : {"-ffast-math", "-Ofast", "-funsafe-math-optimizations"}) {
+    CAPTURE(flag);
+    const test::Variable compiler("CODEGRAPH_CXX", "c++ " + flag);
+    std::vector<double> x{1, 0, 4e-320};
+    const auto body = [](auto y) {
+      y[0] = y[0] + 1e300 - 1e300;
+      y[1] = y[1] / y[1];
+      y[2] = y[2] / 2;
+    };
+    cg::jit({.backend = "serial"}, body, cg::inout("x", x))(x);
+    test::check_same(x, {0, test::nan, 2e-320});
+    const volatile double tiny = 4e-320;
+    CHECK(cg::detail::to_bits(tiny / 2) != 0);
+  }
+}

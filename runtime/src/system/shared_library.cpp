@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include <codegraph/error.hpp>
+#include <codegraph/ir/semantics.hpp>
 
 namespace codegraph::detail {
 
@@ -24,6 +25,7 @@ void SharedLibrary::Close::operator()(void* handle) const {
 SharedLibrary::SharedLibrary(std::span<const std::string> candidates, Lifetime lifetime) {
   const int flags = RTLD_NOW | RTLD_LOCAL | (lifetime == Lifetime::permanent ? RTLD_NODELETE : 0);
   const std::scoped_lock lock(loader_mutex);
+  const StandardArithmetic restored;  // One that was linked for fast maths flushes to zero on load.
   std::string first_error;
   for (const std::string& candidate : candidates) {
     handle_.reset(dlopen(candidate.c_str(), flags));
