@@ -43,7 +43,8 @@ void cache_info_command(const Request& /*request*/) {
       "none: it needs a home or XDG_CACHE_HOME, and a directory that only you can write";
   print_table({{"directory", status.directory.empty() ? none : status.directory.string()},
                {"entries", fmt::to_string(status.entries)},
-               {"bytes", fmt::to_string(status.bytes)}});
+               {"bytes", fmt::to_string(status.bytes)},
+               {"limit", fmt::to_string(status.limit)}});
 }
 
 void cache_clear_command(const Request& request) {

@@ -82,3 +82,23 @@ TEST_CASE("a cache that others could write to is not trusted") {
   fs::permissions(compiler.cache(), fs::perms::all);
   CHECK_FALSE(test::check_product(2).from_cache);
 }
+
+TEST_CASE("the cache keeps within its limit, by removing what has gone longest unused") {
+  const test::FakeCompiler compiler(pass_through);
+  const test::Variable limit("CODEGRAPH_CACHE_LIMIT", "35000");
+  const auto is_kept = [](const char* source, std::size_t bytes = 10'000) {
+    return cg::detail::compile_with_cache("", source, [=] { return std::string(bytes, 0); })
+        .from_cache;
+  };
+  for (const char* source : {"a", "b", "c", "a", "d"}) is_kept(source);
+  CHECK(cg::cache_status().entries == 3);
+  CHECK(cg::cache_status().bytes <= cg::cache_status().limit);
+  CHECK_FALSE(is_kept("too large", 40'000));
+  for (const char* source : {"a", "c", "d"}) CHECK(is_kept(source));
+  CHECK_FALSE(is_kept("b"));
+  for (const fs::directory_entry& entry : fs::directory_iterator(compiler.cache()))
+    CHECK(entry.status().permissions() == (fs::perms::owner_read | fs::perms::owner_write));
+
+  const test::Variable wrong("CODEGRAPH_CACHE_LIMIT", "plenty");
+  test::check_error([] { test::check_product(2); }, {"CODEGRAPH_CACHE_LIMIT is 'plenty'"});
+}

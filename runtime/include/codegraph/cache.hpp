@@ -12,8 +12,12 @@ struct CacheStatus {
 
   std::size_t entries = 0;
   std::size_t bytes = 0;
+
+  /// Past so many bytes, the entries that have gone longest unused are removed.
+  std::size_t limit = 0;
 };
 
+/// Makes the directory, if it can.
 CacheStatus cache_status();
 
 /// Removes every compiled kernel, which is safe while other processes run. Returns what there was.
