@@ -14,6 +14,9 @@ std::size_t count_copiers(std::size_t bytes);
 /// The bytes that one of them best takes at a time, each way.
 inline constexpr std::size_t staged_bytes = std::size_t{4} << 20U;
 
+/// A batch with fewer has no copies that could overlap.
+inline constexpr std::size_t fewest_streamed_bytes = 2 * staged_bytes;
+
 /// Each follows the device's own work, and waits for the copy. It returns false, having done
 /// nothing, if no memory can be pinned.
 bool upload_staged(Device& device, DeviceAddress to, const void* from, std::size_t bytes);

@@ -1,6 +1,7 @@
 // The cost model: what a program's demand comes to, at a device's prices.
 #pragma once
 
+#include "device/staging.hpp"
 #include "model/profile_data.hpp"
 
 namespace codegraph::detail {
@@ -23,7 +24,7 @@ inline double copy_seconds(const Curve& direction, double bytes) {
 
 /// What a call's copies add to its kernels' time. Those of a large batch overlap them.
 inline double unhidden_seconds(double copies, double kernels, std::size_t count, double bytes) {
-  constexpr double fewest_bytes = 8 << 20;
+  constexpr auto fewest_bytes = static_cast<double>(fewest_streamed_bytes);
   constexpr double best_overlap = 0.75;
   if (count < large_batch || bytes <= fewest_bytes) return copies;
   return copies - best_overlap * (1 - fewest_bytes / bytes) * std::min(copies, kernels);

@@ -152,14 +152,14 @@ bool is_worth_streaming(const Course& course, const Call& call) {
   std::size_t bytes = 0;
   for (const Passed& array : call.arguments)
     bytes += array.memory == nullptr ? array.size * size_of(array.type) : 0;
-  if (bytes < 2 * staged_bytes) return false;
+  if (bytes < fewest_streamed_bytes) return false;
 
   Device& device = *course.backend.as_device();
   const Appetite appetite(course, call);
   if (appetite.copied == 0) return false;
   if (appetite.shared + appetite.held * call.count > device.pool().use().limit) return true;
   return device.is_gpu() && !device.is_borrowed() && call.launch_seconds == nullptr &&
-         appetite.copied * call.count >= 2 * staged_bytes &&
+         appetite.copied * call.count >= fewest_streamed_bytes &&
          appetite.shortest_piece() <= std::min(call.count / 4, 8 * staged_bytes / appetite.copied);
 }
 

@@ -2,6 +2,7 @@
 
 #include "cpu/host_cpu.hpp"
 #include "plans/whereabouts.hpp"
+#include "system/scoped_value.hpp"
 #include "system/stopwatch.hpp"
 #include "tuning/verification.hpp"
 
@@ -19,9 +20,7 @@ class Interception final : public Interceptor {
       router.run(job);
       return;
     }
-    is_inside_ = true;
-    const std::unique_ptr<bool, void (*)(bool*)> leave(&is_inside_,
-                                                       [](bool* flag) { *flag = false; });
+    const ScopedValue inside(is_inside_, true);
     handle_(router, job);
   }
 
