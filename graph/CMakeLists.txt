@@ -1,6 +1,7 @@
 codegraph_add_module(graph
   src/accumulation.cpp
   src/amount.cpp
+  src/available_memory.cpp
   src/error.cpp
   src/evaluate_graph.cpp
   src/evaluate_program.cpp
@@ -54,6 +55,7 @@ codegraph_add_module(graph
   src/large_array.cpp
   src/lower/affine_fit.cpp
   src/lower/build_stages.cpp
+  src/lower/check_nesting.cpp
   src/lower/choose_cut.cpp
   src/lower/components.cpp
   src/lower/groups.cpp

@@ -1,5 +1,4 @@
 codegraph_add_module(tracer
-  src/available_memory.cpp
   src/call_host.cpp
   src/call_stack.cpp
   src/complex.cpp

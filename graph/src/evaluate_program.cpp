@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include <codegraph/ir/available_memory.hpp>
+
 namespace codegraph::detail {
 namespace {
 
@@ -24,7 +26,9 @@ class Memory {
         arrays_.emplace_back();
       } else {
         // Not zeros, which could hide a load of something that was never stored.
-        arrays_.push_back({temporaries_.emplace_back(buffer.bytes(1), std::byte{0xFF}).data()});
+        with_memory(buffer.bytes(1), "the call's temporaries",
+                    [&] { temporaries_.emplace_back(buffer.bytes(1), std::byte{0xFF}); });
+        arrays_.push_back({temporaries_.back().data()});
       }
     }
   }

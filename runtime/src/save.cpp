@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <codegraph/error.hpp>
+#include <codegraph/ir/available_memory.hpp>
 #include <codegraph/ir/exchange.hpp>
 #include <codegraph/ir/graph_file.hpp>
 #include <codegraph/ir/text.hpp>
@@ -45,6 +46,7 @@ void save_own(const Data& data, std::span<const GuardSite> sites,
 Saved parse_saved(const std::filesystem::path& path, std::string_view file) {
   const std::optional<GraphFormat> named = format_named(path);
   if (named == GraphFormat::own || has_cgraph_signature(file) || file.empty()) return decode(file);
+  require_memory(3 * file.size(), "its nodes and edges");
   const Utf8 text(file);
   if (trim(text.get()).starts_with('<')) return Graph(import_graphml(file));
   if (named != GraphFormat::dot && lower_case(text.get()).find("graph") == std::string::npos)

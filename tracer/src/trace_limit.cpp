@@ -8,9 +8,8 @@
 #include <string_view>
 
 #include <codegraph/error.hpp>
+#include <codegraph/ir/available_memory.hpp>
 #include <codegraph/ir/graph_data.hpp>
-
-#include "available_memory.hpp"
 
 namespace codegraph {
 namespace {

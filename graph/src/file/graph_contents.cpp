@@ -4,6 +4,7 @@
 #include <future>
 #include <vector>
 
+#include <codegraph/ir/available_memory.hpp>
 #include <codegraph/ir/rounding.hpp>
 #include <codegraph/ir/text.hpp>
 
@@ -104,6 +105,9 @@ class NodeReader {
     }
     const std::size_t nodes = in.count(longest_repeat);
     if (nodes > Ref::limit) GraphData::refuse_more("operations");
+    // Verifying takes a byte for each node and each element.
+    require_memory(nodes * (sizeof(Operation) + sizeof(Operands) + 1) + graph.first_element.back(),
+                   "its operations");
     graph.operations.resize(nodes);
     graph.operands.resize(nodes);
   }
@@ -203,6 +207,7 @@ void read_arguments(FieldReader& in, GraphData& graph) {
     Argument argument{std::string(in.text()), in.enumerator(Role::scalar, "role"),
                       in.enumerator(Type::float64, "type")};
     argument.size = argument.is_written() ? in.count(longest_repeat) : in.number();
+    if (argument.is_written()) require_memory(argument.size * sizeof(Ref), "its outputs");
     graph.add_argument(std::move(argument));
     read_outputs(in, graph.outputs.back());
   }

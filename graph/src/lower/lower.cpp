@@ -4,12 +4,14 @@
 #include <algorithm>
 
 #include <codegraph/error.hpp>
+#include <codegraph/ir/available_memory.hpp>
 #include <codegraph/ir/origins.hpp>
 #include <codegraph/ir/skeleton_program.hpp>
 #include <codegraph/ir/transforms.hpp>
 
 #include "host_calls/itinerary.hpp"
 #include "lower/build_stages.hpp"
+#include "lower/check_nesting.hpp"
 #include "lower/choose_cut.hpp"
 #include "lower/pool_arguments.hpp"
 #include "safeguard.hpp"
@@ -99,6 +101,7 @@ ProgramData lower_graph(const GraphData& graph, const ProgressHandler& on_progre
                         bool keeps_origins) {
   const StandardArithmetic arithmetic;
   const BlockRecycler recycler;
+  check_nesting(graph);
   const GraphData* data = &graph;
   ProgressMeter progress(on_progress);
   progress.enter(Phase::analysing, data->size());
@@ -127,6 +130,7 @@ ProgramData lower_graph(const GraphData& graph, const ProgressHandler& on_progre
 
 Routine lower_routine(const GraphData& graph) {
   const StandardArithmetic arithmetic;
+  check_nesting(graph);
   const std::optional<GraphData> guarded = safeguard(graph);
   Analysis analysis{.graph = guarded ? *guarded : graph};
   ProgramData frame{
@@ -153,7 +157,10 @@ Origins lower_with_origins(const GraphData& graph) {
 }  // namespace detail
 
 Program lower(const Graph& graph, const ProgressHandler& on_progress) {
-  return Program(detail::lower_graph(graph.data(), on_progress, false));
+  constexpr std::size_t bytes_per_operation = 32;  // Few graphs take less.
+  return detail::with_memory(graph.operations() * bytes_per_operation, "lowering the graph", [&] {
+    return Program(detail::lower_graph(graph.data(), on_progress, false));
+  });
 }
 
 }  // namespace codegraph

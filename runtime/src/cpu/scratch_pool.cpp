@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include <codegraph/ir/available_memory.hpp>
+
 namespace codegraph::detail {
 
 ScratchPool::Lease::Lease(ScratchPool& pool, std::size_t bytes) : pool_(pool) {
@@ -14,7 +16,10 @@ ScratchPool::Lease::Lease(ScratchPool& pool, std::size_t bytes) : pool_(pool) {
       pool.spare_.pop_back();
     }
   }
-  if (block_.size() < bytes + line) block_ = LargeArray<std::byte>(bytes + line);
+  if (block_.size() >= bytes + line) return;
+  block_ = {};
+  block_ = with_memory(bytes, "the call's temporaries",
+                       [&] { return LargeArray<std::byte>(bytes + line); });
 }
 
 ScratchPool::Lease::~Lease() {

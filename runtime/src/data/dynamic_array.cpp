@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include <codegraph/error.hpp>
+#include <codegraph/ir/available_memory.hpp>
 #include <codegraph/ir/text.hpp>
 
 #include "data/formats.hpp"
@@ -40,7 +41,10 @@ DynamicArray::DynamicArray(Type type, std::size_t rows, std::size_t columns) {
   if (__builtin_mul_overflow(rows, columns, &length) ||
       __builtin_mul_overflow(length, size_of(type), &length))
     throw Error(fmt::format("an array of {} by {} elements is too large", rows, columns));
-  *this = detail::adopt(detail::Bytes(static_cast<std::size_t>(length), 0), 0, type, rows, columns);
+  const auto bytes = static_cast<std::size_t>(length);
+  *this =
+      detail::adopt(detail::with_memory(bytes, "an array", [&] { return detail::Bytes(bytes, 0); }),
+                    0, type, rows, columns);
 }
 
 DynamicArray::DynamicArray(const DynamicArray& other) {

@@ -103,9 +103,13 @@ std::uint64_t Node::whole(std::uint64_t least, std::uint64_t most) const {
 
 Json parse_document(std::string_view text, std::string_view format, int version) {
   constexpr int deepest = 32;
+  constexpr int most_objects = 20'000;  // The parser looks over all of a list after each.
+  int objects = 0;
   std::vector<std::set<std::string>> names;
   const auto check = [&](int depth, Json::parse_event_t event, const Json& value) {
     if (depth > deepest) throw Error(fmt::format("it is nested more than {} deep", deepest));
+    if (event == Json::parse_event_t::object_start && ++objects > most_objects)
+      throw Error(fmt::format("it has more than {} objects", most_objects));
     if (event == Json::parse_event_t::object_start) names.emplace_back();
     if (event == Json::parse_event_t::object_end) names.pop_back();
     if (event == Json::parse_event_t::key && !names.back().insert(value.get<std::string>()).second)

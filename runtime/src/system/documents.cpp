@@ -7,6 +7,7 @@
 #include <cstring>
 #include <list>
 
+#include <codegraph/ir/available_memory.hpp>
 #include <codegraph/ir/text.hpp>
 
 #include "system/files.hpp"
@@ -29,6 +30,23 @@ struct stat status_of(const Descriptor& file) {
   struct stat status{};
   if (file.get() < 0 || fstat(file.get(), &status) != 0) throw Error(system_error_text());
   return status;
+}
+
+/// Of a pipe, which may have no end.
+Bytes read_stream(const Descriptor& file) {
+  Bytes contents;
+  for (std::size_t size = 0;;) {
+    if (size == contents.size()) {
+      require_memory(2 * size, "its contents");
+      contents.resize(std::max<std::size_t>(2 * size, 1U << 16U));
+    }
+    const ssize_t got = read(file.get(), &contents[size], contents.size() - size);
+    if (got < 0 && errno != EINTR) throw Error(system_error_text());
+    if (got > 0) size += static_cast<std::size_t>(got);
+    if (got != 0) continue;
+    contents.resize(size);
+    return contents;
+  }
 }
 
 /// The disk starts on each slice while the next is copied, which leaves `fsync` less to wait for.
@@ -72,12 +90,11 @@ void read_in_parts(const Descriptor& file, std::size_t offset, std::span<char> b
 
 Bytes read_document(const std::filesystem::path& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  Bytes contents(is_regular(file) ? static_cast<std::size_t>(size_of_file(file)) : 0);
+  const auto size = static_cast<std::size_t>(is_regular(file) ? size_of_file(file) : 0);
+  if (size == 0) return read_stream(file);
+  require_memory(size, "its contents");
+  Bytes contents(size);
   read_in_parts(file, 0, contents);
-  if (!contents.empty()) return contents;
-  const std::optional<std::string> streamed = file.read_all();
-  if (!streamed) throw Error(system_error_text());
-  contents.append(*streamed);
   return contents;
 }
 

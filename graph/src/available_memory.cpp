@@ -1,5 +1,6 @@
-#include "available_memory.hpp"
+#include <codegraph/ir/available_memory.hpp>
 
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -10,6 +11,8 @@
 #include <limits>
 #include <optional>
 #include <string>
+
+#include <codegraph/error.hpp>
 
 namespace codegraph::detail {
 namespace {
@@ -70,6 +73,19 @@ std::size_t available_memory() {
       kilobyte * read_number("/proc/meminfo", "MemAvailable:").value_or(installed / kilobyte);
   return std::min({free, left_by_control_groups(), left_by_limit(RLIMIT_AS, "VmSize:"),
                    left_by_limit(RLIMIT_DATA, "VmData:")});
+}
+
+void require_memory(std::size_t bytes, std::string_view purpose) {
+  constexpr std::size_t megabyte = 1'000'000;
+  if (bytes < 64 * megabyte) return;
+  if (const std::size_t left = available_memory(); bytes > left) {
+    refuse_for_memory(fmt::format("{}: {} MB are needed, and {} are available", purpose,
+                                  bytes / megabyte, left / megabyte));
+  }
+}
+
+void refuse_for_memory(std::string_view purpose) {
+  throw Error(fmt::format("there is too little memory for {}", purpose));
 }
 
 }  // namespace codegraph::detail
