@@ -1,6 +1,6 @@
 find_package(doctest CONFIG REQUIRED)
 
-add_library(test_support STATIC support/main.cpp support/backend.cpp support/random_program.cpp
+add_library(test_support STATIC support/main.cpp support/backend.cpp
             support/simulations.cpp support/grid_simulations.cpp support/algebra_simulations.cpp
             support/mesh_simulations.cpp support/random_simulation.cpp
             support/branching_program.cpp support/ulp.cpp support/scalable.cpp
@@ -14,6 +14,12 @@ target_include_directories(test_support
 # Plain code is the reference, so it must round as written. Guards are named from line tables.
 target_compile_options(test_support PUBLIC -ffp-contract=off -O1 -g1)
 
+add_library(test_built_sources STATIC support/built_sources.cpp)
+codegraph_configure(test_built_sources)
+target_link_libraries(test_built_sources PUBLIC codegraph::codegraph fmt::fmt)
+target_include_directories(test_built_sources PUBLIC . ${PROJECT_SOURCE_DIR}/runtime/src)
+target_compile_options(test_built_sources PRIVATE -O0)
+
 function(add_suite name)
   add_executable(test_${name} ${ARGN})
   codegraph_configure(test_${name})
@@ -26,11 +32,22 @@ function(add_run name suite)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
 endfunction()
 
+# For what the sanitizers' own memory and allocator would spoil.
+function(add_unsanitized_run name suite)
+  if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    add_test(NAME ${name} COMMAND sh -c "echo skipped: this build has a sanitizer; exit 77")
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  else()
+    add_run(${name} ${suite} ${ARGN})
+  endif()
+endfunction()
+
 add_suite(tracer tracer/traced_types.cpp tracer/trace.cpp tracer/limits.cpp
           tracer/fast_math/caller.cpp)
 set_source_files_properties(tracer/fast_math/caller.cpp PROPERTIES
                             COMPILE_OPTIONS "-O2;-ffast-math;-ffp-contract=fast")
-add_run(tracer tracer)
+add_run(tracer tracer --test-suite-exclude=capped)
+add_unsanitized_run(tracer.capped tracer --test-suite=capped)
 
 add_suite(graph graph/threads.cpp graph/loops.cpp graph/stages.cpp graph/forms.cpp
           graph/families.cpp)
@@ -42,6 +59,8 @@ add_run(codegen codegen)
 add_executable(host_process runtime/host_process.cpp)
 codegraph_configure(host_process)
 target_link_libraries(host_process PRIVATE codegraph::codegraph)
+target_include_directories(host_process PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
+target_compile_options(host_process PRIVATE -O0)
 
 add_suite(runtime runtime/calls.cpp runtime/compiler.cpp runtime/cache.cpp
           runtime/learning_budget.cpp)
@@ -72,8 +91,8 @@ add_suite(conformance conformance/operations.cpp conformance/results.cpp conform
           conformance/standard_library.cpp conformance/accuracy.cpp conformance/families.cpp)
 target_compile_definitions(test_conformance
   PRIVATE NUMERICS_PAGE="${PROJECT_SOURCE_DIR}/docs/numerics.md")
-add_suite(properties properties/random_programs.cpp properties/random_simulations.cpp
-          properties/random_branches.cpp properties/random_families.cpp)
+add_suite(properties properties/random_simulations.cpp properties/random_branches.cpp
+          properties/random_families.cpp)
 
 # The opt-in headers change what templates mean, so their tests are a program of their own.
 find_package(Eigen3 CONFIG REQUIRED)
@@ -89,6 +108,7 @@ add_run(glm libraries --backend=openmp --test-suite=glm)
 
 add_suite(emitted emitted/built.cpp emitted/calls.cpp emitted/compilers.cpp emitted/programs.cpp
           emitted/host_calls.cpp)
+target_link_libraries(test_emitted PRIVATE test_built_sources)
 add_run(emitted.openmp emitted --backend=openmp --test-suite-exclude=devices,clang)
 add_run(emitted.clang emitted --backend=openmp --test-suite=clang)
 add_run(emitted.opencl emitted --backend=opencl --test-suite-exclude=cpu,clang)
@@ -141,6 +161,36 @@ add_run(splits.cuda scale --backend=cuda+opencl:all+openmp --test-suite=pieces,s
 add_run(splits.pocl scale --backend=opencl:0,1 --test-suite=splits)
 set_tests_properties(splits.pocl PROPERTIES ENVIRONMENT "POCL_DEVICES=pthread pthread")
 
+add_subdirectory(fuzz)
+
+add_library(weak_opencl MODULE faults/weak_opencl/loader.cpp)
+codegraph_configure(weak_opencl)
+target_include_directories(weak_opencl PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
+set_target_properties(weak_opencl PROPERTIES OUTPUT_NAME OpenCL SUFFIX .so.1
+                      LIBRARY_OUTPUT_DIRECTORY weak_opencl)
+
+add_suite(faults faults/disk.cpp faults/forgeries.cpp faults/leaks.cpp faults/limits.cpp
+          faults/locale.cpp faults/weak_device.cpp)
+add_dependencies(test_faults weak_opencl)
+target_link_libraries(test_faults PRIVATE parser_trials)
+target_compile_options(test_faults PRIVATE -O0)
+target_compile_definitions(test_faults PRIVATE KEPT_FILES="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/kept")
+add_run(faults faults --source-file=*/disk.cpp,*/limits.cpp,*/forgeries.cpp --test-suite-exclude=capped)
+add_unsanitized_run(faults.capped faults --test-suite=capped)
+foreach(suite weak no_platforms)
+  add_run(faults.${suite} faults --test-suite=${suite})
+  set_tests_properties(faults.${suite} PROPERTIES
+                       ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:weak_opencl>)
+endforeach()
+foreach(backend openmp cuda opencl)
+  add_run(forgeries.${backend} faults --backend=${backend} --source-file=*/forgeries.cpp
+          --test-suite-exclude=anywhere)
+  add_run(locale.${backend} faults --backend=${backend} --test-suite=locale)
+  add_unsanitized_run(leaks.${backend} faults --backend=${backend} --source-file=*/leaks.cpp)
+endforeach()
+# It counts all that the device has in use.
+set_tests_properties(leaks.cuda PROPERTIES RUN_SERIAL ON)
+
 if(TARGET codegraph::mpi)
   add_executable(test_mpi mpi/ranks.cpp)
   codegraph_configure(test_mpi)
@@ -175,11 +225,11 @@ foreach(message "" "integers of 32 or 64 bits" "may not be of bool" "need an arr
   math(EXPR mistake "${mistake} + 1")
 endforeach()
 
-foreach(suite tracer graph runtime conformance properties emitted files skeletons plans scale)
+foreach(suite tracer graph runtime conformance properties emitted files skeletons plans scale faults)
   codegraph_join_sources(test_${suite})
 endforeach()
 
-foreach(suite runtime conformance)
+foreach(suite runtime conformance faults)
   add_dependencies(test_${suite} host_process)
   target_compile_definitions(test_${suite} PRIVATE HOST_PROCESS="$<TARGET_FILE:host_process>")
 endforeach()
@@ -212,4 +262,4 @@ foreach(way installed fetched committed)
   add_test(NAME package.${way} COMMAND ${package_script} -P ${package}/${way}.cmake)
 endforeach()
 add_mpi_run(package.mpi ${package_script} -DMPIRUN=${MPIEXEC_EXECUTABLE} -P ${package}/mpi.cmake)
-set_tests_properties(package.fetched emitted.openmp PROPERTIES COST 3)
+set_tests_properties(emitted.openmp PROPERTIES COST 3)

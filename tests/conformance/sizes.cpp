@@ -142,6 +142,18 @@ TEST_CASE("a batch of any count is right to its last instance, and writes nothin
   }
 }
 
+TEST_CASE("a batch and an axis may each be longer than a GPU's grid is in its second dimension") {
+  constexpr std::size_t many = 70'000;
+  const auto reverse_rows = [](auto x, auto y) {
+    for (std::size_t at = 0; at < x.size(); ++at) y[at] = x[at / 33 * 33 + 32 - at % 33] + 1;
+  };
+  const Doubles x = test::random_values(33 * many);
+  for (const std::size_t size : {std::size_t{33}, 33 * many}) {
+    const auto [f, actual, expected] = test::run_both_ways(reverse_rows, x, size, size);
+    test::check_same(actual, expected);
+  }
+}
+
 TEST_CASE_TEMPLATE("chunks of any length are transposed correctly", T, float, double) {
   // Lengths that are odd, even, shorter than a piece and longer than a register.
   const auto body = [](auto a, auto b, auto c, auto d) {

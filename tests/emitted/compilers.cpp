@@ -43,7 +43,7 @@ void check_under(const test::Words& compiler) {
 }  // namespace
 
 TEST_CASE("emitted sources are exact with the plain compiler, whatever it would contract") {
-  test::Words compiler = test::plain_compiler();
+  test::Words compiler = test::plain_compiler(test::target());
   check_under(compiler);
   if (test::target() != "openmp") return;
   compiler.insert(compiler.end(), {"-O2", "-fopenmp"});

@@ -152,6 +152,7 @@ TEST_CASE_FIXTURE(Data, "the shape of a .npy file gives the instances, or is ref
   check_refused(npy("<f8", "3, 2", four), "it is cut short");
   check_refused(npy("<f8", "1, 2", four), "more than one array");
   check_refused(npy("<c16", "2,", four), "of the type '<c16'");
+  check_refused(npy("|O", "2, 2", four), "of the type '|O'");
   check_refused(npy("<f8", "4611686018427387904, 2", four), "its shape is too large");
   check_refused(npy("<f8", "2, 2", four).substr(0, 20), "cut short in its heading");
   argument.size = 4;

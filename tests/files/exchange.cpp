@@ -74,6 +74,18 @@ TEST_CASE_FIXTURE(Exchange, "an output's element is written though another is ma
       graph, cg::trace(body, cg::in("x", std::array{1.0}), cg::out("y", std::array{0.0, 0.0})));
 }
 
+TEST_CASE_FIXTURE(Exchange, "parallel edges are two operands, even with one id") {
+  const cg::Graph graph = cg::load(write("square.graphml", R"(
+    <graphml><key id="m" for="edge" attr.name="method"/><graph edgedefault="directed">
+      <node id="x"/><node id="y"/>
+      <edge id="0" source="x" target="y"><data key="m">*</data></edge>
+      <edge id="0" source="x" target="y"><data key="m">*</data></edge>
+    </graph></graphml>)"));
+  const std::array one{1.0};
+  test::check_equivalent(graph, cg::trace([](auto x, auto y) { y[0] = x[0] * x[0]; },
+                                          cg::in("x", one), cg::out("y", one)));
+}
+
 TEST_CASE_FIXTURE(Exchange, "GraphML has its attributes by their keys' names, with defaults") {
   const cg::Graph graph = cg::load(write("G.GraphML", R"(<?xml version="1.0"?>
     <graphml xmlns="http://graphml.graphdrawing.org/xmlns">

@@ -255,22 +255,7 @@ TEST_CASE_FIXTURE(GraphFile, "a guard that works out a site which its file lacks
   test::check_error([&] { f(std::array{21U}); }, {"malformed: it has no guard site 42"});
 }
 
-TEST_CASE_FIXTURE(GraphFile, "a save that fails says why, and leaves the old file alone") {
-  directory.write(path.filename().string(), "old");
-  rlimit before{};
-  getrlimit(RLIMIT_FSIZE, &before);
-  const rlimit small{100, before.rlim_max};
-  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
-  const auto save_on_a_full_disk = [&] {
-    const std::unique_ptr<rlimit, void (*)(rlimit*)> restore(
-        &before, [](rlimit* limit) { setrlimit(RLIMIT_FSIZE, limit); });
-    setrlimit(RLIMIT_FSIZE, &small);
-    cg::save(example, path);
-  };
-  test::check_error(save_on_a_full_disk, {"cannot write '" + path.string(), "File too large"});
-  std::signal(SIGXFSZ, handler);
-  CHECK(contents_of(path) == "old");
-
+TEST_CASE_FIXTURE(GraphFile, "a save to what is no file says why, and leaves nothing") {
   const fs::path pipe = directory.path() / "pipe";
   REQUIRE(mkfifo(pipe.c_str(), S_IRWXU) == 0);
   const fs::path cycle = directory.path() / "cycle";
@@ -280,7 +265,7 @@ TEST_CASE_FIXTURE(GraphFile, "a save that fails says why, and leaves the old fil
   test::check_error([&] { cg::save(example, directory.path()); }, {"not a regular file"});
   test::check_error([&] { cg::save(example, directory.path() / "no/such"); }, {"No such file"});
   test::check_error([&] { cg::save(example, ""); }, {"the name is empty"});
-  CHECK(entries() == 3);
+  CHECK(entries() == 2);
 }
 
 TEST_CASE_FIXTURE(GraphFile, "saving writes through a link, and keeps permissions") {

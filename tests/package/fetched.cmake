@@ -10,5 +10,8 @@ run(${git} add .)
 run(${git} commit --quiet --message "The sources under test")
 run(${git} tag under-test)
 
+if(NOT DEFINED ENV{CODEGRAPH_TEST_ALL})
+  set(ENV{CMAKE_CXX_COMPILER_LAUNCHER} "${CMAKE_CURRENT_LIST_DIR}/reuse_objects;${BUILD}")
+endif()
 check_user(-DREPOSITORY=file://${work}/repository)
 file(REMOVE_RECURSE ${work})

@@ -1,8 +1,7 @@
 // Long traces: their limit, and their progress.
-#include <sys/resource.h>
-
 #include <algorithm>
 
+#include "support/resource_limit.hpp"
 #include "support/support.hpp"
 
 namespace {
@@ -41,15 +40,12 @@ TEST_CASE("the environment sets the default limit") {
 }
 
 #ifndef __SANITIZE_ADDRESS__
-TEST_CASE("otherwise memory does, and a trace without end stops before it runs out") {
-  rlimit before{};
-  REQUIRE(getrlimit(RLIMIT_DATA, &before) == 0);
-  const rlimit tight{std::min<rlim_t>(before.rlim_cur, 1U << 30U), before.rlim_max};
-  REQUIRE(setrlimit(RLIMIT_DATA, &tight) == 0);
+TEST_CASE("otherwise memory does, and a trace without end stops before it runs out" *
+          doctest::test_suite("capped")) {
+  const test::ResourceLimit tight(RLIMIT_DATA, 1U << 30U);
   CHECK(cg::default_trace_limit() < (1U << 30U) / 64);
   test::check_error([] { count_to(std::numeric_limits<std::size_t>::max()); },
                     {"this machine's memory", "batch", "family"});
-  REQUIRE(setrlimit(RLIMIT_DATA, &before) == 0);
 }
 #endif
 
