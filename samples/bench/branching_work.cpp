@@ -6,9 +6,6 @@
 #include <stdexcept>
 
 #include <fmt/format.h>
-#include <Eigen/LU>
-#include <boost/numeric/odeint/stepper/runge_kutta4.hpp>
-#include <boost/numeric/odeint/stepper/runge_kutta4_classic.hpp>
 
 #include "workloads/branching.hpp"
 
@@ -24,28 +21,11 @@ T interpolate_with_gather(std::span<const T> table, T x) {
   return left + (position - cell) * (cg::gather(table, cell + 1) - left);
 }
 
-template <template <class...> class Stepper>
-cg::Graph trace_stepper() {
-  const auto body = [](auto state, auto dt) {
-    using T = decltype(dt);
-    using State = std::array<T, 3>;
-    const auto slope = [](const State& u, State& du, const T& /*time*/) {
-      du = {10 * (u[1] - u[0]), u[0] * (28 - u[2]) - u[1], u[0] * u[1] - T(8.0 / 3) * u[2]};
-    };
-    Stepper<State, T> stepper;
-    State u{state[0], state[1], state[2]};
-    for (int step = 0; step < lorenz_steps; ++step) stepper.do_step(slope, u, step * dt, dt);
-    std::ranges::copy(u, state.begin());
-  };
-  return cg::trace(body, cg::inout("state", std::vector<double>(3, 1)), cg::param("dt", lorenz_dt));
-}
-
 }  // namespace
 
 BranchingProblem::BranchingProblem(Branching of_work, std::size_t instances)
     : work(of_work), count(instances), table(random_values<double>(table_size)) {
   const auto at = static_cast<std::size_t>(work);
-  name = std::array{"quadratic_roots", "eccentric_anomaly", "escape_time", "interpolate"}[at];
   inputs = std::array{3U, 2U, 2U, 1U}[at];
   outputs = work == Branching::quadratic_roots ? 2 : 1;
   draw();
@@ -94,63 +74,9 @@ void BranchingProblem::check(const std::string& who, std::span<const double> res
         std::ranges::equal(expected, results.subspan(at * outputs, outputs), is_close) ? 0 : 1;
   }
   if (1000 * different > checked) {
-    throw std::runtime_error(
-        fmt::format("{} is wrong in {} of {} instances of {}", who, different, checked, name));
+    throw std::runtime_error(fmt::format("{} is wrong in {} of {} instances of {}", who, different,
+                                         checked, name_of(work)));
   }
-}
-
-void measure_learning(Results& results, BranchingProblem& problem, const cg::Function& f,
-                      const Action& load, const Action& run) {
-  load();
-  results.add_time("the first batch, with learning", seconds(run), {.at_most = 5});
-  const cg::Report learned = f.report();
-  results.add("paths", static_cast<double>(learned.paths), "");
-  results.add("recompilations", static_cast<double>(learned.recompilations), "");
-
-  // The call may learn more, which must not count as having known it.
-  problem.draw();
-  load();
-  run();
-  std::size_t failed = 0;
-  for (const cg::Branch& branch : f.report().branches) failed += branch.failures;
-  for (const cg::Branch& branch : learned.branches) failed -= branch.failures;
-  results.add("instances of a second batch that fail a guard", static_cast<double>(failed), "",
-              {.at_most = 1e-3 * static_cast<double>(problem.count)});
-}
-
-cg::Graph trace_inverse() {
-  const auto body = [](auto matrix, auto inverse) {
-    using Matrix = Eigen::Matrix<cg::Real<float>, 4, 4>;
-    Eigen::Map<Matrix>(inverse.data()) =
-        Matrix(Eigen::Map<const Matrix>(matrix.data())).inverse().eval();
-  };
-  return cg::trace(body, cg::in("matrix", random_values<float>(16)),
-                   cg::out("inverse", std::vector<float>(16)));
-}
-
-void check_inverses(const std::string& who, std::span<const float> matrices,
-                    std::span<const float> inverses) {
-  for (std::size_t at = 0; at < matrices.size(); at += std::size_t{16} * 331) {
-    using Matrix = Eigen::Map<const Eigen::Matrix4f>;
-    if (!(Matrix(&matrices[at]) * Matrix(&inverses[at])).isIdentity(1e-4F)) {
-      throw std::runtime_error(
-          fmt::format("{} is wrong in the inverse of matrix {}", who, at / 16));
-    }
-  }
-}
-
-void compare_steppers(Results& results, std::span<const double> times) {
-  results.add_time("lorenz", times[0]);
-  results.add_time("runge_kutta4", times[1]);
-  results.add("that over lorenz", times[1] / times[0], "times", {.at_most = 1.1});
-  results.add_time("runge_kutta4_classic", times[2]);
-  results.add("that over lorenz", times[2] / times[0], "times", {.at_most = 1.1});
-}
-
-cg::Graph trace_odeint_lorenz(bool classic) {
-  namespace odeint = boost::numeric::odeint;
-  return classic ? trace_stepper<odeint::runge_kutta4_classic>()
-                 : trace_stepper<odeint::runge_kutta4>();
 }
 
 }  // namespace bench

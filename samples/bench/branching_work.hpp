@@ -1,4 +1,4 @@
-// The workloads with branches and from libraries, with their data and their serial answers.
+// The workloads with branches, with their data and their serial answers.
 #pragma once
 
 #include <array>
@@ -12,6 +12,11 @@ namespace bench {
 
 inline constexpr std::array all_branching{Branching::quadratic_roots, Branching::eccentric_anomaly,
                                           Branching::escape_time, Branching::interpolate};
+
+inline std::string name_of(Branching work) {
+  return std::array{"quadratic_roots", "eccentric_anomaly", "escape_time",
+                    "interpolate"}[static_cast<std::size_t>(work)];
+}
 
 /// A body that takes a table, an input and an output, and a batch to run it on.
 struct BranchingProblem {
@@ -29,26 +34,10 @@ struct BranchingProblem {
 
   Branching work;
   std::size_t count;
-  std::string name;
   std::size_t inputs;
   std::size_t outputs;
   std::vector<double> table;
   std::vector<double> in;
 };
-
-/// Has a function learn from one batch and run another, and adds what that took. `load` is to take
-/// the problem's batch, and `run` to run it and wait.
-void measure_learning(Results& results, BranchingProblem& problem, const cg::Function& f,
-                      const Action& load, const Action& run);
-
-cg::Graph trace_inverse();
-void check_inverses(const std::string& who, std::span<const float> matrices,
-                    std::span<const float> inverses);
-
-/// `lorenz`, by Boost.Odeint's `runge_kutta4`, or by its `runge_kutta4_classic`.
-cg::Graph trace_odeint_lorenz(bool classic);
-
-/// Adds the times of `lorenz`, of `runge_kutta4` and of `runge_kutta4_classic`.
-void compare_steppers(Results& results, std::span<const double> times);
 
 }  // namespace bench

@@ -55,7 +55,7 @@ Floats Problem::fresh_result() const {
   return start.empty() ? Floats(expected.size(), NAN) : start;
 }
 
-void Problem::check(const std::string& who, const Floats& result) const {
+void Problem::check(const std::string& who, std::span<const float> result) const {
   double error = 0;
   double size = 0;
   for (std::size_t at = 0; at < expected.size(); ++at) {
@@ -75,11 +75,7 @@ Problem heat_problem(int n, int sweeps) {
 
 Problem sparse_problem(const SparseRows& rows) {
   const auto entries = static_cast<int>(rows.columns.size());
-  int longest = 0;
-  for (int row = 0; row < rows.count(); ++row)
-    longest = std::max(longest, rows.starts[row + 1] - rows.starts[row]);
-  return make_problem(fmt::format("sparse_product, {} rows of up to {}, {} entries", rows.count(),
-                                  longest, entries),
+  return make_problem(fmt::format("sparse_product, {} entries", spell_count(rows.columns.size())),
                       {entries, rows.count(), rows.count()}, 4,
                       [&rows](auto values, auto x, auto y) {
                         workloads::sparse_product(rows.starts.data(), rows.columns.data(), values,
@@ -89,7 +85,7 @@ Problem sparse_problem(const SparseRows& rows) {
 
 Problem spring_problem(const Springs& springs, const std::string& kind) {
   const auto count = static_cast<int>(springs.ends.size());
-  return make_problem(fmt::format("spring_forces, {} springs, {}", count, kind),
+  return make_problem(fmt::format("spring_forces, {} {}", spell_count(count), kind),
                       {count, 3 * springs.points, 3 * springs.points}, 5,
                       [&springs](auto rest, auto position, auto force) {
                         workloads::spring_forces(springs.ends, rest, position, force,
@@ -103,7 +99,7 @@ Problem normal_product_problem(int n) {
 }
 
 Problem normalize_problem(int n) {
-  Problem problem = make_problem(fmt::format("normalize {}", n), {n, 0, n}, 4,
+  Problem problem = make_problem(fmt::format("normalize {}", spell_count(n)), {n, 0, n}, 4,
                                  [=](auto x, auto, auto y) { workloads::normalize(x, y, n); });
   // A float32 sum of millions of terms in serial order is itself some way from the float64 one.
   problem.tolerance = 1e-2;
@@ -111,7 +107,7 @@ Problem normalize_problem(int n) {
 }
 
 Problem fft_problem(int n) {
-  return make_problem(fmt::format("fft {}", n), {0, 0, 2 * n, true}, 8,
+  return make_problem(fmt::format("fft {}", spell_count(n)), {0, 0, 2 * n, true}, 8,
                       [=](auto, auto, auto z) { workloads::fft(z, z + n, n); });
 }
 
@@ -143,14 +139,6 @@ Springs random_springs(int reach) {
                               (at / 4 + 1 + static_cast<int>(engine() % reach)) % springs.points);
   }
   return springs;
-}
-
-void add_structure(Results& results, const Problem& problem, const std::string& who,
-                   const cg::Function& function) {
-  const cg::Report report = function.report();
-  if (report.backend == "interpreter") throw std::runtime_error(problem.title + " was interpreted");
-  results.add(who + ": kernels", static_cast<double>(report.kernels), "",
-              {.at_most = problem.most_kernels});
 }
 
 }  // namespace bench

@@ -32,7 +32,7 @@ struct Problem {
   Floats fresh_result() const;
 
   /// Throws unless the result is the serial code's, within rounding. `who` made it.
-  void check(const std::string& who, const Floats& result) const;
+  void check(const std::string& who, std::span<const float> result) const;
 };
 
 Problem heat_problem(int n, int sweeps);
@@ -53,9 +53,5 @@ Springs random_springs(int reach);
 /// The reaches that are measured, and what to call them.
 inline constexpr std::array<std::pair<int, const char*>, 2> spring_meshes{
     {{1000, "to nearby points"}, {249'999, "to any point"}}};
-
-/// Adds the figures of a function's structure.
-void add_structure(Results& results, const Problem& problem, const std::string& who,
-                   const cg::Function& function);
 
 }  // namespace bench

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "peak_memory.hpp"
 #include "workloads/coupled.hpp"
 #include "workloads/dense.hpp"
 
@@ -179,22 +178,6 @@ LargeWork<T> normal_product_work(int n) {
     return sum_of(n, [&](std::size_t i) { return of.a[i * n + at] * rows[i]; });
   };
   return work;
-}
-
-cg::Family measure_first_result(Results& results, const std::function<cg::Family()>& generalize,
-                                const cg::Sizes& sizes, const std::string& backend,
-                                const std::function<void(const cg::Function&)>& call) {
-  const PeakMemory memory;
-  std::vector<cg::Family> made;
-  const double to_fit = seconds([&] { made.push_back(generalize()); });
-  const double to_run = seconds([&] {
-    call(cg::compile(made.front().at(sizes), {.backend = backend, .math = cg::Math::fast}));
-  });
-  results.add_time("generalize", to_fit);
-  results.add_time("generalize to first result, cold", to_fit + to_run, {.at_most = 3});
-  results.add(memory.describe("memory, beside the arguments"), 1e-6 * memory.bytes(), "MB",
-              {.at_most = 1000});
-  return made.front();
 }
 
 #define INSTANTIATE(T)                               \

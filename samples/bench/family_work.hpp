@@ -42,10 +42,4 @@ LargeWork<T> heat_work(int n, int sweeps);
 template <class T>
 LargeWork<T> normal_product_work(int n);
 
-/// Times `generalize` up to the end of `call(function)`, which runs it once, and notes the memory
-/// that took. Returns the family.
-cg::Family measure_first_result(Results& results, const std::function<cg::Family()>& generalize,
-                                const cg::Sizes& sizes, const std::string& backend,
-                                const std::function<void(const cg::Function&)>& call);
-
 }  // namespace bench

@@ -19,12 +19,25 @@ std::vector<double> race_queued(const std::vector<Action>& calls) {
   return times;
 }
 
+std::optional<std::string> opencl_twin() {
+  const std::vector<cg::BackendStatus> all = cg::backends();
+  const auto cuda = std::ranges::find(all, "cuda", &cg::BackendStatus::name);
+  for (const cg::BackendStatus& one : all) {
+    if (one.available && one.name.starts_with("opencl") &&
+        one.description.starts_with(cuda->description))
+      return one.name;
+  }
+  return std::nullopt;
+}
+
 double gpu_copy_bandwidth() {
   constexpr std::size_t size = std::size_t{1} << 27U;
   const auto from = cg::device_array<float>("cuda", size);
   const auto to = cg::device_array<float>("cuda", size);
-  return 2.0 * sizeof(float) * size /
-         race_queued({[&] { cuda_copy(pointer_to(from), pointer_to(to), size); }})[0];
+  const Action copy = [&] {
+    if constexpr (has_cuda_baselines) cuda_copy(pointer_to(from), pointer_to(to), size);
+  };
+  return 2.0 * sizeof(float) * size / race_queued({copy})[0];
 }
 
 }  // namespace bench

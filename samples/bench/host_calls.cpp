@@ -6,12 +6,9 @@
 #include <thread>
 
 #include "asking_lorenz.hpp"
+#include "baselines/transfers.hpp"
 #include "sections.hpp"
 #include "work.hpp"
-
-#ifdef HAS_CUDA_BASELINES
-#include "baselines/transfers.hpp"
-#endif
 
 namespace bench {
 namespace {
@@ -85,23 +82,22 @@ Kicks slow_kicks(double latency, double each) {
 }
 
 /// The quickest of several sizes of block counts.
-void compare_with_polling([[maybe_unused]] Results& results, [[maybe_unused]] AskingBatch& batch,
-                          [[maybe_unused]] const Kicks& serve, [[maybe_unused]] bool joins,
-                          [[maybe_unused]] double ours, [[maybe_unused]] Goal goal) {
-#ifdef HAS_CUDA_BASELINES
-  if (!batch.view) return;
-  std::vector<Action> actions;
-  for (const int block : {128, 256, 1024}) {
-    const auto poll = cuda_polling_lorenz(static_cast<double*>(batch.view->handle()), batch.count,
-                                          batch.steps, block, joins);
-    actions.push_back(batch.checked("the kernel that polls", [poll, serve] {
-      poll([&](const double* x, double* y, std::size_t count) { serve({x, count}, {y, count}); });
-    }));
+void compare_with_polling(Results& results, AskingBatch& batch, const Kicks& serve, bool joins,
+                          double ours, Goal goal) {
+  if constexpr (has_cuda_baselines) {
+    if (!batch.view) return;
+    std::vector<Action> actions;
+    for (const int block : {128, 256, 1024}) {
+      const auto poll = cuda_polling_lorenz(static_cast<double*>(batch.view->handle()), batch.count,
+                                            batch.steps, block, joins);
+      actions.push_back(batch.checked("the kernel that polls", [poll, serve] {
+        poll([&](const double* x, double* y, std::size_t count) { serve({x, count}, {y, count}); });
+      }));
+    }
+    const double polling = std::ranges::min(race(actions, 5));
+    results.add_time("a hand-written kernel that polls", polling);
+    results.add("our speed over that", polling / ours, "times", goal);
   }
-  const double polling = std::ranges::min(race(actions, 5));
-  results.add_time("a hand-written kernel that polls", polling);
-  results.add("our speed over that", polling / ours, "times", goal);
-#endif
 }
 
 void measure_overlap(Results& results, const std::string& backend, std::size_t count) {
@@ -116,7 +112,7 @@ void measure_overlap(Results& results, const std::string& backend, std::size_t c
       batch.compile(cg::batched_host_function<double(double)>("kick", serve))};
   const std::vector<double> times = race(actions, 9);
   // On a CPU, the host function takes one of the kernels' cores.
-  const bool can_overlap = backend == "cuda" || std::thread::hardware_concurrency() >= 8;
+  const bool can_overlap = backend == "cuda" || count_cores() >= 8;
   results.add_time("the kernels alone", compute);
   results.add_time("the host function alone", times[0]);
   results.add_time("both", times[1]);

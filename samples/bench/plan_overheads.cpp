@@ -1,6 +1,5 @@
 // What it costs a short call to follow a plan.
 #include <cmath>
-#include <thread>
 
 #include "sections.hpp"
 #include "work.hpp"
@@ -41,7 +40,7 @@ void measure_look_up(Results& results) {
 
 /// As in a program that calls two functions in a loop.
 void measure_mixed_threads(Results& results) {
-  const int cores = static_cast<int>(std::thread::hardware_concurrency());
+  const int cores = count_cores();
   if (cores < 4) return;
   constexpr std::size_t count = 4096;
   constexpr int calls = 500;

@@ -153,7 +153,7 @@ PlannedWork black_scholes_work() {
 
 PlannedWork branching_work(Branching which) {
   const BranchingProblem problem(which, 30'000);
-  return function_work(problem.name, problem.jit({}, true),
+  return function_work(name_of(problem.work), problem.jit({}, true),
                        Samples<double, 3>{{problem.table, problem.in,
                                            std::vector<double>(problem.count * problem.outputs)}});
 }

@@ -6,7 +6,6 @@
 #include <numeric>
 #include <random>
 #include <ranges>
-#include <thread>
 
 #include "ode/skeleton_solver.hpp"
 #include "plan_work.hpp"
@@ -32,7 +31,7 @@ Contender always(const std::string& backend, const cg::LaunchOptions& launch = {
 /// OpenCL on a CPU is left out, since it is never near the best.
 std::vector<Contender> fixed_choices(std::span<const std::string> gpus) {
   std::vector<Contender> all{always("serial"), always("openmp")};
-  const int cores = static_cast<int>(std::thread::hardware_concurrency());
+  const int cores = count_cores();
   for (int threads = 2; threads < 2 * cores; threads *= 2)
     all.push_back(always("openmp", {.threads = std::min(threads, cores)}));
   for (const std::string& gpu : gpus) all.push_back(always(gpu));

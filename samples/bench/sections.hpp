@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <string>
 
 #include "results.hpp"
@@ -17,26 +16,23 @@ void measure_tracing(Results& results);
 /// Long traces: the time to a first result, and the memory that it takes.
 void measure_scale(Results& results);
 
-void measure_cpu(Results& results);
+/// How time and memory grow with each thing that a user may have much of.
+void measure_growth(Results& results);
 
-/// Connected and ragged traces.
-void measure_coupled_cpu(Results& results);
-void measure_coupled_gpu(Results& results);
+/// Every workload beside its rivals, or those with `only` in their titles. Unless it is empty,
+/// `directory` gets what frameworks/compare.py needs.
+void measure_contests(Results& results, bool on_gpu, const std::filesystem::path& directory,
+                      const std::string& only);
 
-/// Code with branches, and from libraries.
-void measure_branching_cpu(Results& results);
-void measure_branching_gpu(Results& results);
-
-/// Families, traced small and run large. `peers` is as for `measure_gpu`.
-void measure_family_cpu(Results& results);
-void measure_family_gpu(Results& results, const std::map<std::string, double>& peers);
+void measure_learning(Results& results, const std::string& backend);
+void measure_libraries(Results& results, const std::string& backend);
 
 /// Skeletons on containers, beside libraries and hand-written loops.
 void measure_skeleton_cpu(Results& results);
 void measure_skeleton_gpu(Results& results);
 
-/// `jax` has JAX's seconds for each workload, if it was run.
-void measure_gpu(Results& results, const std::map<std::string, double>& jax);
+/// The cost of a call on a GPU.
+void measure_launches(Results& results);
 
 /// Calibration, the cost model and `auto` beside every fixed choice; and with `tunes`, tuned plans
 /// too. Unless the path is empty, the profile is saved there.

@@ -1,4 +1,3 @@
-#include <thread>
 
 #include "sections.hpp"
 #include "skeleton_work.hpp"
@@ -6,7 +5,7 @@
 namespace bench {
 
 void measure_skeleton_cpu(Results& results) {
-  limit_threads(static_cast<int>(std::thread::hardware_concurrency()));
+  limit_threads(count_cores());
   const auto bench_of = [](int repeats) {
     const auto race_repeated = [repeats](const std::vector<Action>& calls) {
       std::vector<Action> actions;

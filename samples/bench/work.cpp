@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <cmath>
 #include <stdexcept>
+#include <thread>
 
 #include "workloads/dense.hpp"
 #include "workloads/instances.hpp"
@@ -59,6 +61,15 @@ std::vector<T> random_values(std::size_t size) {
 
 template std::vector<float> random_values(std::size_t);
 template std::vector<double> random_values(std::size_t);
+
+int count_cores() { return static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U)); }
+
+std::string spell_count(std::size_t count) {
+  if (count < 1000) return fmt::to_string(count);
+  if (count > 100'000 && std::has_single_bit(count))
+    return fmt::format("2^{}", std::countr_zero(count));
+  return fmt::format("{},{:03}", spell_count(count / 1000), count % 1000);
+}
 
 cg::Graph trace_black_scholes() {
   const auto body = [](auto option, auto r, auto v, auto price) {

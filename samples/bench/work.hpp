@@ -17,6 +17,11 @@ namespace bench {
 template <class T>
 std::vector<T> random_values(std::size_t size);
 
+int count_cores();
+
+/// "2^20", or "49,152".
+std::string spell_count(std::size_t count);
+
 cg::Graph trace_black_scholes();
 cg::Graph trace_lorenz();
 cg::Graph trace_matmul(int n);

@@ -2,7 +2,8 @@
 #pragma once
 
 #include <cstddef>
-#include <vector>
+
+#include "baselines/rivals.hpp"
 
 namespace bench {
 
@@ -22,7 +23,8 @@ struct Baselines {
 /// A call of the serial function for each instance. Instances are one after another.
 extern const Baselines plain_loops;
 
-/// The serial function inlined in a loop, and left to the compiler under -ffast-math. Planar.
+/// The serial function inlined in a loop on each thread, and left to the compiler under
+/// -ffast-math. Planar.
 extern const Baselines fast_math_loops;
 
 /// Several tunings, of which the fastest counts; none without AVX2. Planar. `count` must fill them.

@@ -23,6 +23,9 @@ enum class Branching : unsigned char {
 /// The serial function in a loop, at -O3 -march=native.
 Solver serial_solver(Branching work);
 
+/// On as many threads as `limit_threads` allows. The fastest counts. `count` is a multiple of 1024.
+std::vector<Solver> simd_solvers(Branching work);
+
 /// Each queues a kernel on the default stream; the fastest counts. `count` is a multiple of 1024.
 std::vector<Solver> cuda_solvers(Branching work);
 

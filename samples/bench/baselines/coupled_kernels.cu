@@ -3,6 +3,7 @@
 #include <cufft.h>
 #include <cusparse.h>
 
+#include <array>
 #include <cstdint>
 #include <memory>
 
@@ -19,31 +20,6 @@ void check(cusparseStatus_t status) {
 
 void check(cufftResult result) {
   if (result != CUFFT_SUCCESS) throw std::runtime_error("cuFFT failed");
-}
-
-template <class T>
-std::shared_ptr<T> allocate(std::size_t size, const void* contents = nullptr) {
-  T* memory = nullptr;
-  check(cudaMalloc(&memory, size * sizeof(T)));
-  if (contents != nullptr)
-    check(cudaMemcpy(memory, contents, size * sizeof(T), cudaMemcpyHostToDevice));
-  return {memory, cudaFree};
-}
-
-using Queue = std::function<void(cudaStream_t)>;
-
-std::shared_ptr<CUgraphExec_st> capture(const Queue& queue) {
-  cudaStream_t stream = nullptr;
-  cudaGraph_t graph = nullptr;
-  cudaGraphExec_t instance = nullptr;
-  check(cudaStreamCreate(&stream));
-  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-  queue(stream);
-  check(cudaStreamEndCapture(stream, &graph));
-  check(cudaGraphInstantiateWithFlags(&instance, graph, 0));
-  check(cudaGraphDestroy(graph));
-  check(cudaStreamDestroy(stream));
-  return {instance, cudaGraphExecDestroy};
 }
 
 __global__ void sweep(const float* __restrict__ now, float* __restrict__ next, int n) {
@@ -77,24 +53,6 @@ __device__ void add_pull(float4 self, float4 other, float3& sum) {
   sum = {sum.x + pull * d.x, sum.y + pull * d.y, sum.z + pull * d.z};
 }
 
-/// A thread for each body, with the others passing through shared memory.
-template <int Block>
-__global__ void gravity_by_tiles(const float4* __restrict__ bodies, float3* __restrict__ out,
-                                 int n) {
-  __shared__ float4 tile[Block];
-  const int i = blockIdx.x * Block + threadIdx.x;
-  const float4 self = bodies[i];
-  float3 sum{};
-  for (int first = 0; first < n; first += Block) {
-    tile[threadIdx.x] = bodies[first + threadIdx.x];
-    __syncthreads();
-#pragma unroll 16
-    for (int j = 0; j < Block; ++j) add_pull(self, tile[j], sum);
-    __syncthreads();
-  }
-  out[i] = sum;
-}
-
 /// A block of so many warps for each body.
 template <int Warps>
 __global__ void gravity_by_warps(const float4* __restrict__ bodies, float* __restrict__ out,
@@ -104,12 +62,8 @@ __global__ void gravity_by_warps(const float4* __restrict__ bodies, float* __res
   float3 sum{};
 #pragma unroll 4
   for (int j = threadIdx.x; j < n; j += 32 * Warps) add_pull(self, bodies[j], sum);
-  float totals[3] = {sum.x, sum.y, sum.z};
-  for (int k = 0; k < 3; ++k) {
-    for (int apart = 16; apart > 0; apart /= 2)
-      totals[k] += __shfl_down_sync(~0U, totals[k], apart);
-    if (threadIdx.x % 32 == 0) partial[threadIdx.x / 32][k] = totals[k];
-  }
+  const float totals[3] = {total_of_lanes(sum.x), total_of_lanes(sum.y), total_of_lanes(sum.z)};
+  for (int k = 0; k < 3 && threadIdx.x % 32 == 0; ++k) partial[threadIdx.x / 32][k] = totals[k];
   __syncthreads();
   if (threadIdx.x >= 3) return;
   float total = 0;
@@ -117,7 +71,75 @@ __global__ void gravity_by_warps(const float4* __restrict__ bodies, float* __res
   out[3 * blockIdx.x + threadIdx.x] = total;
 }
 
-__global__ void do_nothing() {}
+/// Each thread has `Own` bodies, so that one read of shared memory serves them all.
+template <int Block, int Own, bool Approximates>
+__global__ __launch_bounds__(Block) void pull_by_tiles(const float4* __restrict__ bodies,
+                                                       float3* __restrict__ out, int n) {
+  __shared__ float4 tile[Block];
+  const int first_own = blockIdx.x * Block * Own + threadIdx.x;
+  float4 self[Own];
+  float3 sum[Own] = {};
+  for (int own = 0; own < Own; ++own) self[own] = bodies[first_own + own * Block];
+  for (int first = 0; first < n; first += Block) {
+    tile[threadIdx.x] = bodies[first + threadIdx.x];
+    __syncthreads();
+#pragma unroll 16
+    for (int j = 0; j < Block; ++j) {
+      const float4 other = tile[j];
+#pragma unroll
+      for (int own = 0; own < Own; ++own) {
+        const float3 d{other.x - self[own].x, other.y - self[own].y, other.z - self[own].z};
+        const float square = d.x * d.x + d.y * d.y + d.z * d.z + 1e-4F;
+        const float inverse = rsqrtf(square);
+        const float pull = Approximates ? other.w * inverse * inverse * inverse
+                                        : other.w / (square * sqrtf(square));
+        sum[own] = {sum[own].x + pull * d.x, sum[own].y + pull * d.y, sum[own].z + pull * d.z};
+      }
+    }
+    __syncthreads();
+  }
+  for (int own = 0; own < Own; ++own) out[first_own + own * Block] = sum[own];
+}
+
+template <int Block, int Own>
+Rival pull_with(int n, bool approximates) {
+  return [=](const float* bodies, const float*, float* out) {
+    const auto kernel =
+        approximates ? pull_by_tiles<Block, Own, true> : pull_by_tiles<Block, Own, false>;
+    kernel<<<n / (Block * Own), Block>>>(reinterpret_cast<const float4*>(bodies),
+                                         reinterpret_cast<float3*>(out), n);
+    check(cudaGetLastError());
+  };
+}
+
+constexpr int longest_short_row = 256;
+
+/// The first blocks each have a long row. In the others, a few lanes share each short one.
+template <int lanes>
+__global__ void multiply_sparse(const int* __restrict__ starts, const int* __restrict__ columns,
+                                const int* __restrict__ long_rows, int long_count, int count,
+                                const float* __restrict__ values, const float* __restrict__ x,
+                                float* __restrict__ y) {
+  const auto sum_from = [&](int at, int end, int step) {
+    float sum = 0;
+#pragma unroll 4
+    for (; at < end; at += step) sum += values[at] * x[columns[at]];
+    return sum;
+  };
+  if (blockIdx.x < long_count) {
+    const int row = long_rows[blockIdx.x];
+    const float total =
+        total_of_block(sum_from(starts[row] + threadIdx.x, starts[row + 1], blockDim.x));
+    if (threadIdx.x == 0) y[row] = total;
+    return;
+  }
+  const int row = min(((blockIdx.x - long_count) * blockDim.x + threadIdx.x) / lanes, count - 1);
+  const int first = starts[row];
+  const bool is_short = starts[row + 1] - first <= longest_short_row;
+  const float total = total_of_lanes<lanes>(
+      sum_from(first + threadIdx.x % lanes, is_short ? starts[row + 1] : 0, lanes));
+  if (is_short && threadIdx.x % lanes == 0) y[row] = total;
+}
 
 /// One of cuSPARSE's algorithms, with its analysis done once.
 class SparseProduct {
@@ -230,47 +252,63 @@ Rivals cuda_springs(const Springs& springs) {
   return rivals;
 }
 
-Rivals cuda_gravity(int n, bool keeps_order) {
-  const auto rival = [](auto kernel, int blocks, int block, int count, auto* out_type) -> Rival {
-    return [=](const float* bodies, const float*, float* out) {
-      kernel<<<blocks, block>>>(reinterpret_cast<const float4*>(bodies),
-                                reinterpret_cast<decltype(out_type)>(out), count);
-    };
+Rivals cuda_sparse_by_hand(const SparseRows& rows) {
+  std::vector<int> long_rows;
+  const auto length = [&](int row) { return rows.starts[row + 1] - rows.starts[row]; };
+  for (int row = 0; row < rows.count(); ++row) {
+    if (length(row) > longest_short_row) long_rows.push_back(row);
+  }
+  std::sort(long_rows.begin(), long_rows.end(),
+            [&](int a, int b) { return length(a) > length(b); });
+  const auto upload = [](const std::vector<int>& all) {
+    return allocate<int>(all.size(), all.data());
   };
-  float3* const vectors = nullptr;
-  float* const numbers = nullptr;
-  Rivals rivals{rival(gravity_by_tiles<32>, n / 32, 32, n, vectors),
-                rival(gravity_by_tiles<128>, n / 128, 128, n, vectors)};
-  if (!keeps_order) {
-    rivals.push_back(rival(gravity_by_warps<1>, n, 32, n, numbers));
-    rivals.push_back(rival(gravity_by_warps<2>, n, 64, n, numbers));
-    rivals.push_back(rival(gravity_by_warps<4>, n, 128, n, numbers));
+  const std::array tables{upload(rows.starts), upload(rows.columns), upload(long_rows)};
+  const int count = rows.count();
+  const auto long_count = static_cast<int>(long_rows.size());
+  Rivals rivals;
+  for (const int block : {256, 512, 1024}) {
+    for (const int lanes : {2, 4}) {
+      const auto kernel = lanes == 2 ? multiply_sparse<2> : multiply_sparse<4>;
+      rivals.emplace_back([=](const float* values, const float* x, float* y) {
+        kernel<<<long_count + (count * lanes + block - 1) / block, block>>>(
+            tables[0].get(), tables[1].get(), tables[2].get(), long_count, count, values, x, y);
+      });
+    }
   }
   return rivals;
 }
 
-Rival cuda_fft(int n) {
+Rivals cuda_gravity_by_warps(int n) {
+  const auto rival = [n](auto kernel, int block) -> Rival {
+    return [=](const float* bodies, const float*, float* out) {
+      kernel<<<n, block>>>(reinterpret_cast<const float4*>(bodies), out, n);
+    };
+  };
+  return {rival(gravity_by_warps<1>, 32), rival(gravity_by_warps<2>, 64),
+          rival(gravity_by_warps<4>, 128)};
+}
+
+Rivals cuda_tiled_gravity(int n, bool approximates) {
+  return {pull_with<32, 1>(n, approximates), pull_with<128, 1>(n, approximates),
+          pull_with<256, 1>(n, approximates), pull_with<128, 2>(n, approximates),
+          pull_with<256, 2>(n, approximates)};
+}
+
+Rival cuda_fft(const std::vector<float>& numbers) {
   const std::shared_ptr<cufftHandle> plan(new cufftHandle, [](cufftHandle* handle) {
     cufftDestroy(*handle);
     delete handle;
   });
-  check(cufftPlan1d(plan.get(), n, CUFFT_C2C, 1));
-  return [=](const float* from, const float*, float* to) {
-    check(cufftExecC2C(*plan, reinterpret_cast<cufftComplex*>(const_cast<float*>(from)),
-                       reinterpret_cast<cufftComplex*>(to), CUFFT_FORWARD));
+  const auto from = allocate<cufftComplex>(numbers.size() / 2, numbers.data());
+  check(cufftPlan1d(plan.get(), static_cast<int>(numbers.size() / 2), CUFFT_C2C, 1));
+  return [=](const float*, const float*, float* to) {
+    check(cufftExecC2C(*plan, from.get(), reinterpret_cast<cufftComplex*>(to), CUFFT_FORWARD));
   };
 }
 
 void cuda_copy(const float* from, float* to, std::size_t size) {
   check(cudaMemcpyAsync(to, from, size * sizeof(float), cudaMemcpyDeviceToDevice));
-}
-
-std::function<void()> cuda_empty_launches(int count) {
-  const Queue queue = [count](cudaStream_t stream) {
-    for (int at = 0; at < count; ++at) do_nothing<<<1, 1, 0, stream>>>();
-  };
-  if (count <= 2) return [queue] { queue(nullptr); };
-  return [graph = capture(queue)] { check(cudaGraphLaunch(graph.get(), nullptr)); };
 }
 
 }  // namespace bench

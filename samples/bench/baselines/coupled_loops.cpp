@@ -7,8 +7,8 @@
 #include <cmath>
 #include <cstring>
 #include <memory>
-
-#include "workloads/coupled.hpp"
+#include <numbers>
+#include <numeric>
 
 namespace bench {
 namespace {
@@ -119,14 +119,47 @@ void gravity(const float* bodies, float* acceleration, float* planes, int n, int
   }
 }
 
-/// Fewer threads may be faster on small work.
+/// Each point gathers from its own springs, so each spring is worked out twice and none is stored.
+class SpringsByPoint {
+ public:
+  explicit SpringsByPoint(const Springs& springs)
+      : starts_(springs.points + 1), ends_(2 * springs.ends.size()) {
+    for (const auto& [from, to] : springs.ends) ++starts_[from], ++starts_[to];
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    for (auto spring = static_cast<int>(springs.ends.size()); spring-- > 0;) {
+      const auto [from, to] = springs.ends[spring];
+      ends_[--starts_[from]] = {spring, to};
+      ends_[--starts_[to]] = {spring, from};
+    }
+  }
+
+  void operator()(const float* rest, const float* position, float* force) const {
+    using Point = Eigen::Vector3f;
+#pragma omp parallel for
+    for (std::size_t point = 0; point < starts_.size() - 1; ++point) {
+      Point total = Point::Zero();
+      for (int at = starts_[point]; at < starts_[point + 1]; ++at) {
+        const auto [spring, other] = ends_[at];
+        const Point d = Point::Map(position + 3 * other) - Point::Map(position + 3 * point);
+        const float length = std::sqrt(d.squaredNorm());
+        total += (length - rest[spring]) / length * d;
+      }
+      Point::Map(force + 3 * point) = total;
+    }
+  }
+
+ private:
+  std::vector<int> starts_;
+  std::vector<std::pair<int, int>> ends_;
+};
+
+}  // namespace
+
 std::vector<int> counts_up_to(int threads) {
   std::vector<int> counts{threads};
   while (counts.back() > 1) counts.push_back(counts.back() / 2);
   return counts;
 }
-
-}  // namespace
 
 Rivals heat_by_hand(int n, int sweeps, int threads) {
   const auto scratch = std::make_shared<std::vector<float>>(n * n);
@@ -150,13 +183,21 @@ Rivals sparse_by_eigen(const SparseRows& rows, int threads) {
   }};
 }
 
-Rivals springs_in_serial(const Springs& springs) {
-  return {[&springs](const float* rest, const float* position, float* force) {
-    workloads::spring_forces(springs.ends, rest, position, force, springs.points);
+Rivals sparse_by_hand(const SparseRows& rows) {
+  return {[&rows](const float* values, const float* x, float* y) {
+#pragma omp parallel for schedule(dynamic, 1024)
+    for (int row = 0; row < rows.count(); ++row) {
+      float sum = 0;
+      for (int at = rows.starts[row]; at < rows.starts[row + 1]; ++at)
+        sum += values[at] * x[rows.columns[at]];
+      y[row] = sum;
+    }
   }};
 }
 
-Rivals fft_in_serial(int n) { return {Transform(n)}; }
+Rivals springs_by_hand(const Springs& springs) { return {SpringsByPoint(springs)}; }
+
+Rivals fft_by_hand(int n) { return {Transform(n)}; }
 
 Rivals gravity_by_hand(int n, int threads) {
   const auto planes = std::make_shared<std::vector<float>>(4 * n);
@@ -170,6 +211,17 @@ void copy_with_threads(const float* from, float* to, std::size_t size, int threa
   for (int part = 0; part < threads; ++part) {
     const std::size_t begin = size * part / threads;
     std::memcpy(to + begin, from + begin, (size * (part + 1) / threads - begin) * sizeof(float));
+  }
+}
+
+void share_out(std::size_t count, std::size_t step,
+               const std::function<void(std::size_t, std::size_t)>& run) {
+#pragma omp parallel
+  {
+    const auto start = [&](int thread) {
+      return count / step * thread / omp_get_num_threads() * step;
+    };
+    run(start(omp_get_thread_num()), start(omp_get_thread_num() + 1));
   }
 }
 

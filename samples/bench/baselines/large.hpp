@@ -1,7 +1,7 @@
-// What the families are measured against, beside some of `coupled.hpp`.
+// What dense linear algebra is measured against. Those that take no `threads` use as many as
+// `limit_threads` allows.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 
@@ -9,33 +9,43 @@
 
 namespace bench {
 
-/// Row-major `c = alpha * a * b + beta * c`.
+/// Row-major `c = alpha * a * b + beta * c`; or the squared distances between the rows of `a` and
+/// those of `b`.
 struct Product {
   int rows;
   int columns;
   int depth;
   double alpha = 1;
   double beta = 0;
+  bool is_of_distances = false;
 };
 
 template <class T>
-using RivalOf = std::function<void(const T* a, const T* b, T* c)>;
+std::vector<RivalOf<T>> product_by_hand(const Product& product);
+Rivals normal_product_by_hand(int n);
+Rivals normalize_by_hand(int n);
 
 /// OpenBLAS's account of itself, with the kernels that it uses; or none if it is not installed.
 std::optional<std::string> describe_openblas();
 
 template <class T>
-RivalOf<T> product_by_openblas(const Product& product, int threads);
+std::vector<RivalOf<T>> product_by_openblas(const Product& product, int threads);
+Rivals normal_product_by_openblas(int n, int threads);
+Rivals normalize_by_openblas(int n, int threads);
 
-/// The serial function, as the compiler makes it for this processor.
-Rival distances_in_serial(int n, int dims);
+/// Blocks of threads in registers, and their operands in shared memory.
+template <class T>
+std::vector<RivalOf<T>> cuda_tiled_product(const Product& product);
+
+/// `n` is 2,048 or 16,384.
+Rivals cuda_normal_product(int n);
+Rivals cuda_normalize(int n);
 
 /// Without TF32. In float64 it uses the tensor cores.
 template <class T>
 RivalOf<T> product_by_cublas(const Product& product);
-
-/// Several tunings of a kernel that passes the bodies through shared memory. With `approximates`
-/// they use the hardware's reciprocal square root, and so are not the serial formula.
-Rivals cuda_tiled_gravity(int n, bool approximates);
+Rival small_products_by_cublas(std::size_t count);
+Rival normal_product_by_cublas(int n);
+Rival normalize_by_cublas(int n);
 
 }  // namespace bench

@@ -1,5 +1,4 @@
 #include "baselines/baselines.hpp"
-#include "baselines/large.hpp"
 #include "workloads/dense.hpp"
 #include "workloads/instances.hpp"
 
@@ -20,16 +19,7 @@ namespace {
   workloads::matmul(a, b, c, 4);
 }
 
-[[gnu::noinline, gnu::flatten]] void measure_distances(const float* p, const float* q, float* out,
-                                                       int n, int dims) {
-  workloads::pairwise_distance(p, q, out, n, dims);
-}
-
 }  // namespace
-
-Rival distances_in_serial(int n, int dims) {
-  return [=](const float* p, const float* q, float* out) { measure_distances(p, q, out, n, dims); };
-}
 
 const Baselines plain_loops{
     [](const float* options, float* prices, std::size_t count) {

@@ -63,8 +63,9 @@ constexpr std::size_t double_lanes = VECTOR_BYTES / sizeof(double);
 
 /// Each step is done for all the vectors before the next, so that the calls overlap.
 template <std::size_t vectors>
-void black_scholes(const float* options, float* prices, std::size_t count) {
-  for (std::size_t first = 0; first < count; first += vectors * float_lanes) {
+void black_scholes(const float* options, float* prices, std::size_t count, std::size_t begin,
+                   std::size_t end) {
+  for (std::size_t first = begin; first < end; first += vectors * float_lanes) {
     const auto plane = [&](std::size_t which, std::size_t v) {
       return which * count + first + v * float_lanes;
     };
@@ -106,8 +107,9 @@ Point ahead(Point u, double h, Point k) { return {u.x + h * k.x, u.y + h * k.y, 
 
 /// Several vectors go through each stage together, since one alone would wait on its own results.
 template <std::size_t vectors>
-[[gnu::flatten]] void lorenz(double* states, std::size_t count) {
-  for (std::size_t first = 0; first < count; first += vectors * double_lanes) {
+[[gnu::flatten]] void lorenz(double* states, std::size_t count, std::size_t begin,
+                             std::size_t end) {
+  for (std::size_t first = begin; first < end; first += vectors * double_lanes) {
     const auto plane = [&](std::size_t which, std::size_t v) {
       return states + which * count + first + v * double_lanes;
     };
@@ -144,8 +146,9 @@ template <std::size_t vectors>
 /// Rows of the product, several to a register. The work is in waiting for memory, so the tunings
 /// are how far ahead to prefetch, and whether to write around the cache.
 template <std::size_t prefetch, bool streams>
-void matmul(const float* a, const float* b, float* c, std::size_t count) {
-  for (std::size_t at = 0; at < 16 * count; at += 16) {
+void matmul(const float* a, const float* b, float* c, std::size_t /*count*/, std::size_t begin,
+            std::size_t end) {
+  for (std::size_t at = 16 * begin; at < 16 * end; at += 16) {
     if (prefetch > 0) {
       __builtin_prefetch(a + at + prefetch);
       __builtin_prefetch(b + at + prefetch);
@@ -171,13 +174,16 @@ void matmul(const float* a, const float* b, float* c, std::size_t count) {
   _mm_sfence();
 }
 
+template <std::size_t options, std::size_t trajectories, std::size_t prefetch, bool streams>
+constexpr Baselines tuning{shared_out<black_scholes<options>, options * float_lanes>,
+                           shared_out<lorenz<trajectories>, trajectories * double_lanes>,
+                           shared_out<matmul<prefetch, streams>, 1>};
+
 }  // namespace
 
 std::vector<Baselines> hand_written_simd() {
-  return {{black_scholes<1>, lorenz<2>, matmul<0, false>},
-          {black_scholes<2>, lorenz<3>, matmul<512, false>},
-          {black_scholes<4>, lorenz<4>, matmul<0, true>},
-          {black_scholes<8>, lorenz<6>, matmul<512, true>}};
+  return {tuning<1, 2, 0, false>, tuning<2, 3, 512, false>, tuning<4, 4, 0, true>,
+          tuning<8, 6, 512, true>};
 }
 
 }  // namespace bench

@@ -15,13 +15,6 @@
 namespace bench {
 namespace {
 
-template <class T>
-std::shared_ptr<T> allocate(std::size_t count) {
-  T* memory = nullptr;
-  check(cudaMalloc(&memory, count * sizeof(T)));
-  return {memory, cudaFree};
-}
-
 struct Axpy {
   __device__ float operator()(float a, float b) const { return axpy_factor * a + b; }
 };

@@ -65,12 +65,13 @@ Result clGetProgramBuildInfo(void*, void*, Query, std::size_t room, void* to, st
 #define IDLE(name) \
   void* name() { return nullptr; }
 IDLE(clCreateContext)
-IDLE(clCreateCommandQueue) IDLE(clReleaseCommandQueue) IDLE(clCreateBuffer) IDLE(clReleaseMemObject)
-    IDLE(clEnqueueWriteBuffer) IDLE(clEnqueueReadBuffer) IDLE(clEnqueueCopyBuffer)
-        IDLE(clEnqueueFillBuffer) IDLE(clEnqueueMapBuffer) IDLE(clEnqueueUnmapMemObject)
-            IDLE(clFlush) IDLE(clFinish) IDLE(clCreateProgramWithSource)
-                IDLE(clCreateProgramWithBinary) IDLE(clGetProgramInfo) IDLE(clReleaseProgram)
-                    IDLE(clCreateKernel) IDLE(clReleaseKernel) IDLE(clSetKernelArg)
-                        IDLE(clEnqueueNDRangeKernel)
+IDLE(clCreateCommandQueue)
+IDLE(clReleaseCommandQueue)
+IDLE(clCreateBuffer) IDLE(clReleaseMemObject) IDLE(clEnqueueWriteBuffer) IDLE(clEnqueueReadBuffer)
+    IDLE(clEnqueueCopyBuffer) IDLE(clEnqueueFillBuffer) IDLE(clEnqueueMapBuffer)
+        IDLE(clEnqueueUnmapMemObject) IDLE(clFlush) IDLE(clFinish) IDLE(clCreateProgramWithSource)
+            IDLE(clCreateProgramWithBinary) IDLE(clGetProgramInfo) IDLE(clReleaseProgram)
+                IDLE(clCreateKernel) IDLE(clReleaseKernel) IDLE(clSetKernelArg)
+                    IDLE(clEnqueueNDRangeKernel)
 }
 // NOLINTEND(readability-identifier-naming, readability-named-parameter)
