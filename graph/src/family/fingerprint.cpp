@@ -131,7 +131,7 @@ class TracePrinter {
   }
 
   std::size_t run_region(std::size_t start) {
-    Print runs = of(graph_.operands[start][0]);
+    Print runs = nodes_[start] = of(graph_.operands[start][0]);
     const int trips = graph_.operations[start].op() == Op::loop ? trips_of_an_open_loop : 1;
     std::size_t node = start;
     for (int trip = 0; trip < trips; ++trip) {

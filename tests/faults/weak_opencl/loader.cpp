@@ -64,14 +64,28 @@ Result clGetProgramBuildInfo(void*, void*, Query, std::size_t room, void* to, st
 // These give a null handle, or success.
 #define IDLE(name) \
   void* name() { return nullptr; }
+// clang-format off
 IDLE(clCreateContext)
 IDLE(clCreateCommandQueue)
 IDLE(clReleaseCommandQueue)
-IDLE(clCreateBuffer) IDLE(clReleaseMemObject) IDLE(clEnqueueWriteBuffer) IDLE(clEnqueueReadBuffer)
-    IDLE(clEnqueueCopyBuffer) IDLE(clEnqueueFillBuffer) IDLE(clEnqueueMapBuffer)
-        IDLE(clEnqueueUnmapMemObject) IDLE(clFlush) IDLE(clFinish) IDLE(clCreateProgramWithSource)
-            IDLE(clCreateProgramWithBinary) IDLE(clGetProgramInfo) IDLE(clReleaseProgram)
-                IDLE(clCreateKernel) IDLE(clReleaseKernel) IDLE(clSetKernelArg)
-                    IDLE(clEnqueueNDRangeKernel)
+IDLE(clCreateBuffer)
+IDLE(clReleaseMemObject)
+IDLE(clEnqueueWriteBuffer)
+IDLE(clEnqueueReadBuffer)
+IDLE(clEnqueueCopyBuffer)
+IDLE(clEnqueueFillBuffer)
+IDLE(clEnqueueMapBuffer)
+IDLE(clEnqueueUnmapMemObject)
+IDLE(clFlush)
+IDLE(clFinish)
+IDLE(clCreateProgramWithSource)
+IDLE(clCreateProgramWithBinary)
+IDLE(clGetProgramInfo)
+IDLE(clReleaseProgram)
+IDLE(clCreateKernel)
+IDLE(clReleaseKernel)
+IDLE(clSetKernelArg)
+IDLE(clEnqueueNDRangeKernel)
+// clang-format on
 }
 // NOLINTEND(readability-identifier-naming, readability-named-parameter)
