@@ -1,10 +1,12 @@
 codegraph_add_module(codegen
   src/context.cpp
+  src/cpu_bands.cpp
   src/cpu_frame.cpp
   src/cpu_functions.cpp
   src/cpu_lanes.cpp
   src/cpu_prefetch.cpp
   src/cpu_prelude.cpp
+  src/cpu_relays.cpp
   src/cpu_stage.cpp
   src/cpu_steps.cpp
   src/cpu_strips.cpp
@@ -38,9 +40,13 @@ codegraph_add_module(codegen
   src/gpu_teams.cpp
   src/gpu_tiles.cpp
   src/kernels.cpp
+  src/matrix_units.cpp
+  src/pair_sines.cpp
+  src/pair_sweeps.cpp
   src/prepare.cpp
   src/reuse.cpp
   src/schedule.cpp
+  src/share_rows.cpp
   src/spell_out.cpp
   src/split_accumulations.cpp
   src/stencils.cpp

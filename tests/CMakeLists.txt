@@ -88,7 +88,8 @@ add_suite(conformance conformance/operations.cpp conformance/results.cpp conform
           conformance/sizes.cpp conformance/workloads.cpp conformance/process.cpp
           conformance/device_memory.cpp conformance/caller_cuda.cpp conformance/connected.cpp
           conformance/accumulations.cpp conformance/learning.cpp conformance/constructs.cpp
-          conformance/standard_library.cpp conformance/accuracy.cpp conformance/families.cpp)
+          conformance/standard_library.cpp conformance/accuracy.cpp conformance/families.cpp
+          conformance/passes.cpp)
 target_compile_definitions(test_conformance
   PRIVATE NUMERICS_PAGE="${PROJECT_SOURCE_DIR}/docs/numerics.md")
 add_suite(properties properties/random_simulations.cpp properties/random_branches.cpp

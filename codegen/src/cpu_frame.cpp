@@ -59,7 +59,7 @@ void CpuFrame::print_type(std::string_view name) {
   open_type(name);
   const bool overlaps =
       lanes_.wide > 1 && !context().shape.exceeds_cache && is_idempotent(context(), kernel());
-  out().line("static constexpr int wide = {}, narrow = {};", lanes_.wide, lanes_.narrow);
+  out().line("static constexpr int wide = {}, narrow = {};", threads_of_a_task(), lanes_.narrow);
   const Amount extent = lanes_.wide == 1 || !kernel().is_box() ? 0 : schedule().axes.back().extent;
   const bool fills_vectors = extent != 0 && extent.is_multiple_of(lanes_.wide) &&
                              !is_guarded(kernel()) && !has_varying_loops(kernel());
@@ -110,6 +110,12 @@ void CpuFrame::print_threads() {
              has_axes ? fmt::format(" {}", schedule().axes.back().name()) : "");
   if (is_vectorised()) print_vector_types();
   declare_axes(outer_axes(), "row");
+  print_lanes();
+  out().line("return true;");
+  out().close();
+}
+
+void CpuFrame::print_lanes() {
   check_conditions();
   if (kernel().skips_failed) {
     out().line("if (!all({} == 0U)) return false;", read_failures());
@@ -122,8 +128,6 @@ void CpuFrame::print_threads() {
   move_chunks(false);
   print_body();
   move_chunks(true);
-  out().line("return true;");
-  out().close();
 }
 
 void CpuFrame::print_vector_types(std::span<const ValueId> broadcast) {

@@ -39,10 +39,18 @@ class CpuFrame : public Emitter {
   void print_vector_types(std::span<const ValueId> broadcast = {});
   void check_conditions();
 
+  /// The function `run`, and the most threads that it is given at a time.
+  virtual void print_threads();
+  virtual int threads_of_a_task() const { return lanes_.wide; }
+
+  /// What the lanes do, once every axis is declared.
+  void print_lanes();
+
+  std::span<const Axis> outer_axes() const;
   std::string load(const Load& load) override;
+  void store(const Store& store) override;
 
  private:
-  void store(const Store& store) override;
   void guard(const Guard& guard) override;
   void print_loop(const Loop& loop) override;
   void introduce(const Loop& loop) override;
@@ -50,8 +58,6 @@ class CpuFrame : public Emitter {
   std::string advanced(const Loop& loop, ValueId variable, std::string next) const override;
 
   bool is_vectorised() const { return lanes_.has_lanes; }
-  std::span<const Axis> outer_axes() const;
-  void print_threads();
   std::string read_failures() const;
   void move_chunks(bool outwards);
   std::string mover_of(const Chunk& chunk) const;
@@ -65,6 +71,11 @@ class CpuFrame : public Emitter {
   std::vector<ValueId> conditions_;  ///< Of the loops and branches that are open.
   Strips strips_;                    ///< While their trips are being printed.
 };
+
+/// A frame for a kernel whose streams crowd one set of the first cache; or null.
+std::unique_ptr<CpuFrame> make_relay_frame(const Context& context, const Launch& launch,
+                                           const Kernel& kernel, const Schedule& schedule,
+                                           Lanes lanes, Writer& out);
 
 std::unique_ptr<CpuFrame> make_tile_frame(const Context& context, const Launch& launch,
                                           const Kernel& kernel, const Reuse& reuse, Writer& out);

@@ -148,12 +148,14 @@ std::set<Type> vector_types(const Kernel& kernel, const Schedule& schedule) {
 }
 
 int bytes_of_a_truth(const Kernel& kernel, const Schedule& schedule, const std::set<Type>& types) {
+  const IdVector<ValueId, bool> is_lone = find_lone_comparisons(kernel);
   std::int64_t lead_of_wide = 0;
   for_each<Compute>(kernel, [&](const Compute& compute, std::int64_t runs) {
     const Op op = compute.operation.op();
     const std::size_t bytes = size_of(compute.operation.operands());
     if (!schedule.varying[compute.result] || (op != Op::select && !Operation::compares(op))) return;
-    if (bytes > 1) lead_of_wide += bytes == 8 ? runs : -runs;
+    if (bytes > 1 && !is_lone[op == Op::select ? compute.slots[0] : compute.result])
+      lead_of_wide += bytes == 8 ? runs : -runs;
   });
   return lead_of_wide > 0 ? 8 : narrowest_bytes(types);
 }

@@ -396,7 +396,16 @@ INLINE auto join(V a, V b, std::integer_sequence<int, L...>) { return shuffle<L.
 template <class V>
 INLINE auto join(V a, V b) { return join(a, b, Count<2 * sizeof a / sizeof a[0]>()); }
 template <class V, int... L>
-INLINE V even_lanes(V a, V b, std::integer_sequence<int, L...>) { return shuffle<(2 * L)...>(a, b); }
+INLINE V even_lanes(V a, V b, std::integer_sequence<int, L...>) {
+  if constexpr (sizeof a == 32) {
+    // Crossing between the halves is slow, and so is done once.
+    using Reals = VectorOf<f32, 32>::type;
+    const auto pairs = (VectorOf<double, 32>::type)shuffle<0, 2, 8, 10, 4, 6, 12, 14>((Reals)a, (Reals)b);
+    return (V)shuffle<0, 2, 1, 3>(pairs, pairs);
+  } else {
+    return shuffle<(2 * L)...>(a, b);
+  }
+}
 template <int First, class V, int... L>
 INLINE V zip(V a, V b, std::integer_sequence<int, L...>) { return shuffle<(First + L / 2 + L % 2 * int(sizeof...(L)))...>(a, b); }
 template <int First, class V, int... L>

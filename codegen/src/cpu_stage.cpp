@@ -14,6 +14,7 @@ std::unique_ptr<CpuFrame> make_frame(const Context& context, const Launch& launc
     return make_tile_frame(context, launch, kernel, *reuse, out);
   Schedule schedule = order_axes(context, kernel, context.target.vector_bytes / 4);
   const Lanes lanes = is_slight ? Lanes() : choose_lanes(context, kernel, schedule);
+  if (auto frame = make_relay_frame(context, launch, kernel, schedule, lanes, out)) return frame;
   return std::make_unique<CpuFrame>(context, launch, kernel, std::move(schedule), lanes, out);
 }
 

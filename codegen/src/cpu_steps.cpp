@@ -72,6 +72,7 @@ struct Team {
   int* arrivals = nullptr;
 
   static void wait() {}
+  static bool part(Team&) { return false; }
   template <class... Kernels, class Arguments>
   void run(const Arguments& arguments) {
     (run_all(Kernels{arguments}), ...);
@@ -120,6 +121,14 @@ struct Team {
   }
   static void wait() {
 #pragma omp barrier
+  }
+  // Begins work that all threads have a part in, and that each does alone.
+  bool part(Team& alone) {
+    if (size == 1) return false;
+    if (helpers > 0) wait();
+    helpers = size;
+    alone = {scratch, nullptr, nullptr, grain, 0};
+    return true;
   }
   template <class Kernel>
   void share(const Kernel& kernel) {
@@ -186,9 +195,31 @@ void in_team(int workers, int threads, double grain, i64 chunk, char* scratch, u
 }
 )";
 
+constexpr std::string_view band_runner = R"(
+// Each thread takes its own bands through all their stages, as a team of one.
+template <class Band>
+void run_bands(Team& team, i64 bands, Band run_band) {
+  Team alone = team;
+  const bool is_shared = !team.after_stage && team.part(alone);
+  const i64 rank = is_shared ? team.rank : 0, size = is_shared ? team.size : 1;
+  for (i64 band = bands * rank / size; rank < size && band < bands * (rank + 1) / size; ++band)
+    run_band(is_shared ? alone : team, band);
+}
+)";
+
+void print_bands(const Module& module, const Repeat& repeat, Writer& out) {
+  out.open("run_bands(team, {}, [&](Team& workers, i64 band)", Context::number(repeat.trips));
+  for (const StageId id : flatten(repeat.body))
+    out.line("{}(workers, call, band);", module.launches[id].name);
+  out.close(");");
+}
+
 void print_steps(const Module& module, const Steps& steps, int depth, Writer& out) {
   for (const Step& step : steps) {
-    if (const auto* repeat = std::get_if<Repeat>(&step.kind)) {
+    const auto* repeat = std::get_if<Repeat>(&step.kind);
+    if (repeat != nullptr && repeat->is_parallel) {
+      print_bands(module, *repeat, out);
+    } else if (repeat != nullptr) {
       out.open("for (i64 trip{0} = 0; trip{0} < {1}; ++trip{0})", depth,
                Context::number(repeat->trips));
       print_steps(module, repeat->body, depth + 1, out);
@@ -221,6 +252,7 @@ void print_cpu_teams(const Target& target, const Needs& needs, Writer& out) {
   } else {
     out.verbatim(target.openmp ? openmp_team : serial_team);
   }
+  if (needs.uses("run_bands(")) out.verbatim(band_runner);
 }
 
 void print_cpu_entry(const Context& context, const Module& module, Writer& out) {
@@ -247,7 +279,7 @@ void print_cpu_entry(const Context& context, const Module& module, Writer& out) 
   for (std::size_t at = 0; at < context.program.open_sizes; ++at)
     out.line("[[maybe_unused]] const i64 {} = sizes[{}];", size_name(at), at);
   for (const Launch& launch : module.launches) {
-    if (launch.has_turns) out.line("i64 {}_turn = 0;", launch.name);
+    if (launch.has_turns) out.line("[[maybe_unused]] i64 {}_turn = 0;", launch.name);
   }
   print_steps(module, module.steps, 0, out);
   out.close(");");

@@ -60,7 +60,7 @@ std::string list_of(const Context& context, std::string_view label,
   return names.empty() ? "" : fmt::format("; {} {}", label, fmt::join(names, ", "));
 }
 
-Launch describe(const Context& context, const Stage& stage, std::int64_t runs) {
+Launch describe(const Context& context, const Stage& stage, std::int64_t runs, bool is_banded) {
   Launch launch{.per_instance = stage.per_instance(),
                 .has_turns = stage.kernels.front().turn.has_value()};
   std::set<BufferId> read;
@@ -77,7 +77,8 @@ Launch describe(const Context& context, const Stage& stage, std::int64_t runs) {
     if (kernel.width) note(*kernel.width, false, 1);
     for_each_access(kernel, note);
     launch.guarded = launch.guarded || is_guarded(kernel);
-    launch.parts.push_back({kernel.points(), kernel.width, cost_of_thread(kernel)});
+    launch.parts.push_back(
+        {kernel.points() * (is_banded ? runs : 1), kernel.width, cost_of_thread(kernel)});
     checks = checks || contains<Guard>(kernel);
     summaries.push_back(summary_of(kernel));
   }
@@ -98,6 +99,8 @@ Launch describe(const Context& context, const Stage& stage, std::int64_t runs) {
   if (context.spans_batch(stage.kernels.front())) launch.summary += " for each instance";
   if (launch.has_turns && context.program.open_sizes > 0) {
     launch.summary += ", repeated";
+  } else if (is_banded) {
+    launch.summary += fmt::format(", in each of {} bands", runs);
   } else if (runs > 1) {
     launch.summary += fmt::format(", {} times", runs);
   }
@@ -199,9 +202,15 @@ Module describe(const Context& context) {
                 .size_bytes = context.counter_type == "i64" ? 8U : 4U};
   if (program.open_sizes > 0 && context.counter_type == "i32")
     module.narrow_amounts = list_open_amounts(program);
+  IdVector<StageId, bool> is_banded(program.stages.size(), false);
+  for (const Step& step : program.steps) {
+    const auto* repeat = std::get_if<Repeat>(&step.kind);
+    if (repeat == nullptr || !repeat->is_parallel) continue;
+    for (const StageId id : flatten(repeat->body)) is_banded[id] = true;
+  }
   IdVector<BufferId, bool> is_used(program.buffers.size(), false);
   for (const StageId id : program.stages.ids()) {
-    Launch launch = describe(context, program.stages[id], runs[id]);
+    Launch launch = describe(context, program.stages[id], runs[id], is_banded[id]);
     launch.name = fmt::format("kernel{}", index_of(id));
     for (const BufferId buffer : launch.buffers) is_used[buffer] = true;
     for (const Access& value : launch.turn_values) is_used[value.buffer] = true;

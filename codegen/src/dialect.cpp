@@ -25,6 +25,7 @@ constexpr Dialect cuda{
     .float64_of_bits = "__longlong_as_double((long long){})",
     .bits_of_float32 = "__float_as_uint({})",
     .bits_of_float64 = "((u64)__double_as_longlong({}))",
+    .sine_and_cosine = "sincos",
     .helper = "__device__ inline ",
     .kernel = "extern \"C\" __global__ __launch_bounds__({}) void",
     .hungry_kernel = "extern \"C\" __global__ __launch_bounds__({}, {}) void",

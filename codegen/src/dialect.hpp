@@ -25,6 +25,7 @@ struct Dialect {
   std::string_view bits_of_float32;
   std::string_view bits_of_float64;
   std::span<const OwnFunction> own_functions;
+  std::string_view sine_and_cosine;  ///< If it is quicker: a function of an angle and two pointers.
 
   /// Where no pragma stops the compiler from fusing: sums and differences that it leaves alone.
   std::span<const OwnFunction> unfused;

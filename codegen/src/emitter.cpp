@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "pair_sines.hpp"
+
 namespace codegraph::detail {
 
 Emitter::Emitter(const Context& context, const Launch& launch, const Kernel& kernel,
@@ -13,6 +15,7 @@ Emitter::Emitter(const Context& context, const Launch& launch, const Kernel& ker
       schedule_(std::move(schedule)),
       out_(out),
       uses_(count_uses(kernel)),
+      is_lone_(find_lone_comparisons(kernel)),
       inlinable_(kernel.values.size(), false) {
   for (const Value& value : kernel.values) {
     std::string text = value.constant ? literal(context.dialect, value.type, *value.constant) : "";
@@ -114,8 +117,10 @@ void Emitter::declare_axes(std::span<const Axis> axes, std::string_view position
 
 void Emitter::define(ValueId value, std::string_view definition, std::string_view qualifier) {
   texts_[value] = {fmt::format("v{}", names_++)};
-  out_.line("{}{} {} = {};", qualifier, type_name(kernel_.values[value].type, varies(value)),
-            texts_[value].text, definition);
+  const std::string type = varies(value) && is_lone_[value]
+                               ? "auto"
+                               : type_name(kernel_.values[value].type, varies(value));
+  out_.line("{}{} {} = {};", qualifier, type, texts_[value].text, definition);
 }
 
 void Emitter::print(std::span<const Statement> block) {
@@ -125,7 +130,31 @@ void Emitter::print(std::span<const Statement> block) {
       [&](const Loop& statement) { print_loop(statement); },
       [&](const auto& statement) { print(statement); },
   };
-  for (const Statement& statement : block) std::visit(print_statement, statement.kind);
+  std::unordered_set<ValueId> printed;
+  for (std::size_t at = 0; at < block.size(); ++at) {
+    const Compute* compute = block[at].as<Compute>();
+    if (compute != nullptr && printed.contains(compute->result)) continue;
+    const bool may_pair = compute != nullptr && !context_.dialect.sine_and_cosine.empty();
+    if (const Compute* companion =
+            may_pair ? find_companion(block.subspan(at), *compute) : nullptr) {
+      print_pair(*compute, *companion);
+      printed.insert(companion->result);
+    } else {
+      std::visit(print_statement, block[at].kind);
+    }
+  }
+}
+
+void Emitter::print_pair(const Compute& first, const Compute& second) {
+  const Type type = first.operation.result();
+  const auto [sine, cosine] = first.operation.op() == Op::sin
+                                  ? std::pair(first.result, second.result)
+                                  : std::pair(second.result, first.result);
+  for (const ValueId value : {sine, cosine}) bind(value, fmt::format("v{}", names_++));
+  out_.line("{} {}, {};", value_type(type), read(sine).text, read(cosine).text);
+  out_.line("{}{}({}, &{}, &{});", context_.dialect.sine_and_cosine,
+            type == Type::float32 ? context_.dialect.float32_suffix : "", read(first.slots[0]).text,
+            read(sine).text, read(cosine).text);
 }
 
 void Emitter::print(const Load& statement) {
@@ -148,6 +177,8 @@ void Emitter::print(const Compute& compute) {
     operands.push_back(read(operand, is_vector && !broadcasts));
 
   Expression expression = spell(compute.operation, std::move(operands), is_vector);
+  if (is_vector && compute.operation.compares_numbers() && !is_lone_[compute.result])
+    expression = {fmt::format("truth<Mask>({})", expression.text)};
   if (inlinable_[compute.result] && expression.text.size() <= longest_inlined) {
     texts_[compute.result] = std::move(expression);
   } else {
@@ -279,9 +310,8 @@ Emitter::Expression Emitter::spell_operator(Operation operation, std::vector<Exp
     result = infix(Expression::sum, Expression::sum, Expression::product);
   } else if (op == Op::mul || op == Op::div || op == Op::rem) {
     result = infix(Expression::product, Expression::product, Expression::prefix);
-  } else if (Operation::compares(op) && type != Type::boolean) {
+  } else if (operation.compares_numbers()) {
     result = infix(Expression::loose, Expression::sum, Expression::sum);
-    if (is_vector) result = {fmt::format("truth<Mask>({})", result.text)};
   } else {
     result = infix(Expression::loose, Expression::atom, Expression::atom);
   }

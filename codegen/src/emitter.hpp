@@ -102,6 +102,7 @@ class Emitter {
  private:
   void print(const Compute& compute);
   void print(const Load& statement);
+  void print_pair(const Compute& first, const Compute& second);
   void find_inlinable(const Block& block);
   Expression spell_recast(Operation operation, const Expression& operand, bool is_vector) const;
   static Expression spell_operator(Operation operation, std::vector<Expression> operands,
@@ -114,6 +115,7 @@ class Emitter {
   Writer& out_;
   IdVector<ValueId, Expression> texts_;
   IdVector<ValueId, int> uses_;
+  IdVector<ValueId, bool> is_lone_;
   IdVector<ValueId, bool> inlinable_;
   int names_ = 0;
 };

@@ -110,6 +110,11 @@ std::unique_ptr<GpuFrame> make_tile_frame(const Context& context, const Launch& 
                                           const Kernel& kernel, Reuse reuse, TileShape shape,
                                           const GpuPlace& place, Writer& out);
 
+/// For the loops that `find_loops_of_a_block` gives.
+std::unique_ptr<GpuFrame> make_block_frame(const Context& context, const Launch& launch,
+                                           const Kernel& kernel, std::vector<const Loop*> loops,
+                                           const GpuPlace& place, Writer& out);
+
 std::unique_ptr<GpuFrame> make_team_frame(const Context& context, const Launch& launch,
                                           const Kernel& kernel, Team team, const GpuPlace& place,
                                           Writer& out);

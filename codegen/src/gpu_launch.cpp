@@ -43,7 +43,8 @@ class FrameMaker {
   std::vector<std::unique_ptr<GpuFrame>> make() && {
     launch_.block = 0;
     const std::size_t heaviest = launch_.heaviest_part();
-    try_tiles(heaviest);
+    if (is_alone_) try_block();
+    if (!frames_[heaviest]) try_tiles(heaviest);
     for (std::size_t part = 0; launch_.block != 0 && part < frames_.size(); ++part) {
       if (part != heaviest) try_tiles(part);
     }
@@ -66,6 +67,15 @@ class FrameMaker {
   GpuPlace place_of(std::size_t part, std::int64_t shared_bytes) const {
     return {part, launch_.block, shared_bytes,
             is_alone_ ? std::string(context_.block_number()) : "block"};
+  }
+
+  void try_block() {
+    const Kernel& kernel = stage_.kernels.front();
+    std::vector<const Loop*> loops = find_loops_of_a_block(context_, kernel);
+    if (loops.empty()) return;
+    launch_.block = static_cast<int>(kernel.extent(kernel.axes.back()));
+    frames_.front() =
+        make_block_frame(context_, launch_, kernel, std::move(loops), place_of(0, 0), out_);
   }
 
   /// The first to be tiled sets the size of a block.
@@ -136,6 +146,34 @@ void declare_alignment(const Context& context, const Stage& stage, Writer& out) 
   }
   for (const BufferId buffer : buffers)
     out.line("{}", fmt::format(fmt::runtime(context.dialect.aligned), context.name(buffer)));
+}
+
+/// Between short launches, the gap is much of the time. From compute capability 9.0, the blocks of
+/// one can take their places while the one before ends.
+bool gains_from_starting_early(const Context& context, const Launch& launch) {
+  constexpr double most_cost = 2e8;
+  const std::size_t runs =
+      context.program.open_sizes > 0 ? 0 : count_all_runs(context.program.steps);
+  return context.target.language == Language::cuda && !context.target.is_standalone &&
+         !context.shape.batched && !launch.guarded && runs >= fewest_to_record &&
+         launch.total_cost(1) < most_cost;
+}
+
+void print_wait(const Context& context, const Launch& launch, Writer& out) {
+  out.line("#if __CUDA_ARCH__ >= 900");
+  out.line(R"(asm volatile("griddepcontrol.wait;" ::: "memory");)");
+  // Otherwise the next may start as these blocks end. Blocks that wait would crowd out a full grid.
+  const auto is_small = [&](const Kernel& kernel) {
+    return kernel.threads() <= 1024L * context.target.multiprocessors;
+  };
+  if (std::ranges::all_of(context.program.kernels(), is_small))
+    out.line(R"(asm volatile("griddepcontrol.launch_dependents;");)");
+  out.line("// These may have changed since the launch began, so no load of them may move up.");
+  for (const BufferId id : launch.buffers) {
+    if (context.program.buffers[id].is_writable())
+      out.line(R"(asm volatile("" :: "l"({}) : "memory");)", context.name(id));
+  }
+  out.line("#endif");
 }
 
 void print_parts(const Context& context, std::span<const std::unique_ptr<GpuFrame>> frames,
@@ -250,6 +288,8 @@ void print_gpu_stage(const Context& context, const Stage& stage, Launch& launch,
   out.line("// Launch {}{} blocks of {}.", launch.most_blocks > 0 ? "up to " : "", all_blocks,
            launch.block);
   print_gpu_signature(context, launch, blocks_at_once, out);
+  launch.starts_early = gains_from_starting_early(context, launch);
+  if (launch.starts_early) print_wait(context, launch, out);
   declare_alignment(context, stage, out);
   const std::size_t length = out.length();
   for (const auto& frame : frames) frame->declare_shared_arrays();

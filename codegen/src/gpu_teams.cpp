@@ -1,4 +1,4 @@
-// The frame in which a team of GPU threads runs each of a kernel's threads.
+// The frames in which several GPU threads share the trips of a loop.
 #include <algorithm>
 
 #include "gpu_frame.hpp"
@@ -6,11 +6,155 @@
 namespace codegraph::detail {
 namespace {
 
-class TeamFrame : public GpuFrame {
+/// Lanes that each total some of a loop's trips.
+class TotallingFrame : public GpuFrame {
+ protected:
+  using GpuFrame::GpuFrame;
+
+  std::string array_for(const Carried& carried) const {
+    return fmt::format("totals{}_{}", place().part, index_of(carried.variable));
+  }
+
+  void declare_arrays(const Loop& loop, int length) {
+    for (const Carried& carried : loop.carried) {
+      out().line("{} {} {}[{}];", words().shared,
+                 value_type(kernel().values[carried.variable].type), array_for(carried), length);
+    }
+  }
+
+  void start_totals(const Loop& loop, std::span<const Combiner> combiners) {
+    for (std::size_t at = 0; at < combiners.size(); ++at) {
+      define(loop.carried[at].variable,
+             literal(words(), combiners[at].type(), combiners[at].identity()), "");
+    }
+  }
+
+  /// Of the lanes that are multiples of `apart` from one another, within `span`.
+  void combine_in_warp(const Loop& loop, std::span<const Combiner> combiners, int apart, int span) {
+    out().line("#pragma unroll");
+    out().open("for (int apart = {}; apart < {}; apart *= 2)", apart, span);
+    take_in(loop, combiners, [&](const Carried& carried) {
+      return fmt::format(fmt::runtime(words().from_partner), read(carried.variable).text, "apart");
+    });
+    out().close();
+  }
+
+  void take_in_initial_values(const Loop& loop, std::span<const Combiner> combiners) {
+    for (std::size_t at = 0; at < combiners.size(); ++at) {
+      const Expression total = read(loop.carried[at].variable);
+      out().line("{} = {};", total.text,
+                 combined(combiners[at], read(loop.carried[at].initial), total));
+    }
+  }
+
+  template <class Other>
+  void take_in(const Loop& loop, std::span<const Combiner> combiners, Other other) {
+    for (std::size_t at = 0; at < combiners.size(); ++at) {
+      const Expression total = read(loop.carried[at].variable);
+      const std::string name = fmt::format("other{}", at);
+      out().line("const {} {} = {};", value_type(combiners[at].type()), name,
+                 other(loop.carried[at]));
+      out().line("{} = {};", total.text, combined(combiners[at], total, {name}));
+    }
+  }
+
+  std::string combined(const Combiner& combiner, const Expression& total,
+                       const Expression& term) const {
+    if (!combiner.chooses()) return spell(combiner.operation, {total, term}, false).text;
+    const Expression takes_term =
+        spell(combiner.operation,
+              {combiner.total_first ? total : term, combiner.total_first ? term : total}, false);
+    return spell({Op::select, combiner.type()}, {takes_term, term, total}, false).text;
+  }
+};
+
+/// A block is one row of the kernel's threads, and works out once what they all need.
+class BlockFrame : public TotallingFrame {
+ public:
+  BlockFrame(const Context& context, const Launch& launch, const Kernel& kernel,
+             std::vector<const Loop*> loops, GpuPlace place, Writer& out)
+      : TotallingFrame(context, launch, kernel, order_axes(context, kernel, 1), std::move(place),
+                       out),
+        loops_(std::move(loops)) {}
+
+  std::string remark() const override { return "a block shares each inner loop"; }
+  int blocks_at_once() const override { return std::max(512 / place().block, 1); }
+
+  void declare_shared_arrays() override {
+    for (const Loop* loop : loops_) declare_arrays(*loop, warps());
+  }
+
+  void print_threads() override {
+    out().line("const int lane = {};", words().lane_number);
+    for (const CounterId axis : kernel().axes) {
+      out().line("const {} {} = {};", context().counter_type, Context::counter(axis),
+                 axis == kernel().axes.back() ? "lane" : place().block_number);
+    }
+    print_body();
+  }
+
+ private:
+  int warps() const { return place().block / warp; }
+
+  void print_loop(const Loop& loop) override {
+    if (std::ranges::count(loops_, &loop) == 0) {
+      GpuFrame::print_loop(loop);
+      held_.clear();
+      return;
+    }
+    const std::vector<Combiner> combiners =
+        find_accumulation(kernel(), loop).value_or(Accumulation()).combiners;
+    start_totals(loop, combiners);
+    run_own_trip(loop);
+    combine_in_warp(loop, combiners, 1, warp);
+
+    const auto for_each_total = [&](std::string_view line) {
+      for (const Carried& carried : loop.carried)
+        out().line("{}", fmt::format(fmt::runtime(line), read(carried.variable).text,
+                                     array_for(carried), warps()));
+    };
+    out().line("{}", words().barrier);
+    for_each_total("if (lane % 32 == 0) {1}[lane / 32] = {0};");
+    out().line("{}", words().barrier);
+    for_each_total("{0} = {1}[lane % {2}];");
+    combine_in_warp(loop, combiners, 1, warps());
+    for_each_total("{0} = " + fmt::format(fmt::runtime(words().from_lane), "{0}", 0) + ";");
+    take_in_initial_values(loop, combiners);
+  }
+
+  void run_own_trip(const Loop& loop) {
+    const bool is_for_all = kernel().extent(loop.counter) == place().block;
+    if (!is_for_all) out().open("if (lane < {})", trips_of(loop));
+    out().line("const {} {} = lane;", context().counter_type, Context::counter(loop.counter));
+    print(loop.body);
+    advance(loop);
+    if (!is_for_all) return out().close();
+    for (const Statement& statement : loop.body) {
+      const auto* load = statement.as<Load>();
+      if (load == nullptr) continue;
+      Access own = load->from;
+      own.index.add({.terms = {{loop.counter, -1}, {kernel().axes.back(), 1}}},
+                    own.index.stride(loop.counter));
+      own.index.normalize();
+      held_[own] = read(load->result).text;
+    }
+  }
+
+  std::string load(const Load& load) override {
+    const auto found = held_.find(load.from);
+    return found != held_.end() ? found->second : GpuFrame::load(load);
+  }
+
+  std::vector<const Loop*> loops_;
+  std::map<Access, std::string> held_;  ///< What a lane's own trip has loaded, by the lane's axis.
+};
+
+class TeamFrame : public TotallingFrame {
  public:
   TeamFrame(const Context& context, const Launch& launch, const Kernel& kernel, Team team,
             GpuPlace place, Writer& out)
-      : GpuFrame(context, launch, kernel, order_axes(context, kernel, 1), std::move(place), out),
+      : TotallingFrame(context, launch, kernel, order_axes(context, kernel, 1), std::move(place),
+                       out),
         team_(std::move(team)) {}
 
   int tile() const override { return place().block / team_.size; }
@@ -22,13 +166,7 @@ class TeamFrame : public GpuFrame {
 
   void declare_shared_arrays() override {
     if (team_.keeps_order || lanes_apart() * team_.size <= reach_of_shuffles()) return;
-    for (const Loop* loop : team_.loops) {
-      for (const Carried& carried : loop->carried) {
-        out().line("{} {} {}[{}];", words().shared,
-                   value_type(kernel().values[carried.variable].type), array_for(carried),
-                   place().block);
-      }
-    }
+    for (const Loop* loop : team_.loops) declare_arrays(*loop, place().block);
   }
 
   /// A team past the end runs the last thread again, since all must reach every barrier.
@@ -49,10 +187,6 @@ class TeamFrame : public GpuFrame {
   int lanes_apart() const { return team_.is_adjacent ? 1 : tile(); }
   int reach_of_shuffles() const { return words().from_partner.empty() ? 1 : warp; }
 
-  std::string array_for(const Carried& carried) const {
-    return fmt::format("totals{}_{}", place().part, index_of(carried.variable));
-  }
-
   void print_loop(const Loop& loop) override {
     if (std::ranges::count(team_.loops, &loop) == 0) {
       GpuFrame::print_loop(loop);
@@ -68,10 +202,7 @@ class TeamFrame : public GpuFrame {
   }
 
   void total_apart(const Loop& loop, std::span<const Combiner> combiners) {
-    for (std::size_t at = 0; at < combiners.size(); ++at) {
-      define(loop.carried[at].variable,
-             literal(words(), combiners[at].type(), combiners[at].identity()), "");
-    }
+    start_totals(loop, combiners);
     introduce(loop);
     out().open("for ({0} {1} = member; {1} < {2}; {1} += {3})", context().counter_type,
                Context::counter(loop.counter), trips_of(loop), team_.size);
@@ -82,22 +213,12 @@ class TeamFrame : public GpuFrame {
     int apart = lanes_apart();
     const int span = apart * team_.size;
     if (apart < reach_of_shuffles() && !combiners.empty()) {
-      out().line("#pragma unroll");
-      out().open("for (int apart = {}; apart < {}; apart *= 2)", apart, std::min(span, warp));
-      take_in(loop, combiners, [&](const Carried& carried) {
-        return fmt::format(fmt::runtime(words().from_partner), read(carried.variable).text,
-                           "apart");
-      });
-      out().close();
+      combine_in_warp(loop, combiners, apart, std::min(span, warp));
       apart = warp;
     }
     if (apart < span && !combiners.empty()) combine_in_shared_memory(loop, combiners, apart, span);
 
-    for (std::size_t at = 0; at < combiners.size(); ++at) {
-      const Expression total = read(loop.carried[at].variable);
-      out().line("{} = {};", total.text,
-                 combined(combiners[at], read(loop.carried[at].initial), total));
-    }
+    take_in_initial_values(loop, combiners);
   }
 
   /// Combines the totals of the lanes that are multiples of `apart` from one another, within
@@ -123,26 +244,6 @@ class TeamFrame : public GpuFrame {
       out().line("{} = {}[lane - member * {}];", read(carried.variable).text, array_for(carried),
                  lanes_apart());
     }
-  }
-
-  template <class Other>
-  void take_in(const Loop& loop, std::span<const Combiner> combiners, Other other) {
-    for (std::size_t at = 0; at < combiners.size(); ++at) {
-      const Expression total = read(loop.carried[at].variable);
-      const std::string name = fmt::format("other{}", at);
-      out().line("const {} {} = {};", value_type(combiners[at].type()), name,
-                 other(loop.carried[at]));
-      out().line("{} = {};", total.text, combined(combiners[at], total, {name}));
-    }
-  }
-
-  std::string combined(const Combiner& combiner, const Expression& total,
-                       const Expression& term) const {
-    if (!combiner.chooses()) return spell(combiner.operation, {total, term}, false).text;
-    const Expression takes_term =
-        spell(combiner.operation,
-              {combiner.total_first ? total : term, combiner.total_first ? term : total}, false);
-    return spell({Op::select, combiner.type()}, {takes_term, term, total}, false).text;
   }
 
   /// Each member works out the terms of a few trips. Then all take every term, in order, from the
@@ -199,6 +300,12 @@ class TeamFrame : public GpuFrame {
 };
 
 }  // namespace
+
+std::unique_ptr<GpuFrame> make_block_frame(const Context& context, const Launch& launch,
+                                           const Kernel& kernel, std::vector<const Loop*> loops,
+                                           const GpuPlace& place, Writer& out) {
+  return std::make_unique<BlockFrame>(context, launch, kernel, std::move(loops), place, out);
+}
 
 std::unique_ptr<GpuFrame> make_team_frame(const Context& context, const Launch& launch,
                                           const Kernel& kernel, Team team, const GpuPlace& place,

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "gpu_frame.hpp"
+#include "matrix_units.hpp"
 
 namespace codegraph::detail {
 namespace {
@@ -33,6 +34,7 @@ class TileFrame : public GpuFrame {
       : GpuFrame(context, launch, kernel, order_axes(context, kernel, 1), std::move(place), out),
         reuse_(std::move(reuse)),
         shape_(shape),
+        product_(find_product_sum(context, kernel, reuse_, shape)),
         trips_(kernel.extents[reuse_.loop->counter]),
         rows_(plan({&reuse_.rows, "row", shape.rows, shape.register_rows})),
         columns_(plan({&reuse_.columns, "column", shape.columns, shape.register_columns})),
@@ -46,7 +48,9 @@ class TileFrame : public GpuFrame {
     return tiles;
   }
 
-  std::string remark() const override { return shape_.text(); }
+  std::string remark() const override {
+    return shape_.text() + (product_ ? ", on matrix units" : "");
+  }
 
   int blocks_at_once() const override {
     const int words =
@@ -152,11 +156,14 @@ class TileFrame : public GpuFrame {
 
     out().line("const int lane = {};", words().lane_number);
     const int wide = shape_.lanes_across();
+    const int of_a_warp = product_ ? MatrixUnit::lanes_across : 8;
     if (!rows_.side->axis) {
       out().line("const int column_lane = lane;");
-    } else if (wide % 8 == 0 && shape_.lanes_down() % 4 == 0) {
-      out().line("const int column_lane = lane / 32 % {} * 8 + lane % 8;", wide / 8);
-      out().line("const int row_lane = lane / {} * 4 + lane / 8 % 4;", 4 * wide);
+    } else if (wide % of_a_warp == 0 && shape_.lanes_down() % (warp / of_a_warp) == 0) {
+      out().line("const int column_lane = lane / {0} % {1} * {2} + lane % {2};", warp,
+                 wide / of_a_warp, of_a_warp);
+      out().line("const int row_lane = lane / {0} * {1} + lane / {2} % {1};",
+                 warp / of_a_warp * wide, warp / of_a_warp, of_a_warp);
     } else {
       out().line("const int column_lane = lane % {0}, row_lane = lane / {0};", wide);
     }
@@ -333,8 +340,14 @@ class TileFrame : public GpuFrame {
         cost_of(kernel(), reuse_.core) * shape_.register_rows * shape_.register_columns;
     const auto unrolled = std::bit_floor(static_cast<unsigned>(
         std::max(context().target.most_unrolled / (trip < 128 ? 8.0 : 1.0) / trip, 1.0)));
+    if (product_) {
+      out().line("#if __CUDA_ARCH__ >= 800");
+      run_trips_on_units(*product_);
+      out().line("#else");
+    }
     out().line("#pragma unroll {}", std::min(static_cast<int>(unrolled), shape_.depth));
     run_trips(fmt::to_string(shape_.depth));
+    if (product_) out().line("#endif");
     out().close();
   }
 
@@ -440,6 +453,26 @@ class TileFrame : public GpuFrame {
     out().close();
   }
 
+  void run_trips_on_units(const ProductSum& product) {
+    const ValueId of_row = reuse_.rows.operands.front();
+    open_unrolled("start", shape_.depth, MatrixUnit::trips);
+    out().line("const int step = start + lane % {};", MatrixUnit::trips);
+    take_operand(rows_, of_row);
+    open_unrolled("column", shape_.register_columns, MatrixUnit::columns);
+    out().line(
+        "const f64 of_column = {}[half_in_use][step][column * {} + column_lane / 4 * 8 + lane % 32 "
+        "/ 4];",
+        staged(reuse_.columns.operands.front()), columns_.lanes());
+    open_unrolled("row", shape_.register_rows, MatrixUnit::rows);
+    out().line(
+        "add_products(&{0}[row][column], &{0}[row + 1][column], {1}operand{2}[row], "
+        "{1}operand{2}[row + 1], of_column);",
+        state(product.total), product.subtracts ? "-" : "", index_of(of_row));
+    out().close();
+    out().close();
+    out().close();
+  }
+
   void take_operand(const Border& border, ValueId operand) {
     const std::string of_step = staged(operand) + "[half_in_use][step]";
     if (!border.side->axis) {
@@ -458,6 +491,7 @@ class TileFrame : public GpuFrame {
 
   Reuse reuse_;
   TileShape shape_;
+  std::optional<ProductSum> product_;
   Amount trips_;
   Border rows_;
   Border columns_;

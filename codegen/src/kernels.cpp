@@ -1,7 +1,9 @@
 #include "kernels.hpp"
 
+#include "cpu_bands.hpp"
 #include "describe.hpp"
 #include "frames.hpp"
+#include "matrix_units.hpp"
 #include "prepare.hpp"
 
 namespace codegraph::detail {
@@ -10,9 +12,10 @@ Kernels print_kernels(const ProgramData& program, const Target& target, const Se
                       const CallShape& shape, Needs& needs) {
   require_runnable(program);
   const StandardArithmetic arithmetic;
-  const ProgramData prepared = prepare(program, target, settings, shape);
-  const Context context(prepared, target, settings, shape);
   const bool is_cpu = target.language == Language::cpp;
+  ProgramData prepared = prepare(program, target, settings, shape);
+  if (is_cpu) run_in_bands(prepared, target, settings, shape);
+  const Context context(prepared, target, settings, shape);
 
   Kernels kernels{describe(context)};
   Module& module = kernels.module;
@@ -56,6 +59,7 @@ void print_definitions(const Target& target, const Needs& needs, Writer& out) {
   } else if (needs.has_guards) {
     print_gpu_guards(target, out);
   }
+  if (needs.uses(" add_products(")) out.verbatim(matrix_unit_definitions());
   for (const OwnFunction& function : dialect_of(target).own_functions) {
     if (needs.uses(fmt::format("{}(", function.name))) out.verbatim(function.definition);
   }

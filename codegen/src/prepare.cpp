@@ -6,7 +6,10 @@
 
 #include "expose_reuse.hpp"
 #include "fold/fold_plan.hpp"
+#include "pair_sines.hpp"
+#include "pair_sweeps.hpp"
 #include "schedule.hpp"
+#include "share_rows.hpp"
 #include "spell_out.hpp"
 #include "split_accumulations.hpp"
 #include "stencils.hpp"
@@ -58,7 +61,9 @@ void reshape_threads(ProgramData& program, const Target& target, const Settings&
     program = pack_inputs(std::move(program));
   } else {
     if (shape.batched) fuse_small_instance(program, target);
+    pair_sweeps(program, target, settings, shape);
     expose_reuse(program, target, settings, shape);
+    share_rows(program, target, settings, shape);
     split_accumulations(program, target, settings, shape);
   }
   program = sequence_effects(std::move(program));
@@ -82,6 +87,7 @@ ProgramData prepare(const ProgramData& original, const Target& target, const Set
   for (Kernel& kernel : program.kernels()) {
     if (settings.math == Math::fast) merge_factors(kernel);
     kernel = spell_out(kernel);
+    if (!dialect_of(target).sine_and_cosine.empty()) pair_sines(kernel);
     if (shape.resumes && kernel.per_instance) kernel.skips_failed = true;
   }
   if (program.fold) add_pieces(program, target, settings, shape);

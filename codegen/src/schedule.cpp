@@ -68,6 +68,21 @@ std::string Stride::text() const {
                                       : Context::number(elements);
 }
 
+IdVector<ValueId, bool> find_lone_comparisons(const Kernel& kernel) {
+  IdVector<ValueId, int> other_uses = count_uses(kernel);
+  for_each<Guard>(kernel, [&](const Guard& guard, std::int64_t) { --other_uses[guard.condition]; });
+  for_each<Compute>(kernel, [&](const Compute& compute, std::int64_t) {
+    if (compute.operation.op() == Op::select && compute.operation.result() != Type::boolean)
+      --other_uses[compute.slots[0]];
+  });
+  IdVector<ValueId, bool> is_lone(kernel.values.size(), false);
+  for_each<Compute>(kernel, [&](const Compute& compute, std::int64_t) {
+    is_lone[compute.result] =
+        compute.operation.compares_numbers() && other_uses[compute.result] == 0;
+  });
+  return is_lone;
+}
+
 Stride stride_along(const Context& context, const Access& access, const Axis& axis) {
   const Buffer& buffer = context.program.buffers[access.buffer];
   const bool is_planar = context.shape.is_planar(access.buffer);

@@ -84,6 +84,10 @@ void find_chunks(const Context& context, const Kernel& kernel, const ChunkLimits
 
 void find_varying(const Context& context, const Kernel& kernel, Schedule& schedule);
 
+/// The comparisons that only choose between numbers, or are guarded. In vectors, they can stay as
+/// wide as their operands.
+IdVector<ValueId, bool> find_lone_comparisons(const Kernel& kernel);
+
 Stride stride_along(const Context& context, const Access& access, const Axis& axis);
 
 /// The values that differ between neighbours along an axis or a loop's counter.

@@ -94,8 +94,9 @@ std::optional<LoopSplit> plan_for_cpu(const Context& context, const Candidate& o
     return is_narrow ? std::optional(evenly({std::min(one.trips, wanted_tasks * lanes)}, one.trips))
                      : std::nullopt;
   }
-  // A band of a few rows at a time is as many streams as the processor can follow.
-  constexpr std::int64_t rows_of_a_band = 16;
+  // A few rows at a time are as many streams as the processor can follow, and as its first cache
+  // has ways for.
+  const std::int64_t rows_of_a_band = std::max(context.target.vector_bytes / 4, 8);
   if (!is_narrow && one.trips >= 16 * rows_of_a_band && walks_down_columns(context, one)) {
     return evenly({.pieces = one.trips / rows_of_a_band, .keeps_length = true}, one.trips);
   }
@@ -169,7 +170,8 @@ class Splitter {
   }
 
   bool is_worth_a_look(const Kernel& kernel) const {
-    return kernel.is_box() && !batch_is_enough(context_, kernel);
+    return kernel.is_box() && !batch_is_enough(context_, kernel) &&
+           find_loops_of_a_block(context_, kernel).empty();
   }
 
   /// Every share does again what comes before the loop.

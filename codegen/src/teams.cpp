@@ -30,12 +30,6 @@ bool has_truth_values(const Kernel& kernel, std::span<const ValueId> values) {
       values, [&](ValueId value) { return kernel.values[value].type == Type::boolean; });
 }
 
-bool can_total_apart(const Context& context, const Kernel& kernel, const Loop& loop) {
-  const std::optional<Accumulation> accumulation = find_free_accumulation(context, kernel, loop);
-  return accumulation && !accumulation->is_scan &&
-         std::ranges::count(accumulation->combiners, Type::boolean, &Combiner::type) == 0;
-}
-
 /// Every member runs the whole chain, so it must be the lesser part.
 bool can_relay(const Context& context, const Kernel& kernel, const Loop& loop) {
   if (context.dialect.from_lane.empty() || !loop.is_counted() ||
@@ -81,6 +75,17 @@ Team find_loops(const Context& context, const Kernel& kernel, bool keeps_order) 
     team.loops.clear();
   }
   return team;
+}
+
+bool has_varying_terms(const Kernel& kernel, const Loop& loop, IdVector<ValueId, bool> varying) {
+  for (const Carried& carried : loop.carried) varying[carried.variable] = false;
+  for (const Statement& link : halve_trip(kernel, loop).chain) {
+    if (const auto* compute = link.as<Compute>()) varying[compute->result] = false;
+  }
+  return std::ranges::any_of(loop.body, [&](const Statement& statement) {
+    return std::ranges::any_of(uses_of(statement),
+                               [&](ValueId use) -> bool { return varying[use]; });
+  });
 }
 
 int power_of_two_within(std::int64_t number) {
@@ -141,6 +146,44 @@ std::optional<Accumulation> find_free_accumulation(const Context& context, const
   return accumulation && (context.settings.math == Math::fast || accumulation->is_exact())
              ? accumulation
              : std::nullopt;
+}
+
+bool can_total_apart(const Context& context, const Kernel& kernel, const Loop& loop) {
+  const std::optional<Accumulation> accumulation = find_free_accumulation(context, kernel, loop);
+  return accumulation && !accumulation->is_scan &&
+         std::ranges::count(accumulation->combiners, Type::boolean, &Combiner::type) == 0;
+}
+
+bool can_span_rows(const Target& target, const Settings& settings, const CallShape& shape) {
+  return !dialect_of(target).from_partner.empty() && !shape.batched && settings.block == 0 &&
+         settings.grid == 0 && settings.tiles.tiling != Tiling::never;
+}
+
+std::vector<const Loop*> find_loops_of_a_block(const Context& context, const Kernel& kernel) {
+  if (!can_span_rows(context.target, context.settings, context.shape) || kernel.axes.size() != 2 ||
+      !kernel.is_box() || !kernel.points().is_fixed() || is_guarded(kernel) ||
+      has_varying_loops(kernel) || has_open_ended_loops(kernel))
+    return {};
+  const std::int64_t lanes = kernel.extent(kernel.axes.back());
+  if (lanes < usual_block || lanes > context.target.largest_block ||
+      lanes != power_of_two_within(lanes))
+    return {};
+  const IdVector<ValueId, bool> varying = varying_along(context, kernel, {kernel.axes.back()});
+  const auto is_common = [&](const Loop& loop) {
+    return kernel.extents[loop.counter].is_fixed() && kernel.extent(loop.counter) <= lanes &&
+           !contains<Loop>(kernel, loop.body) && !contains<Store>(kernel, loop.body) &&
+           !has_varying_terms(kernel, loop, varying) && can_total_apart(context, kernel, loop);
+  };
+  std::vector<const Loop*> loops;
+  for (const Statement& outer : kernel.body) {
+    if (outer.as<Loop>() == nullptr) continue;
+    for (const Statement& inner : outer.as<Loop>()->body) {
+      if (const Loop* loop = inner.as<Loop>(); loop != nullptr && is_common(*loop))
+        loops.push_back(loop);
+    }
+  }
+  if (!loops.empty() && kernel.extent(loops.front()->counter) < lanes) loops.clear();
+  return loops;
 }
 
 bool batch_is_enough(const Context& context, const Kernel& kernel) {

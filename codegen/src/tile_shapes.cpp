@@ -13,7 +13,8 @@ namespace codegraph::detail {
 namespace {
 
 /// For a grid of several rows, and then for one of a single row.
-constexpr std::array<TileShape, 14> gpu_shapes{{{128, 128, 16, 16, 8},
+constexpr std::array<TileShape, 15> gpu_shapes{{{128, 128, 16, 16, 8},
+                                                {192, 128, 8, 12, 8},
                                                 {128, 128, 16, 8, 8},
                                                 {128, 64, 16, 8, 8},
                                                 {128, 64, 16, 8, 4},
@@ -89,9 +90,13 @@ class GpuShaper {
         static_cast<double>(pieces_in(blocks, target_.multiprocessors) * shape.block());
     // Fewer lanes than this leave it waiting. The more that each does, the fewer are needed.
     const double enough_lanes = threads >= 16 ? 256 : 2048;
-    const bool spills = threads * bytes_of(kernel_, reuse_.state()) > (is_whole(shape) ? 512 : 256);
+    const int held = threads * bytes_of(kernel_, reuse_.state());
+    const bool spills = held > (is_whole(shape) ? 512 : 384);
+    // No other block has room beside it, to work while it waits at a barrier.
+    const double crowding = held * shape.block() >= 128 * 1024 ? 1.1 : 1;
     const bool is_long = threads * (core + cost_outside()) > target_.most_unrolled / 2.0;
-    return trip * std::max(lanes, std::sqrt(lanes * enough_lanes)) * (spills || is_long ? 16 : 1);
+    return trip * crowding * std::max(lanes, std::sqrt(lanes * enough_lanes)) *
+           (spills || is_long ? 16 : 1);
   }
 
  private:

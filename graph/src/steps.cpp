@@ -61,7 +61,8 @@ Steps replace_runs(std::span<const Step> steps,
   for (const Step& step : steps) {
     if (const auto* repeat = std::get_if<Repeat>(&step.kind)) {
       Steps body = replace_runs(repeat->body, replace);
-      if (!body.empty()) replaced.push_back({Repeat{repeat->trips, std::move(body)}});
+      if (!body.empty())
+        replaced.push_back({Repeat{repeat->trips, std::move(body), repeat->is_parallel}});
     } else if (const auto* stage = std::get_if<StageId>(&step.kind)) {
       for (const StageId other : replace(*stage)) replaced.push_back({other});
     } else {
@@ -78,7 +79,8 @@ Steps steps_at(std::span<const Step> steps, std::span<const Amount> sizes) {
     if (repeat == nullptr) {
       kept.push_back(step);
     } else if (Amount trips = repeat->trips.at(sizes); trips != 0) {
-      kept.push_back({Repeat{std::move(trips), steps_at(repeat->body, sizes)}});
+      kept.push_back(
+          {Repeat{std::move(trips), steps_at(repeat->body, sizes), repeat->is_parallel}});
     }
   }
   return kept;

@@ -178,6 +178,40 @@ TEST_CASE("a large product is tiled unasked, in float64 and integers too") {
   CHECK(is_tiled(f) == has_kernels());
 }
 
+TEST_CASE("a fast product in float64 may use a GPU's matrix units, at its edges too") {
+  for (const int form : {0, 1, 2}) {
+    const auto body = [form](auto a, auto b, auto c, int n) {
+      for (int at = 0; at < n * n; ++at) {
+        for (int k = 0; k < n; ++k) {
+          const auto x = a[at / n * n + k];
+          const auto y = b[k * n + at % n];
+          c[at] = form == 2 ? fma(y, x, c[at]) : (form == 0 ? x * y + c[at] : c[at] - x * y);
+        }
+      }
+    };
+    const auto trace = [&](int n) {
+      const std::vector<double> square(static_cast<std::size_t>(n) * n);
+      return cg::trace([&](auto... arrays) { body(arrays..., n); }, cg::in("a", square),
+                       cg::in("b", square), cg::inout("c", square));
+    };
+    const int n = std::array{128, 77, 90}[form];
+    const cg::Tiles tiles{cg::Tiling::always, 32 << form, 32, 8, 4 << form / 2, 2 << form % 2};
+    const cg::Function f = test::compile(
+        cg::lower(trace(n)), {.backend = test::backend(), .math = cg::Math::fast, .tiles = tiles});
+    // Sums of these are exact, however they are fused.
+    std::vector<double> a = test::random_values(static_cast<std::size_t>(n) * n, -99, 99);
+    for (double& value : a) value = std::round(value) + 0.5;
+    const std::vector<double> b(a.rbegin(), a.rend());
+    a[5] = test::infinity;
+    const cg::Comparison found = cg::check(
+        f, [&](auto... arrays) { body(arrays..., n); }, cg::in("a", a), cg::in("b", b),
+        cg::inout("c", b));
+    CHECK_MESSAGE(static_cast<bool>(found), found);
+    CHECK(test::contains(f.source(), "add_products") == (test::backend() == "cuda"));
+    if (test::backend() != "cuda" && !test::compiles_cuda()) break;
+  }
+}
+
 TEST_CASE("a tile's operands may be scaled by parameters") {
   const auto body = [](auto left, auto right, auto a, auto c, int n) {
     for (int at = 0; at < n * n; ++at) {

@@ -176,3 +176,22 @@ TEST_CASE("fast arithmetic keeps NaN, infinity and the bounds of functions") {
     check_cases(function, every, make_cases(type), false);
   }
 }
+
+TEST_CASE_TEMPLATE("a sine and a cosine of one angle keep their places, from trip to trip too", T,
+                   float, double) {
+  const auto body = [](auto x, auto y) {
+    using std::cos, std::sin;
+    auto angle = x[0];
+    auto height = sin(angle);
+    for (int step = 0; step < 9; ++step) {
+      angle = angle / 2 + height * cos(angle) / 4 + x[0];
+      height = sin(angle);
+    }
+    y[0] = height;
+    y[1] = cos(x[1]) - 2 * sin(x[1]);
+  };
+  const auto [f, actual, expected] =
+      test::run_both_ways(body, test::random_values<T>(200, -9, 9), 2, 2);
+  test::check_close(actual, expected, 200 * std::numeric_limits<T>::epsilon());
+  CHECK(test::contains(f.source(), "sincos") == (test::backend() == "cuda"));
+}

@@ -5,6 +5,7 @@
 
 #include "cpu_lanes.hpp"
 #include "fold/fold_plan.hpp"
+#include "matrix_units.hpp"
 #include "prepare.hpp"
 #include "survey/part_survey.hpp"
 #include "teams.hpp"
@@ -67,6 +68,12 @@ class Surveyor {
 
  private:
   PartDemand survey_kernel(const Kernel& kernel, const Stage& stage) {
+    if (const std::vector<const Loop*> loops = find_loops_of_a_block(context_, kernel);
+        !loops.empty()) {
+      Kernel of_a_lane = kernel;
+      for (const Loop* loop : loops) of_a_lane.extents[loop->counter] = 1;
+      return count(of_a_lane, Schedule(), nullptr, 1);
+    }
     if (const std::optional<Reuse> reuse = find_reuse(context_, kernel)) {
       demand_.is_tiled = true;
       const std::optional<TileShape> shape =
@@ -189,7 +196,8 @@ class Surveyor {
     const double trips = extents_.trips(kernel, *reuse.loop);
     const double held = shape.register_rows * shape.register_columns;
     PartDemand part;
-    survey.count(reuse.core, trips / tile_efficiency, 1, part);
+    const double rate = find_product_sum(context_, kernel, reuse, shape) ? 2 : 1;
+    survey.count(reuse.core, trips / tile_efficiency / rate, 1, part);
     survey.count(statements_after(kernel, reuse), 1, 1, part);
 
     const auto words = [&](const Reuse::Side& side) {

@@ -181,6 +181,8 @@ class Operation {
     return (op() == Op::gather || op() == Op::look_up) && position != 1;
   }
 
+  constexpr bool compares_numbers() const { return compares(op()) && operands() != Type::boolean; }
+
   static constexpr bool compares(Op op) {
     return op == Op::lt || op == Op::le || op == Op::eq || op == Op::ne;
   }

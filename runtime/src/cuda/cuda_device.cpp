@@ -152,7 +152,8 @@ class CudaDevice : public Device {
  private:
   Loaded load(const Module& module, Math math) override {
     const Compiled compiled = gpu_.compiler.compile(module.source, gpu_.capability, math);
-    return {load_cuda_kernels(context_, compiled.binary, module), compiled.from_cache};
+    return {load_cuda_kernels(context_, compiled.binary, module, gpu_.capability),
+            compiled.from_cache};
   }
 
   void* allocate(std::size_t bytes) override {

@@ -10,7 +10,12 @@ namespace {
 
 using cuda::ContextScope;
 using cuda::driver;
-using Entries = IdVector<StageId, cuda::Entry>;
+
+struct Entry {
+  cuda::Entry function;
+  bool starts_early;
+};
+using Entries = IdVector<StageId, Entry>;
 
 /// Calls `use` with a launch as the driver describes one.
 template <class Use>
@@ -21,7 +26,7 @@ void with_node(const Entries& entries, const Dispatch& dispatch, Use use) {
   }
   boost::container::small_vector<const void*, 32> values;
   for (const Parameter& parameter : dispatch.parameters) values.push_back(parameter.value);
-  use(cuda::KernelNode{entries[dispatch.stage],
+  use(cuda::KernelNode{entries[dispatch.stage].function,
                        {static_cast<unsigned>(dispatch.blocks), 1, 1},
                        {static_cast<unsigned>(dispatch.block), 1, 1},
                        0,
@@ -56,10 +61,15 @@ class CudaGraph : public Recording {
         return;
       }
       cuda::GraphNode node = nullptr;
-      const bool is_first = nodes_.empty();
-      driver().check(driver().add_kernel_node(&node, graph_, is_first ? nullptr : &nodes_.back(),
-                                              is_first ? 0 : 1, &launch),
+      const cuda::GraphNode* last = nodes_.empty() ? nullptr : &nodes_.back();
+      const bool is_early = last != nullptr && entries_[dispatch.stage].starts_early;
+      const cuda::GraphNode* awaited = is_early ? nullptr : last;
+      driver().check(driver().add_kernel_node(&node, graph_, awaited, awaited ? 1 : 0, &launch),
                      "making a graph of launches");
+      if (is_early) {
+        driver().check(driver().add_edges(graph_, last, &node, &cuda::programmatic_edge, 1),
+                       "making a graph of launches");
+      }
       nodes_.push_back(node);
     });
   }
@@ -95,11 +105,11 @@ class CudaKernels : public DeviceKernels {
   CudaKernels(const CudaKernels&) = delete;
   CudaKernels& operator=(const CudaKernels&) = delete;
 
-  void add(const std::string& name) {
+  void add(const std::string& name, bool starts_early) {
     const ContextScope scope(context_);
     cuda::Entry entry = nullptr;
     driver().check(driver().find_entry(&entry, library_, name.c_str()), "finding a kernel");
-    entries_.add(entry);
+    entries_.add({entry, starts_early});
   }
 
   void launch(const Dispatch& dispatch) const override {
@@ -125,9 +135,11 @@ class CudaKernels : public DeviceKernels {
 }  // namespace
 
 std::unique_ptr<DeviceKernels> load_cuda_kernels(cuda::Context context, const std::string& binary,
-                                                 const Module& module) {
+                                                 const Module& module, int capability) {
   auto kernels = std::make_unique<CudaKernels>(context, binary);
-  for (const Launch& launch : module.launches) kernels->add(launch.name);
+  const bool can_overlap = capability >= 90 && driver().add_edges != nullptr;
+  for (const Launch& launch : module.launches)
+    kernels->add(launch.name, can_overlap && launch.starts_early);
   return kernels;
 }
 

@@ -56,6 +56,8 @@ Driver start() {
   library.bind(api.create_graph, "cuGraphCreate");
   library.bind(api.destroy_graph, "cuGraphDestroy");
   library.bind(api.add_kernel_node, "cuGraphAddKernelNode");
+  if (const char* name = "cuGraphAddDependencies_v2"; library.find(name) != nullptr)
+    library.bind(api.add_edges, name);
   library.bind(api.instantiate, "cuGraphInstantiateWithFlags");
   library.bind(api.destroy_instance, "cuGraphExecDestroy");
   library.bind(api.change_kernel_node, "cuGraphExecKernelNodeSetParams");

@@ -31,6 +31,9 @@ struct KernelNode {
   void** extra;
 };
 
+/// `CUgraphEdgeData` for a kernel that may start once the one before allows it.
+inline constexpr std::array<unsigned char, 8> programmatic_edge{1, 0, 1};
+
 inline constexpr Result out_of_memory = 2;
 
 // NOLINTBEGIN(performance-enum-size): the driver's are ints.
@@ -86,6 +89,8 @@ struct Driver {
   Result (*destroy_graph)(LaunchGraph);
   Result (*add_kernel_node)(GraphNode*, LaunchGraph, const GraphNode*, std::size_t,
                             const KernelNode*);
+  /// Null before CUDA 12.3.
+  Result (*add_edges)(LaunchGraph, const GraphNode*, const GraphNode*, const void*, std::size_t);
   Result (*instantiate)(GraphInstance*, LaunchGraph, unsigned long long);
   Result (*destroy_instance)(GraphInstance);
   Result (*change_kernel_node)(GraphInstance, GraphNode, const KernelNode*);

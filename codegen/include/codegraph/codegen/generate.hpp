@@ -123,7 +123,7 @@ void check(const Tiles& tiles);
 
 /// One kernel's share of a launch.
 struct LaunchPart {
-  Amount threads = 1;           ///< Of one instance, in the widest turn.
+  Amount threads = 1;           ///< Of one instance, in the widest turn or in all bands.
   std::optional<Access> width;  ///< Where a table has each turn's threads, if they differ.
   double cost = 0;              ///< Of one thread.
   int team = 1;                 ///< The GPU threads among which each of the program's is divided.
@@ -151,6 +151,9 @@ struct Launch {
   bool guarded = false;
   bool per_instance = true;
   bool has_turns = false;
+
+  /// Whether CUDA may start it before the launch before has ended, since it waits for that itself.
+  bool starts_early = false;
 
   /// Entries of tables that depend on the turn alone. The caller looks them up, so that no thread
   /// need wait for one before it can ask for its data.

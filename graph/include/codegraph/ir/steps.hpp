@@ -18,6 +18,9 @@ using Steps = std::vector<Step>;
 struct Repeat {
   Amount trips;
   Steps body;
+
+  /// Whether no trip touches what another stores. Only a CPU's module has such, and no file does.
+  bool is_parallel = false;
 };
 
 /// Each of these temporaries takes the memory of the one before it, and the first that of the last.
