@@ -256,6 +256,20 @@ foreach(backend openmp cuda opencl)
   set_tests_properties(huge.${backend} PROPERTIES RESOURCE_LOCK memory COST 1)
 endforeach()
 
+# The runs in which the library starts threads, or is called from several.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+  foreach(backend interpreter openmp cuda opencl)
+    add_run(threads.${backend} conformance --backend=${backend} --test-suite-exclude=devices,cuda,huge
+            --source-file=*/process.cpp,*/learning.cpp)
+    set_tests_properties(threads.${backend} PROPERTIES LABELS concurrent)
+  endforeach()
+endif()
+set_tests_properties(runtime files plans skeletons.openmp containers.opencl scale.interpreter
+                     scale.openmp scale.opencl splits.cpu splits.pocl PROPERTIES LABELS concurrent)
+add_custom_target(concurrent_suites)
+add_dependencies(concurrent_suites test_conformance test_files test_plans test_runtime test_scale
+                 test_skeletons)
+
 set(package ${CMAKE_CURRENT_SOURCE_DIR}/package)
 set(package_script ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DBUILD=${PROJECT_BINARY_DIR}
     -DCOMPILER=${CMAKE_CXX_COMPILER} "-DFLAGS=${CMAKE_CXX_FLAGS}" -DVERSION=${PROJECT_VERSION})
@@ -264,3 +278,13 @@ foreach(way installed fetched committed)
 endforeach()
 add_mpi_run(package.mpi ${package_script} -DMPIRUN=${MPIEXEC_EXECUTABLE} -P ${package}/mpi.cmake)
 set_tests_properties(emitted.openmp PROPERTIES COST 3)
+
+set(tree ${CMAKE_CURRENT_SOURCE_DIR}/tree)
+set(libraries codegraph_runtime codegraph_tracer codegraph_codegen codegraph_graph fmt::fmt EXPAT::EXPAT)
+list(TRANSFORM libraries REPLACE ".+" "$<TARGET_FILE:\\0>")
+list(JOIN libraries "$<SEMICOLON>" libraries)
+set(includes "-DINCLUDES=$<TARGET_PROPERTY:codegraph::codegraph,INTERFACE_INCLUDE_DIRECTORIES>")
+list(JOIN MPI_CXX_INCLUDE_DIRS "$<SEMICOLON>" mpi_includes)
+add_test(NAME dependencies COMMAND ${package_script} -P ${tree}/dependencies.cmake)
+add_test(NAME docs COMMAND ${package_script} ${includes} -DLIBRARIES=${libraries} -P ${tree}/docs.cmake)
+add_mpi_run(docs.mpi ${package_script} ${includes} -DMPI_INCLUDES=${mpi_includes} -P ${tree}/docs.cmake)
