@@ -1,6 +1,7 @@
 codegraph_add_module(codegen
   src/context.cpp
   src/cpu_bands.cpp
+  src/cpu_chunk_text.cpp
   src/cpu_frame.cpp
   src/cpu_functions.cpp
   src/cpu_lanes.cpp
@@ -38,6 +39,7 @@ codegraph_add_module(codegen
   src/gpu_launch.cpp
   src/gpu_sweeps.cpp
   src/gpu_teams.cpp
+  src/gpu_tile_staging.cpp
   src/gpu_tiles.cpp
   src/kernels.cpp
   src/matrix_units.cpp

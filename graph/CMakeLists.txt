@@ -75,6 +75,7 @@ codegraph_add_module(graph
   src/lower/split_by_offsets.cpp
   src/lower/staging/chains.cpp
   src/lower/staging/cuts.cpp
+  src/lower/staging/estimate.cpp
   src/lower/staging/fusion.cpp
   src/lower/staging/ranking.cpp
   src/lower/staging/regions.cpp

@@ -98,6 +98,7 @@ codegraph_add_module(runtime
   src/pieces/tile.cpp
   src/plans/automatic_choice.cpp
   src/plans/kept.cpp
+  src/plans/open_backends.cpp
   src/plans/plan.cpp
   src/plans/router.cpp
   src/plans/routes.cpp
@@ -115,8 +116,11 @@ codegraph_add_module(runtime
   src/skeletons/piecewise.cpp
   src/skeletons/placed_arrays.cpp
   src/skeletons/skeleton.cpp
+  src/skeletons/skeleton_arrays.cpp
   src/skeletons/skeleton_kernels.cpp
   src/skeletons/skeleton_piece.cpp
+  src/skeletons/skeleton_report.cpp
+  src/skeletons/skeleton_run.cpp
   src/skeletons/stand.cpp
   src/skeletons/traced_functions.cpp
   src/skeletons/user_function.cpp

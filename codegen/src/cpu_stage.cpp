@@ -1,5 +1,6 @@
 // A stage as one CPU function, with a type for each of its kernels.
 #include <algorithm>
+
 #include <codegraph/ir/rounding.hpp>
 
 #include "cpu_frame.hpp"

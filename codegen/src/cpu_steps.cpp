@@ -72,7 +72,6 @@ struct Team {
   int* arrivals = nullptr;
 
   static void wait() {}
-  static bool part(Team&) { return false; }
   template <class... Kernels, class Arguments>
   void run(const Arguments& arguments) {
     (run_all(Kernels{arguments}), ...);
@@ -121,14 +120,6 @@ struct Team {
   }
   static void wait() {
 #pragma omp barrier
-  }
-  // Begins work that all threads have a part in, and that each does alone.
-  bool part(Team& alone) {
-    if (size == 1) return false;
-    if (helpers > 0) wait();
-    helpers = size;
-    alone = {scratch, nullptr, nullptr, grain, 0};
-    return true;
   }
   template <class Kernel>
   void share(const Kernel& kernel) {
@@ -195,12 +186,21 @@ void in_team(int workers, int threads, double grain, i64 chunk, char* scratch, u
 }
 )";
 
-constexpr std::string_view band_runner = R"(
+constexpr std::string_view serial_bands = R"(
+template <class Band>
+void run_bands(Team& team, i64 bands, Band run_band) {
+  for (i64 band = 0; band < bands; ++band) run_band(team, band);
+}
+)";
+
+constexpr std::string_view openmp_bands = R"(
 // Each thread takes its own bands through all their stages, as a team of one.
 template <class Band>
 void run_bands(Team& team, i64 bands, Band run_band) {
-  Team alone = team;
-  const bool is_shared = !team.after_stage && team.part(alone);
+  Team alone{team.scratch, nullptr, nullptr, team.grain, 0};
+  const bool is_shared = team.size > 1 && !team.after_stage;
+  if (is_shared && team.helpers > 0) team.wait();
+  if (is_shared) team.helpers = team.size;
   const i64 rank = is_shared ? team.rank : 0, size = is_shared ? team.size : 1;
   for (i64 band = bands * rank / size; rank < size && band < bands * (rank + 1) / size; ++band)
     run_band(is_shared ? alone : team, band);
@@ -247,12 +247,15 @@ void print_cpu_teams(const Target& target, const Needs& needs, Writer& out) {
   out.line("}}");
   out.verbatim(task_count);
   if (needs.has_tiles) out.verbatim(cpu_tile_runner());
-  if (target.is_standalone) {
-    out.verbatim(fmt::format("\n#ifdef _OPENMP{}#else{}#endif\n", openmp_team, serial_team));
-  } else {
-    out.verbatim(target.openmp ? openmp_team : serial_team);
-  }
-  if (needs.uses("run_bands(")) out.verbatim(band_runner);
+  const auto print_either = [&](std::string_view with_openmp, std::string_view without) {
+    if (target.is_standalone) {
+      out.verbatim(fmt::format("\n#ifdef _OPENMP{}#else{}#endif\n", with_openmp, without));
+    } else {
+      out.verbatim(target.openmp ? with_openmp : without);
+    }
+  };
+  print_either(openmp_team, serial_team);
+  if (needs.uses("run_bands(")) print_either(openmp_bands, serial_bands);
 }
 
 void print_cpu_entry(const Context& context, const Module& module, Writer& out) {

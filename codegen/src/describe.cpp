@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <codegraph/ir/rounding.hpp>
 #include <set>
+
+#include <codegraph/ir/rounding.hpp>
 
 namespace codegraph::detail {
 namespace {

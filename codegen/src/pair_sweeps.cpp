@@ -292,7 +292,9 @@ class Pairer {
       const auto* repeat = std::get_if<Repeat>(&step.kind);
       if (repeat == nullptr || !pair(*repeat)) steps_.push_back(step);
     }
-    if (stages_.size() > program_.stages.size()) set_stages(program_, std::move(stages_), steps_);
+    if (stages_.size() == program_.stages.size()) return;
+    set_stages(program_, std::move(stages_), steps_);
+    verify(program_);
   }
 
  private:

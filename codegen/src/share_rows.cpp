@@ -208,23 +208,26 @@ std::vector<Stage> share_rows(ProgramData& program, const Context& context, cons
       std::bit_ceil(static_cast<std::uint64_t>(std::max<std::int64_t>(held / 384, usual_block))));
   const double cost =
       cost_of(rows.kernel, rows.loop().body) + cost_of(columns.kernel, columns.loop().body);
-  if (pieces < 2 || cost * static_cast<double>(width / lanes) > context.target.most_unrolled)
+  if (pieces < 2 || lanes > width ||
+      cost * static_cast<double>(width / lanes) > context.target.most_unrolled)
     return {};
 
   std::vector<Kernel> split =
       split_loop(program, columns.kernel, columns.statement, columns.accumulation, {pieces});
   const auto loop = std::ranges::find_if(split[0].body, &Statement::as<Loop>);
   const Totals shares{split[0], static_cast<std::size_t>(loop - split[0].body.begin()), {}};
-  return {{{join_totals(rows, shares, lanes)}},
-          {{rows_from(rows, pieces * shares.trips())}},
-          {{std::move(split[1])}}};
+  Kernel joined = join_totals(rows, shares, lanes);
+  if (find_loops_of_a_block(context, joined).empty()) return {};
+  return {
+      {{std::move(joined)}}, {{rows_from(rows, pieces * shares.trips())}}, {{std::move(split[1])}}};
 }
 
 }  // namespace
 
 void share_rows(ProgramData& program, const Target& target, const Settings& settings,
                 const CallShape& shape) {
-  if (!can_span_rows(target, settings, shape) || program.open_sizes > 0) return;
+  if (!can_span_rows(target, settings, shape) || program.open_sizes > 0 || has_guards(program))
+    return;
   const Context context(program, target, settings, shape);
   IdVector<StageId, Stage> stages = program.stages;
   Steps steps;
@@ -241,7 +244,9 @@ void share_rows(ProgramData& program, const Target& target, const Settings& sett
     for (Stage& stage : joined) steps.push_back({stages.add(std::move(stage))});
     ++step;
   }
-  if (stages.size() > program.stages.size()) set_stages(program, std::move(stages), steps);
+  if (stages.size() == program.stages.size()) return;
+  set_stages(program, std::move(stages), steps);
+  verify(program);
 }
 
 }  // namespace codegraph::detail

@@ -176,7 +176,7 @@ std::vector<const Loop*> find_loops_of_a_block(const Context& context, const Ker
   };
   std::vector<const Loop*> loops;
   for (const Statement& outer : kernel.body) {
-    if (outer.as<Loop>() == nullptr) continue;
+    if (outer.as<Loop>() == nullptr || !outer.as<Loop>()->is_counted()) continue;
     for (const Statement& inner : outer.as<Loop>()->body) {
       if (const Loop* loop = inner.as<Loop>(); loop != nullptr && is_common(*loop))
         loops.push_back(loop);

@@ -46,8 +46,8 @@ bool can_total_apart(const Context& context, const Kernel& kernel, const Loop& l
 /// Whether a block may be made to span a kernel's last axis.
 bool can_span_rows(const Target& target, const Settings& settings, const CallShape& shape);
 
-/// If a block can span the last of a kernel's two axes: the loops, each in another, whose totals
-/// all its lanes have in common. The lanes then take a trip each.
+/// If a block can span the last of a kernel's two axes: the loops, each in a counted one, whose
+/// totals all its lanes have in common. The lanes then take a trip each.
 std::vector<const Loop*> find_loops_of_a_block(const Context& context, const Kernel& kernel);
 
 /// Whether a kernel is so small, and in a batch, that the instances will be its parallelism.

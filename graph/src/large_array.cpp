@@ -3,10 +3,11 @@
 #include <sys/mman.h>
 
 #include <array>
-#include <codegraph/ir/rounding.hpp>
 #include <cstdlib>
 #include <cstring>
 #include <new>
+
+#include <codegraph/ir/rounding.hpp>
 
 namespace codegraph::detail {
 namespace {

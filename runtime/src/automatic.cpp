@@ -1,7 +1,5 @@
 #include "automatic.hpp"
 
-#include <fmt/format.h>
-
 #include "device/device.hpp"
 
 namespace codegraph::detail {
@@ -19,15 +17,6 @@ Device* automatic_gpu() {
     return nullptr;
   }();
   return gpu;
-}
-
-std::optional<std::string> explain_if_too_long(const ProgramData& program, const Backend& backend) {
-  const std::size_t length = length_of(program);
-  if (length <= backend.most_statements()) return std::nullopt;
-  return fmt::format(
-      "interpreted, not run on {}: the trace has too little repetition, and its code would be {} "
-      "statements long, past the {} that compile in a reasonable time",
-      backend.name, length, backend.most_statements());
 }
 
 }  // namespace codegraph::detail

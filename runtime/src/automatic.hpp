@@ -1,4 +1,4 @@
-// Where work runs when it cannot run as asked, or when that is left to `auto`.
+// Where `auto` looks for somewhere to run.
 #pragma once
 
 #include <array>
@@ -14,8 +14,5 @@ inline constexpr std::array<std::string_view, 5> automatic_order{"openmp", "seri
 /// The GPU that `auto` would use with no profile, if there is one. Looking starts the drivers, so
 /// it is done once.
 Device* automatic_gpu();
-
-/// The note for the report, if a program must be interpreted for its length.
-std::optional<std::string> explain_if_too_long(const ProgramData& program, const Backend& backend);
 
 }  // namespace codegraph::detail

@@ -125,6 +125,15 @@ std::shared_ptr<Backend> open_backend(std::string_view name) {
   return opened.size() == 1 ? opened.front() : make_split(std::string(name), std::move(opened));
 }
 
+std::optional<std::string> explain_if_too_long(const ProgramData& program, const Backend& backend) {
+  const std::size_t length = length_of(program);
+  if (length <= backend.most_statements()) return std::nullopt;
+  return fmt::format(
+      "interpreted, not run on {}: the trace has too little repetition, and its code would be {} "
+      "statements long, past the {} that compile in a reasonable time",
+      backend.name, length, backend.most_statements());
+}
+
 std::unique_ptr<Executable> build_on(Backend& backend, const Program& program,
                                      const Settings& settings, const CallShape& shape) {
   return program.data().itinerary && backend.members().empty()

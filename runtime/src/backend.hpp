@@ -106,6 +106,9 @@ std::shared_ptr<Backend> open_backend(std::string_view name);
 std::unique_ptr<Executable> build_on(Backend& backend, const Program& program,
                                      const Settings& settings, const CallShape& shape);
 
+/// The note for the report, if a program must be interpreted for its length.
+std::optional<std::string> explain_if_too_long(const ProgramData& program, const Backend& backend);
+
 /// Each once, however it is spelled. With no names, all that are here but the interpreter.
 std::vector<std::shared_ptr<Backend>> open_backends(std::vector<std::string> names);
 

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include <codegraph/ir/text.hpp>
 #include "system/source_lines.hpp"
 
 namespace codegraph::detail {
@@ -77,8 +78,8 @@ GuardError make_guard_error(std::span<const GuardSite> sites, std::span<const Fa
 
   constexpr std::size_t most_sites = 4;
   std::string text = count == 0 ? "a guard failed"
-                                : fmt::format("a guard failed in {} of {} instance{}",
-                                              instances.size(), count, count == 1 ? "" : "s");
+                                : fmt::format("a guard failed in {} of {}", instances.size(),
+                                              counted(count, "instance"));
   std::size_t listed = 0;
   bool left_the_path = false;
   for (const auto& [number, failed] : by_site) {

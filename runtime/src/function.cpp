@@ -107,8 +107,8 @@ class FunctionState {
     Report report{
         .backend = variant.backend->name,
         .device = variant.backend->description,
-        .operations = program.operations,
-        .launch = {.block = settings.block, .grid = settings.grid, .tiles = settings.tiles}};
+        .launch = {.block = settings.block, .grid = settings.grid, .tiles = settings.tiles},
+        .operations = program.operations};
     router_->add_to(report);
     if (variant.note) report.notes.push_back(*variant.note);
     add_module(report, *variant.executable, last_count_);

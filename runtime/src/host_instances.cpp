@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <chrono>
 #include <exception>
 #include <mutex>
 #include <thread>
@@ -12,6 +11,7 @@
 
 #include "branches.hpp"
 #include "host_mirror.hpp"
+#include "system/stopwatch.hpp"
 #include "system/threads.hpp"
 
 namespace codegraph::detail {
@@ -25,18 +25,17 @@ class HostQueue {
 
   /// Starting a thread costs tens of microseconds, so this one first sees how long instances take.
   void run(bool in_parallel) {
-    using Clock = std::chrono::steady_clock;
-    constexpr std::chrono::microseconds worth_a_thread(200);
+    constexpr double worth_a_thread = 200e-6;
     const InstanceRunner runner = make_runner_();
-    const Clock::time_point start = Clock::now();
+    const Stopwatch clock;
     std::size_t piece = 1;
-    for (; run_next(runner, piece) && Clock::now() - start < worth_a_thread / 4; piece *= 2) {
+    for (; run_next(runner, piece) && clock.seconds() < worth_a_thread / 4; piece *= 2) {
     }
     if (next_ >= instances_.size()) return;
 
     const std::size_t left = instances_.size() - next_;
-    const double shares = std::chrono::duration<double>(Clock::now() - start) / worth_a_thread *
-                          static_cast<double>(left) / static_cast<double>(next_);
+    const double shares =
+        clock.seconds() / worth_a_thread * static_cast<double>(left) / static_cast<double>(next_);
     const std::size_t threads =
         in_parallel ? std::min({available_threads(), left, static_cast<std::size_t>(shares)}) : 1;
     Errands errands;

@@ -8,7 +8,6 @@ namespace {
 
 /// Each difference in shape costs a compilation, so this gives only those that the code depends on.
 CallShape shape_of(const ProgramData& program, const Call& call, bool on_device) {
-  constexpr std::size_t alignment = 16;
   CallShape shape{.batched = call.count != 1,
                   .is_large_batch = program.uncut && call.count >= large_batch,
                   .resumes = !call.only.empty()};
@@ -19,14 +18,12 @@ CallShape shape_of(const ProgramData& program, const Call& call, bool on_device)
     bytes += array.size * size_of(array.type);
     if (array.is_planar && shape.batched) {
       shape.planar |= std::uint64_t{1} << at;
-      shape.aligned = shape.aligned && call.count * size_of(array.type) % alignment == 0;
+      shape.aligned = shape.aligned && call.count * size_of(array.type) % array_alignment == 0;
     }
     if (array.memory != nullptr && array.memory->device->has_addresses()) {
-      shape.aligned =
-          shape.aligned && reinterpret_cast<std::uintptr_t>(array.memory->handle) % alignment == 0;
+      shape.aligned = shape.aligned && is_aligned(array.memory->handle);
     } else if (!array.is_scalar) {
-      is_host_aligned =
-          is_host_aligned && reinterpret_cast<std::uintptr_t>(array.data) % alignment == 0;
+      is_host_aligned = is_host_aligned && is_aligned(array.data);
     }
   }
   if (!on_device) {

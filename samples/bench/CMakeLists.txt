@@ -94,10 +94,11 @@ if(TARGET codegraph::mpi)
   target_compile_options(bench_mpi PRIVATE -O1)
 endif()
 
-# CppAD and CasADi are each measured if CMake finds them.
-find_path(CPPAD_INCLUDE_DIR cppad/cppad.hpp)
-find_library(CPPAD_LIBRARY cppad_lib)
-find_package(casadi CONFIG QUIET)
+# CppAD and CasADi are each measured if CMake finds them. docs/benchmarks.md puts them here.
+set(peers ${PROJECT_SOURCE_DIR}/build/peers)
+find_path(CPPAD_INCLUDE_DIR cppad/cppad.hpp HINTS ${peers}/include)
+find_library(CPPAD_LIBRARY cppad_lib HINTS ${peers}/lib)
+find_package(casadi CONFIG QUIET HINTS ${peers})
 add_executable(bench_tracers EXCLUDE_FROM_ALL tracers/main.cpp results.cpp)
 codegraph_configure(bench_tracers)
 target_include_directories(bench_tracers PRIVATE . ..)
@@ -109,5 +110,7 @@ if(CPPAD_INCLUDE_DIR AND CPPAD_LIBRARY)
 endif()
 if(casadi_FOUND)
   target_link_libraries(bench_tracers PRIVATE casadi::casadi)
+  # It may bring a newer C++ library than the compiler's, which is then the one that is loaded.
+  target_link_options(bench_tracers PRIVATE -Wl,--allow-shlib-undefined)
   target_compile_definitions(bench_tracers PRIVATE HAS_CASADI)
 endif()

@@ -69,6 +69,23 @@ TEST_CASE("totals along a matrix's rows and then down its columns read it once, 
   }
 }
 
+TEST_CASE("lanes do not share a loop that only some of them run") {
+  static constexpr int columns = 128;
+  const auto body = [](auto x, auto y) {
+    for (int at = 0; at < 4 * columns; ++at) {
+      const auto with_its_row = [&] {
+        auto total = x[at];
+        for (const auto& other : x.subspan(at / columns * columns, columns)) total += other * other;
+        return total;
+      };
+      y[at] = cg::branch(x[at] > 0, with_its_row, [&] { return x[at]; });
+    }
+  };
+  const std::vector<double> x = whole_values(4 * columns);
+  const cg::Function f = check_forced(cg::Math::fast, body, cg::in("x", x), cg::out("y", x));
+  CHECK_FALSE(test::contains(f.source(), "a block shares"));
+}
+
 TEST_CASE("stages share bands of rows, but only if no band needs another's") {
   for (const int reach : {0, 1}) {
     const auto body_at = [reach](int n) {

@@ -24,7 +24,7 @@ inline const cg::Map square([](auto a) { return a * a; });
 
 namespace page_tracing {
 inline const auto body = [](auto both) { both[0] *= 2; };
-}
+}  // namespace page_tracing
 
 namespace page_running {
 using page_tracing::body;
@@ -39,12 +39,12 @@ extern T u, v;
 extern int size;
 extern std::uint64_t seed;
 T costly(T);
-}
+}  // namespace page_branches
 
 namespace page_sizes {
 extern std::vector<float> a, b, c;
 cg::Graph tracer(int, int);
-}
+}  // namespace page_sizes
 
 namespace page_skeletons {
 extern cg::Matrix<double> matrix, soft, image;
@@ -54,18 +54,18 @@ extern double factor, offset;
 inline const cg::Map scale([](auto a, auto by) { return a * by; });
 inline const cg::Map shift(add);
 inline const cg::MapOverlap blur([](auto w) { return w(-2, 0) + w(0, 2); });
-}
+}  // namespace page_skeletons
 
 namespace page_containers {
 inline const cg::MapOverlap smooth([](auto w) { return w[-1] + w[1]; });
-}
+}  // namespace page_containers
 
 namespace page_host_calls {
 extern std::map<double, double> table;
 extern cg::Real<double> density;
 extern cg::Int material;
 std::pair<double, bool> eos(double, int);
-}
+}  // namespace page_host_calls
 
 namespace page_README {
 using page_host_calls::table;
@@ -74,4 +74,4 @@ using page_host_calls::table;
 namespace page_scale {
 extern std::size_t step;
 extern std::vector<double> all_x;
-}
+}  // namespace page_scale

@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdlib>
 #include <string_view>
 
 #include <codegraph/error.hpp>
 #include <codegraph/ir/available_memory.hpp>
 #include <codegraph/ir/graph_data.hpp>
+#include <codegraph/ir/text.hpp>
 
 namespace codegraph {
 namespace {
@@ -31,12 +31,10 @@ constexpr std::string_view advice =
 std::optional<std::size_t> limit_from_environment() {
   const char* const text = std::getenv(variable);
   if (text == nullptr || *text == '\0') return std::nullopt;
-  const char* const end = text + std::string_view(text).size();
-  std::size_t limit = 0;
-  const auto [rest, error] = std::from_chars(text, end, limit);
-  if (error != std::errc() || rest != end || limit == 0) {
-    throw Error(
-        fmt::format("{} is '{}', which is not a positive number of operations", variable, text));
+  const std::optional<detail::Bits> limit = detail::parse_value(Type::uint64, text);
+  if (!limit || *limit == 0) {
+    throw Error(fmt::format("{} is {}, which is not a positive number of operations", variable,
+                            detail::quote(text)));
   }
   return limit;
 }

@@ -6,9 +6,6 @@
 namespace codegraph::detail {
 namespace {
 
-/// An H100's. Tiles are sized to fill them, and a smaller GPU is then filled too.
-constexpr int usual_multiprocessors = 132;
-
 constexpr std::string_view cuda_heading = R"(// {}
 //
 // It builds with nvcc 12 or later, and needs no flags. For its full speed:

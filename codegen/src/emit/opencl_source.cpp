@@ -212,8 +212,9 @@ class Launcher {
 
 /// A large GPU, and any other device of OpenCL 1.2.
 Target opencl_device_that(bool is_roomy) {
-  Target target = is_roomy ? opencl_target(true, std::uint64_t{48} * 1024, 256, 132)
-                           : opencl_target(false, std::uint64_t{32} * 1024, 256, 8);
+  Target target = is_roomy
+                      ? opencl_target(true, std::uint64_t{48} * 1024, 256, usual_multiprocessors)
+                      : opencl_target(false, std::uint64_t{32} * 1024, 256, 8);
   target.is_standalone = true;
   return target;
 }

@@ -13,6 +13,9 @@
 
 namespace codegraph::detail {
 
+/// An H100's. Tiles are sized to fill them, and a smaller GPU is then filled too.
+inline constexpr int usual_multiprocessors = 132;
+
 struct EntryParameter {
   std::string type;
   std::string name;

@@ -12,8 +12,7 @@
 namespace codegraph::detail {
 namespace {
 
-/// The depth of `Tree`, in the generated text.
-constexpr std::size_t deepest_tree = 48;
+using cpu_fold_text::deepest_tree;
 
 /// Prints one of a fold's kernels as the body of a function that returns `Terms<N>`.
 class CpuTermPrinter : public CpuFrame {
@@ -84,6 +83,7 @@ class CpuFoldPrinter {
       launch_.scratch_bytes = round_up(deepest_tree * bytes, 64);
     }
     print_terms();
+    out_.line("constexpr int deepest_tree = {};", deepest_tree);
     out_.verbatim(cpu_fold_text::trees);
     if (parts_.fold.is_scan()) {
       out_.verbatim(cpu_fold_text::scan);

@@ -64,7 +64,7 @@ INLINE Terms<N> in_registers(const Terms<N>& terms) {
 // The totals of the blocks so far, longest first. They merge as the bits of a counter carry.
 template <class T>
 struct Tree {
-  T totals[48];
+  T totals[deepest_tree];
   int depth = 0;
 
   template <class Merge>
@@ -267,7 +267,7 @@ INLINE Terms<N> in_every_lane(const Terms<1>& term) {
 // A tree that also knows the prefix of each of its blocks.
 template <class Kernel>
 struct Prefixes {
-  Terms<1> totals[48], before[49];
+  Terms<1> totals[deepest_tree], before[deepest_tree + 1];
   int depth = 0;
   bool has_start;
 

@@ -6,6 +6,9 @@
 
 namespace codegraph::detail::cpu_fold_text {
 
+/// The texts need a constant of this name and value before them too.
+inline constexpr std::size_t deepest_tree = 48;
+
 /// `Tree`, and totals in which lanes are terms. The others need it.
 extern const std::string_view trees;
 

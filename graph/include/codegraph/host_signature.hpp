@@ -11,6 +11,7 @@
 
 namespace codegraph {
 
+/// A host function's name and types, which a saved graph keeps.
 struct HostSignature {
   std::string name;
   std::vector<Type> arguments;

@@ -14,6 +14,7 @@ enum class Phase : std::uint8_t {
   building    ///< Finding loops and strides, and writing kernels.
 };
 
+/// What a `ProgressHandler` is told.
 struct Progress {
   Phase phase = Phase::recording;
   std::size_t operations = 0;  ///< Recorded so far.

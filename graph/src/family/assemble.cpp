@@ -18,7 +18,7 @@ constexpr std::int64_t oldest_rotated = 7;
 /// Rows start on a cache line, and are an odd number of lines apart, so as to use all a cache's
 /// sets.
 Amount pitch_for(const Amount& row) {
-  constexpr std::int64_t line = 32;
+  constexpr std::int64_t line = elements_of_a_line;
   return row.is_fixed() ? row : quotient(row + (line - 1), 2 * line) * (2 * line) + line;
 }
 

@@ -10,6 +10,7 @@
 #include <codegraph/ir/rewriter.hpp>
 #include <codegraph/ir/transforms.hpp>
 
+#include <codegraph/ir/text.hpp>
 #include "index_bounds.hpp"
 
 namespace codegraph::detail {
@@ -38,9 +39,9 @@ class Substitution : public Rewriter {
 
 /// Throws `std::overflow_error` if the kernel's bytes, threads or trips could not be counted.
 void check_counts(const ProgramData& program, const Kernel& kernel) {
-  constexpr std::size_t most_elements = std::size_t{1} << 59U;
-  if (std::ranges::any_of(program.buffers,
-                          [](const Buffer& one) { return one.size > most_elements; }))
+  if (std::ranges::any_of(program.buffers, [](const Buffer& one) {
+        return std::cmp_greater(one.size, most_buffer_elements);
+      }))
     throw std::overflow_error("too many bytes");
   static_cast<void>(kernel.points());
   for_each<Loop>(kernel, [&](const Loop& loop, std::int64_t runs) {
@@ -119,8 +120,8 @@ ProgramData substitute(const ProgramData& program, std::span<const Amount> sizes
 
 ProgramData instantiate(const FamilyData& family, const Sizes& sizes) {
   if (sizes.size() != family.rules.size()) {
-    throw Error(fmt::format("the family has {} size{} ({}), but was given {}", family.rules.size(),
-                            family.rules.size() == 1 ? "" : "s", fmt::join(family.names(), ", "),
+    throw Error(fmt::format("the family has {} ({}), but was given {}",
+                            counted(family.rules.size(), "size"), fmt::join(family.names(), ", "),
                             sizes.size()));
   }
   const StandardArithmetic arithmetic;

@@ -7,8 +7,6 @@
 namespace codegraph::detail {
 namespace {
 
-constexpr std::int64_t most_elements = std::int64_t{1} << 59U;
-
 void expect(bool condition, std::string_view fault) {
   if (!condition) FieldReader::refuse(fault);
 }
@@ -18,7 +16,7 @@ bool are_alike(const Argument& a, const Argument& b) {
 }
 
 void verify_buffer(const Buffer& buffer) {
-  expect(std::cmp_less_equal(buffer.size, most_elements) &&
+  expect(std::cmp_less_equal(buffer.size, most_buffer_elements) &&
              (buffer.role != Role::scalar || buffer.length() == 1),
          "a buffer has an impossible size");
   expect(buffer.narrow_bytes == 0 || (buffer.narrow_bytes <= 2 && buffer.type == Type::int32 &&
@@ -109,9 +107,10 @@ void verify_steps(const ProgramData& program) {
   for_each_step(program.steps, [](const Step& step, std::int64_t runs) {
     const auto* repeat = std::get_if<Repeat>(&step.kind);
     if (repeat == nullptr) return;
-    expect(repeat->trips.typical_count() > 0 &&
-               (!repeat->trips.is_fixed() || (repeat->trips * runs).fixed() <= most_elements),
-           "a repeat has an impossible length");
+    expect(
+        repeat->trips.typical_count() > 0 &&
+            (!repeat->trips.is_fixed() || (repeat->trips * runs).fixed() <= most_buffer_elements),
+        "a repeat has an impossible length");
   });
   for (const StageId id : program.stages.ids()) {
     const std::vector<Kernel>& kernels = program.stages[id].kernels;
@@ -127,7 +126,7 @@ void verify_common(const ProgramData& program) {
   verify_arguments(program);
   for (const Kernel& kernel : program.kernels()) {
     for (const Amount& extent : kernel.extents) {
-      expect(!extent.is_fixed() || (extent.fixed() >= 0 && extent.fixed() <= most_elements),
+      expect(!extent.is_fixed() || (extent.fixed() >= 0 && extent.fixed() <= most_buffer_elements),
              "a loop has an impossible length");
     }
   }

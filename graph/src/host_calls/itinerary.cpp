@@ -64,17 +64,23 @@ void describe_itinerary(ProgramData& program, const Itinerary& itinerary, std::s
   runs.reserve(itinerary.codes.size());
   for (const Program& code : itinerary.codes)
     runs.push_back(append_code(program, code.data(), arguments));
-  std::vector<StageId> order;
-  for (const Leg& leg : itinerary.legs) {
+  program.steps = itinerary.describe_legs(runs, [&](const Leg& leg) {
     const auto has_turns = [](const Kernel& kernel) { return kernel.turn.has_value(); };
-    if (leg.turn == 0 ||
-        std::ranges::none_of(itinerary.codes[leg.code].data().kernels(), has_turns))
-      order.insert(order.end(), runs[leg.code].begin(), runs[leg.code].end());
-  }
-  program.steps = roll_steps(order);
+    return leg.turn == 0 ||
+           std::ranges::none_of(itinerary.codes[leg.code].data().kernels(), has_turns);
+  });
 }
 
 }  // namespace
+
+Steps Itinerary::describe_legs(std::span<const std::vector<StageId>> runs,
+                               const std::function<bool(const Leg&)>& counts) const {
+  std::vector<StageId> order;
+  for (const Leg& leg : legs) {
+    if (counts(leg)) order.insert(order.end(), runs[leg.code].begin(), runs[leg.code].end());
+  }
+  return roll_steps(order);
+}
 
 std::size_t Itinerary::most_words(Extra array) const {
   if (array == parked) return parked_words;

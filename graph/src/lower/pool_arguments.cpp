@@ -5,16 +5,10 @@
 #include <codegraph/ir/itinerary.hpp>
 
 namespace codegraph::detail {
-namespace {
-
-// OpenCL promises a kernel 128 pointers. Each argument may need a copy, and tables need a few.
-constexpr std::size_t most_arguments = 48;
-
-}  // namespace
 
 std::optional<PooledGraph> pool_arguments(const GraphData& graph) {
   const std::size_t extras = graph.functions.empty() ? 0 : std::size_t{Itinerary::extras};
-  if (graph.arguments.size() + extras <= most_arguments) return std::nullopt;
+  if (graph.arguments.size() + extras <= most_kernel_arguments) return std::nullopt;
 
   PooledGraph pooled;
   std::vector<Argument> pools;

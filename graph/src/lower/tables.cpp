@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <codegraph/ir/rounding.hpp>
 #include <string_view>
 #include <utility>
+
+#include <codegraph/ir/rounding.hpp>
 
 namespace codegraph::detail {
 

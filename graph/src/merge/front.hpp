@@ -72,8 +72,6 @@ class Front {
     last_exit_[id] = last_exit_[first];
   }
 
-  const std::optional<Trip>& trip_of(SegmentId id) const { return trips_[id]; }
-
   /// Has a segment wait. If `parent` was in a loop, that ended in the parent's trip.
   void arrive(Arrival arrival, SegmentId parent);
 

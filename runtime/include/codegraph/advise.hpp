@@ -88,12 +88,14 @@ struct Advice {
   std::vector<Candidate> candidates;  ///< Those that save the most come first.
   std::vector<std::string> notes;
 
+  /// The same figures, for programs to read.
   std::string to_json() const;
 
   /// Writes a page that needs no other file, whole or not at all.
   void save_html(const std::filesystem::path& path) const;
 };
 
+/// Predicts time and energy on each device of a profile. It compiles and runs nothing.
 Advice advise(const Program& program, const AdviceOptions& options = {});
 Advice advise(const Graph& graph, const AdviceOptions& options = {});
 

@@ -6,6 +6,7 @@
 
 namespace codegraph {
 
+/// Where compiled kernels are kept, and how many there are.
 struct CacheStatus {
   /// Empty if there is no cache: no home, or a directory that others could write.
   std::filesystem::path directory;

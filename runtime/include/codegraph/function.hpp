@@ -76,6 +76,7 @@ class Function {
   /// The arguments, in the order declared.
   std::span<const Argument> arguments() const;
 
+  /// Of the last call. If there has been none, this builds a plain call's kernels.
   Report report() const;
 
   /// Has later calls follow a plan, whatever back end the options named. A size is a batch's count.
@@ -83,7 +84,8 @@ class Function {
   /// An empty plan undoes it.
   void set_plan(const Plan& plan) const;
 
-  /// The one that was set; or else what `auto` would do with arrays on the host.
+  /// The first there is of: the one that was set, the back end that the options name, the one that
+  /// `tune` kept, and what `auto` would do with arrays on the host.
   Plan plan() const;
 
   /// The graph that it runs, with all the paths that `jit` has learned so far. It is an error to

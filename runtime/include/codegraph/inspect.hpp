@@ -63,6 +63,7 @@ struct Structure {
   std::vector<HostSignature> host_functions;
 };
 
+/// A program's arguments, threads, groups, stages and guards.
 Structure inspect(const Program& program);
 
 /// Writes an SVG picture, whole or not at all: of a small graph its threads, coloured by kernel,

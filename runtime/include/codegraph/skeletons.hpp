@@ -71,6 +71,7 @@ constexpr Feeding first_whole(std::size_t number, std::size_t /*count*/) {
 template <class F>
 class Mapping : public TypedSkeleton {
  public:
+  /// For the library's own use.
   const F& function() const { return function_; }
 
  protected:
@@ -161,6 +162,7 @@ class Reduce : public detail::TypedSkeleton {
     by(detail::Combining::columns, detail::feed_all(arguments...));
   }
 
+  /// For the library's own use.
   const Combine& function() const { return combine_; }
 
  private:
@@ -197,6 +199,7 @@ class Scan : public detail::TypedSkeleton {
     scan(detail::Combining::exclusive, detail::feed_exclusive(arguments...));
   }
 
+  /// For the library's own use.
   const Combine& function() const { return combine_; }
 
  private:
@@ -339,6 +342,7 @@ class MapReduce : public detail::Mapping<F> {
                     detail::feed_all(arguments...));
   }
 
+  /// For the library's own use.
   const Combine& combiner() const { return combine_; }
 
  private:
@@ -357,12 +361,15 @@ class MapScan : public detail::Mapping<F> {
     this->fold_into("MapScan", detail::Combining::inclusive, combine_,
                     detail::feed_all(arguments...));
   }
+
+  /// As `Scan::exclusive`.
   template <class... Arguments>
   void exclusive(Arguments&&... arguments) const {
     this->fold_into("MapScan", detail::Combining::exclusive, combine_,
                     detail::feed_exclusive(arguments...));
   }
 
+  /// For the library's own use.
   const Combine& combiner() const { return combine_; }
 
  private:

@@ -103,14 +103,12 @@ class CudaDevice : public Device {
 
   void send(DeviceAddress to, const void* from, std::size_t bytes) override {
     const ContextScope scope(context_);
-    driver().check(driver().upload(static_cast<std::byte*>(to.handle) + to.offset, from, bytes),
-                   "copying to the device");
+    driver().check(driver().upload(pointer_to(to), from, bytes), "copying to the device");
   }
 
   void receive(DeviceAddress from, void* to, std::size_t bytes) override {
     const ContextScope scope(context_);
-    driver().check(driver().download(to, static_cast<std::byte*>(from.handle) + from.offset, bytes),
-                   "copying from the device");
+    driver().check(driver().download(to, pointer_to(from), bytes), "copying from the device");
   }
 
   /// They share one page, which lasts as long as the context. With unified addressing, which every

@@ -6,10 +6,6 @@ namespace {
 using cuda::ContextScope;
 using cuda::driver;
 
-void* pointer_to(DeviceAddress address) {
-  return static_cast<std::byte*>(address.handle) + address.offset;
-}
-
 class CudaQueue : public Queue {
  public:
   CudaQueue(cuda::Context context, cuda::Stream stream) : context_(context), stream_(stream) {}

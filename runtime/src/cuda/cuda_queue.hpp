@@ -7,6 +7,10 @@
 
 namespace codegraph::detail {
 
+inline void* pointer_to(DeviceAddress address) {
+  return static_cast<std::byte*>(address.handle) + address.offset;
+}
+
 std::unique_ptr<Queue> make_cuda_queue(cuda::Context context);
 
 /// The context's default stream. It owns nothing, and so may outlive the context.

@@ -37,10 +37,8 @@ bool is_worth_staging(const Device& device, std::size_t bytes) {
 }
 
 std::size_t count_copiers(std::size_t bytes) {
-  constexpr std::size_t bytes_worth_a_thread = std::size_t{2} << 20U;
   constexpr std::size_t most = 16;
-  return std::clamp<std::size_t>(bytes / bytes_worth_a_thread, 1,
-                                 std::min(available_threads(), most));
+  return std::min(threads_to_copy(bytes), most);
 }
 
 bool upload_staged(Device& device, DeviceAddress to, const void* from, std::size_t bytes) {

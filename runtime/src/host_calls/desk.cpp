@@ -111,12 +111,10 @@ void Desk::serve_batch() {
 }
 
 double Desk::copy_parts(std::size_t count, bool are_results) {
-  constexpr std::size_t bytes_worth_a_thread = std::size_t{2} << 20U;
   std::vector<Order::Column>& own = are_results ? results_ : arguments_;
   std::vector<std::size_t> rows{0};
   for (const Part& part : batch_) rows.push_back(rows.back() + part.count);
-  const std::size_t threads = std::clamp<std::size_t>(
-      count * own.size() * sizeof(Bits) / bytes_worth_a_thread, 1, available_threads());
+  const std::size_t threads = threads_to_copy(count * own.size() * sizeof(Bits));
   std::vector<double> seconds(batch_.size());
   run_on_threads(threads, batch_.size(), [&](std::size_t number) {
     const Stopwatch clock;

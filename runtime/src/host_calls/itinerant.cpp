@@ -26,10 +26,7 @@ Module join_modules(const Itinerary& itinerary, const Codes& codes) {
       if (buffer.storage != Storage::argument) joined.buffers.add(buffer);
     }
   }
-  std::vector<StageId> order;
-  for (const Leg& leg : itinerary.legs)
-    order.insert(order.end(), runs[leg.code].begin(), runs[leg.code].end());
-  joined.steps = roll_steps(order);
+  joined.steps = itinerary.describe_legs(runs, [](const Leg&) { return true; });
   Buffer parked{{"parked", Role::inout, Type::uint64, itinerary.parked_words}, Storage::temporary};
   joined.buffers.add(std::move(parked));
   return joined;

@@ -19,13 +19,6 @@ constexpr double shortest_to_start_a_driver = 0.02;
 
 }  // namespace
 
-Backend& OpenBackends::get(std::string_view name) {
-  const std::scoped_lock lock(mutex_);
-  auto found = opened_.find(name);
-  if (found == opened_.end()) found = opened_.emplace(name, open_backend(name)).first;
-  return *found->second;
-}
-
 const ProfileData& AutomaticChoice::find_profile() {
   const std::scoped_lock lock(mutex_);
   try {

@@ -8,6 +8,7 @@
 #include <codegraph/ir/text.hpp>
 #include <codegraph/matrix.hpp>
 
+#include <codegraph/ir/program_data.hpp>
 #include "check_call.hpp"
 
 namespace codegraph::detail {
@@ -19,9 +20,6 @@ using ArgumentShape = SkeletonArgument::Shape;
 constexpr std::size_t most_indexed = std::numeric_limits<std::int32_t>::max();
 
 constexpr std::int64_t most_window_elements = 1 << 20;
-
-/// OpenCL promises a kernel 128 pointers, and tables need a few.
-constexpr std::size_t most_skeleton_arguments = 48;
 
 /// Fewer terms than this do not fill a warp's lanes, or a few vectors.
 constexpr std::size_t terms_of_a_long_row = 96;
@@ -39,8 +37,8 @@ class CallChecker {
   void check() {
     form_.combining = call_.combining;
     form_.has_initial = !call_.initial.empty();
-    if (call_.outputs.size() + call_.inputs.size() + call_.extras.size() > most_skeleton_arguments)
-      refuse("a call may have at most {} arguments", most_skeleton_arguments);
+    if (call_.outputs.size() + call_.inputs.size() + call_.extras.size() > most_kernel_arguments)
+      refuse("a call may have at most {} arguments", most_kernel_arguments);
     for (const SkeletonArgument& output : call_.outputs) {
       if (output.passed.is_const) refuse("argument {} is an output, but is const", output.position);
       form_.outputs.push_back(output.feed.type);

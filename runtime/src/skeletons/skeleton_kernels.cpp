@@ -75,12 +75,8 @@ std::vector<Failure> SkeletonKernels::run(const Executable& executable, const Ch
 }
 
 CallShape shape_of(const SkeletonArrays& arrays, bool on_device) {
-  constexpr std::size_t alignment = 16;
   CallShape shape;
   std::size_t bytes = 0;
-  const auto is_aligned = [](const void* address) {
-    return reinterpret_cast<std::uintptr_t>(address) % alignment == 0;
-  };
   for (const Passed& array : arrays.all()) {
     bytes += array.size * size_of(array.type);
     if (array.memory != nullptr && array.memory->device->has_addresses())

@@ -25,23 +25,6 @@ std::optional<std::size_t> on_grid(std::int64_t wanted, std::size_t size, Border
   return wanted >= 0 && wanted < extent ? std::optional<std::size_t>(wanted) : std::nullopt;
 }
 
-SkeletonArrays::SkeletonArrays(const SkeletonCall& call) {
-  for (const auto list : {call.outputs, call.inputs, call.extras}) {
-    for (const SkeletonArgument& argument : list) all_.push_back(argument.passed);
-  }
-  divide(call.outputs.size(), call.inputs.size());
-}
-
-SkeletonArrays::SkeletonArrays(const SkeletonArrays& other) : all_(other.all_) {
-  divide(other.outputs.size(), other.inputs.size());
-}
-
-void SkeletonArrays::divide(std::size_t output_count, std::size_t input_count) {
-  outputs = all().first(output_count);
-  inputs = all().subspan(output_count, input_count);
-  extras = all().subspan(output_count + input_count);
-}
-
 Bits ElementReader::operator()(std::size_t element) {
   constexpr std::size_t single_reads = 64;
   constexpr std::size_t page_elements = 1024;

@@ -8,29 +8,9 @@
 #include <codegraph/ir/evaluate.hpp>
 
 #include "skeletons/checked_call.hpp"
+#include "skeletons/skeleton_arrays.hpp"
 
 namespace codegraph::detail {
-
-/// Where a call's arrays are now: one for each of its arguments of that kind.
-class SkeletonArrays {
- public:
-  explicit SkeletonArrays(const SkeletonCall& call);
-  SkeletonArrays(const SkeletonArrays& other);
-  SkeletonArrays& operator=(const SkeletonArrays&) = delete;
-
-  /// The three kinds, in this order.
-  std::span<Passed> all() { return {all_.data(), all_.size()}; }
-  std::span<const Passed> all() const { return {all_.data(), all_.size()}; }
-
-  std::span<const Passed> outputs;
-  std::span<const Passed> inputs;
-  std::span<const Passed> extras;
-
- private:
-  void divide(std::size_t output_count, std::size_t input_count);
-
-  boost::container::small_vector<Passed, 12> all_;
-};
 
 /// The row or the column that a window reads for one that may be off the grid; or none.
 std::optional<std::size_t> on_grid(std::int64_t wanted, std::size_t size, Border border);

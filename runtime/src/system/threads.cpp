@@ -64,6 +64,11 @@ void run_beside(std::size_t count, std::size_t own, const std::function<void(std
   for (std::future<void>& one : steps) one.get();
 }
 
+std::size_t threads_to_copy(std::size_t bytes) {
+  constexpr std::size_t bytes_worth_a_thread = std::size_t{2} << 20U;
+  return std::clamp<std::size_t>(bytes / bytes_worth_a_thread, 1, available_threads());
+}
+
 std::vector<std::jthread> start_helpers(std::size_t count, const std::function<void()>& work) {
   std::vector<std::jthread> helpers;
   try {

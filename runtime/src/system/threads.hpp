@@ -10,6 +10,9 @@ namespace codegraph::detail {
 /// As many as the kernels have.
 std::size_t available_threads();
 
+/// As many of those as are worth starting to copy so much.
+std::size_t threads_to_copy(std::size_t bytes);
+
 /// Starts so many threads, or as many as the system allows.
 std::vector<std::jthread> start_helpers(std::size_t count, const std::function<void()>& work);
 

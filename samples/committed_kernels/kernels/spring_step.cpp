@@ -359,8 +359,8 @@ template <class V, int... L>
 INLINE V even_lanes(V a, V b, std::integer_sequence<int, L...>) {
   if constexpr (sizeof a == 32) {
     // Crossing between the halves is slow, and so is done once.
-    using Reals = VectorOf<f32, 32>::type;
-    const auto pairs = (VectorOf<double, 32>::type)shuffle<0, 2, 8, 10, 4, 6, 12, 14>((Reals)a, (Reals)b);
+    using Reals = typename VectorOf<f32, sizeof a>::type;
+    const auto pairs = (typename VectorOf<double, sizeof a>::type)shuffle<0, 2, 8, 10, 4, 6, 12, 14>((Reals)a, (Reals)b);
     return (V)shuffle<0, 2, 1, 3>(pairs, pairs);
   } else {
     return shuffle<(2 * L)...>(a, b);
@@ -665,14 +665,6 @@ struct Team {
   static void wait() {
 #pragma omp barrier
   }
-  // Begins work that all threads have a part in, and that each does alone.
-  bool part(Team& alone) {
-    if (size == 1) return false;
-    if (helpers > 0) wait();
-    helpers = size;
-    alone = {scratch, nullptr, nullptr, grain, 0};
-    return true;
-  }
   template <class Kernel>
   void share(const Kernel& kernel) {
     if constexpr (Kernel::is_tiled) run_tiles(kernel, rank, helpers, scratch);
@@ -745,7 +737,6 @@ struct Team {
   int* arrivals = nullptr;
 
   static void wait() {}
-  static bool part(Team&) { return false; }
   template <class... Kernels, class Arguments>
   void run(const Arguments& arguments) {
     (run_all(Kernels{arguments}), ...);

@@ -76,6 +76,13 @@ inline constexpr std::size_t most_to_record = 50'000;
 inline constexpr std::size_t most_cpu_statements = 30'000;
 inline constexpr std::size_t most_gpu_statements = 8'000;
 
+/// The bytes that a GPU's thread moves at once, and that an aligned array starts on.
+inline constexpr std::size_t array_alignment = 16;
+
+inline bool is_aligned(const void* address) {
+  return reinterpret_cast<std::uintptr_t>(address) % array_alignment == 0;
+}
+
 /// What the code may assume of the calls.
 struct CallShape {
   /// Whether there may be more than one instance.

@@ -8,7 +8,6 @@
 
 namespace codegraph::detail {
 
-enum class NodeId : std::uint32_t {};     ///< An operation of a graph.
 enum class BufferId : std::uint32_t {};   ///< An array of a program.
 enum class ValueId : std::uint32_t {};    ///< A value of a kernel.
 enum class CounterId : std::uint32_t {};  ///< An axis or a loop counter of a kernel.

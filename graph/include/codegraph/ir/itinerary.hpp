@@ -59,6 +59,10 @@ struct Itinerary {
 
   /// The most words of each instance that `parked`, `answers` or `requests` ever has.
   std::size_t most_words(Extra array) const;
+
+  /// Steps that describe the legs that `counts`, given the stages that each code runs.
+  Steps describe_legs(std::span<const std::vector<StageId>> runs,
+                      const std::function<bool(const Leg&)>& counts) const;
 };
 
 }  // namespace codegraph::detail

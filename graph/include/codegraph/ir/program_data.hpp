@@ -16,6 +16,15 @@
 
 namespace codegraph::detail {
 
+/// Of a buffer, so that its bytes can be counted in 64 bits.
+inline constexpr std::int64_t most_buffer_elements = std::int64_t{1} << 59U;
+
+/// OpenCL promises a kernel 128 pointers. Each argument may need a copy, and tables need a few.
+inline constexpr std::size_t most_kernel_arguments = 48;
+
+/// Temporaries are laid out in whole cache lines, which have so many elements at the most.
+inline constexpr std::size_t elements_of_a_line = 32;
+
 enum class Storage : std::uint8_t {
   argument,   ///< The caller's.
   table,      ///< Indices or constants, the same in every call.

@@ -1,9 +1,11 @@
 #include "lower/temporaries/layout.hpp"
 
 #include <algorithm>
-#include <codegraph/ir/rounding.hpp>
 #include <map>
 #include <numeric>
+
+#include <codegraph/ir/program_data.hpp>
+#include <codegraph/ir/rounding.hpp>
 
 #include "lower/order_threads.hpp"
 #include "lower/temporaries/homes.hpp"
@@ -23,7 +25,7 @@ std::vector<std::size_t> temporary_slots(const Part& part, bool stores) {
 
 /// Rows that are a power of two apart would all fall in one set of a cache.
 std::size_t pitch_for(std::size_t threads) {
-  constexpr std::size_t line = 32;
+  constexpr std::size_t line = elements_of_a_line;
   if (threads < 8 * line) return threads;
   return (pieces_in(threads, line) | 1U) * line;
 }

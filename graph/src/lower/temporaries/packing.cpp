@@ -1,8 +1,10 @@
 #include "lower/temporaries/packing.hpp"
 
 #include <algorithm>
-#include <codegraph/ir/rounding.hpp>
 #include <map>
+
+#include <codegraph/ir/program_data.hpp>
+#include <codegraph/ir/rounding.hpp>
 
 namespace codegraph::detail {
 namespace {
@@ -11,7 +13,7 @@ namespace {
 class Arena {
  public:
   std::size_t allocate(const Region& region) {
-    constexpr std::size_t line = 32;
+    constexpr std::size_t line = elements_of_a_line;
     const std::size_t used = region.high - region.low + 1;
     const std::size_t size = used < line ? used : round_up(used, line);
     for (; !ends_.empty() && ends_.begin()->first < region.first_stage;
