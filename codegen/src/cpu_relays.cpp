@@ -94,8 +94,11 @@ class RelayFrame : public CpuFrame {
 
   void store(const Store& store) override {
     const Relay relay{store.to, true};
-    if (!is_relayed(relay)) return CpuFrame::store(store);
-    out().line("{}[step] = {};", name_of(relay), read(store.value, true).text);
+    if (is_relayed(relay)) {
+      out().line("{}[step] = {};", name_of(relay), read(store.value, true).text);
+    } else {
+      CpuFrame::store(store);
+    }
   }
 
   bool is_relayed(const Relay& relay) const { return std::ranges::count(relays_, relay) > 0; }

@@ -61,6 +61,24 @@ std::string list_of(const Context& context, std::string_view label,
   return names.empty() ? "" : fmt::format("; {} {}", label, fmt::join(names, ", "));
 }
 
+std::string repetition_of(const Context& context, const Launch& launch, std::int64_t runs,
+                          bool is_banded) {
+  if (launch.has_turns && context.program.open_sizes > 0) return ", repeated";
+  if (is_banded) return fmt::format(", in each of {} bands", runs);
+  return runs > 1 ? fmt::format(", {} times", runs) : "";
+}
+
+/// A few of them, with the heaviest.
+std::string list_groups(std::vector<std::string> summaries, const Launch& launch) {
+  constexpr std::size_t most_listed = 4;
+  if (summaries.size() > most_listed) {
+    std::swap(summaries.front(), summaries[launch.heaviest_part()]);
+    summaries[most_listed - 1] = fmt::format("{} other groups", summaries.size() - most_listed + 1);
+    summaries.resize(most_listed);
+  }
+  return fmt::format("{}", fmt::join(summaries, " and "));
+}
+
 Launch describe(const Context& context, const Stage& stage, std::int64_t runs, bool is_banded) {
   Launch launch{.per_instance = stage.per_instance(),
                 .has_turns = stage.kernels.front().turn.has_value()};
@@ -90,21 +108,9 @@ Launch describe(const Context& context, const Stage& stage, std::int64_t runs, b
   }
   std::ranges::set_union(read, written, std::back_inserter(launch.buffers));
 
-  constexpr std::size_t most_listed = 4;
-  if (summaries.size() > most_listed) {
-    std::swap(summaries.front(), summaries[launch.heaviest_part()]);
-    summaries[most_listed - 1] = fmt::format("{} other groups", summaries.size() - most_listed + 1);
-    summaries.resize(most_listed);
-  }
-  launch.summary = fmt::format("{}", fmt::join(summaries, " and "));
+  launch.summary = list_groups(std::move(summaries), launch);
   if (context.spans_batch(stage.kernels.front())) launch.summary += " for each instance";
-  if (launch.has_turns && context.program.open_sizes > 0) {
-    launch.summary += ", repeated";
-  } else if (is_banded) {
-    launch.summary += fmt::format(", in each of {} bands", runs);
-  } else if (runs > 1) {
-    launch.summary += fmt::format(", {} times", runs);
-  }
+  launch.summary += repetition_of(context, launch, runs, is_banded);
   if (checks) launch.summary += "; checks guards";
   launch.summary += list_of(context, "reads", read) + list_of(context, "writes", written);
   return launch;

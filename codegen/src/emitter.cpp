@@ -132,7 +132,7 @@ void Emitter::print(std::span<const Statement> block) {
   };
   std::unordered_set<ValueId> printed;
   for (std::size_t at = 0; at < block.size(); ++at) {
-    const Compute* compute = block[at].as<Compute>();
+    const auto* compute = block[at].as<Compute>();
     if (compute != nullptr && printed.contains(compute->result)) continue;
     const bool may_pair = compute != nullptr && !context_.dialect.sine_and_cosine.empty();
     if (const Compute* companion =

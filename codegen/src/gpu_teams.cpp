@@ -128,7 +128,10 @@ class BlockFrame : public TotallingFrame {
     out().line("const {} {} = lane;", context().counter_type, Context::counter(loop.counter));
     print(loop.body);
     advance(loop);
-    if (!is_for_all) return out().close();
+    if (!is_for_all) {
+      out().close();
+      return;
+    }
     for (const Statement& statement : loop.body) {
       const auto* load = statement.as<Load>();
       if (load == nullptr) continue;

@@ -21,8 +21,8 @@ std::optional<ProductSum> find_product_sum(const Context& context, const Kernel&
       reuse.columns.operands.size() != 1 || reuse.core.empty() || reuse.core.size() > 2)
     return std::nullopt;
   const Carried& carried = reuse.loop->carried.front();
-  const Compute* product = reuse.core.front().as<Compute>();
-  const Compute* sum = reuse.core.back().as<Compute>();
+  const auto* product = reuse.core.front().as<Compute>();
+  const auto* sum = reuse.core.back().as<Compute>();
   const std::array factors{reuse.rows.operands.front(), reuse.columns.operands.front()};
   if (product == nullptr || sum == nullptr || sum->result != carried.next ||
       kernel.values[carried.variable].type != Type::float64 ||

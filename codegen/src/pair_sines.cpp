@@ -9,7 +9,7 @@ namespace {
 Block carry_companions(Kernel& kernel, Loop& loop) {
   Block before;
   for (std::size_t at = 0; at < loop.body.size(); ++at) {
-    const Compute* found = loop.body[at].as<Compute>();
+    const auto* found = loop.body[at].as<Compute>();
     if (found == nullptr) continue;
     const Compute compute = *found;
     const auto angle = std::ranges::find(loop.carried, compute.slots[0], &Carried::variable);
@@ -50,7 +50,7 @@ const Compute* find_companion(std::span<const Statement> block, const Compute& c
   const Op op = compute.operation.op();
   if (op != Op::sin && op != Op::cos) return nullptr;
   for (const Statement& statement : block) {
-    const Compute* other = statement.as<Compute>();
+    const auto* other = statement.as<Compute>();
     if (other != nullptr && other->operation.op() == (op == Op::sin ? Op::cos : Op::sin) &&
         other->slots[0] == compute.slots[0])
       return other;

@@ -209,7 +209,7 @@ std::vector<Stage> share_rows(ProgramData& program, const Context& context, cons
   const double cost =
       cost_of(rows.kernel, rows.loop().body) + cost_of(columns.kernel, columns.loop().body);
   if (pieces < 2 || lanes > width ||
-      cost * static_cast<double>(width / lanes) > context.target.most_unrolled)
+      cost * static_cast<double>(width) / static_cast<double>(lanes) > context.target.most_unrolled)
     return {};
 
   std::vector<Kernel> split =

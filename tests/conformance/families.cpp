@@ -185,7 +185,9 @@ TEST_CASE("a fast product in float64 may use a GPU's matrix units, at its edges 
         for (int k = 0; k < n; ++k) {
           const auto x = a[at / n * n + k];
           const auto y = b[k * n + at % n];
-          c[at] = form == 2 ? fma(y, x, c[at]) : (form == 0 ? x * y + c[at] : c[at] - x * y);
+          if (form == 0) c[at] = x * y + c[at];
+          if (form == 1) c[at] = c[at] - x * y;
+          if (form == 2) c[at] = fma(y, x, c[at]);
         }
       }
     };

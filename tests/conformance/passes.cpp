@@ -1,6 +1,8 @@
 // The schedules that save passes through memory. `Tiling::always` brings them on at small sizes.
 #include <bit>
 
+#include <codegraph/codegen/generate.hpp>
+
 #include "support/scalable.hpp"
 #include "support/support.hpp"
 
@@ -21,12 +23,19 @@ std::vector<double> whole_values(int count) {
   return values;
 }
 
+/// Checks the results, and returns whether an H100's blocks would share rows.
 template <class... Arguments>
-cg::Function check_forced(cg::Math math, const auto& body, const Arguments&... arguments) {
-  const cg::Function f = compile_forced(cg::lower(cg::trace(body, arguments...)), math);
+bool check_sharing(const auto& body, const Arguments&... arguments) {
+  const cg::Program program = cg::lower(cg::trace(body, arguments...));
+  const cg::Function f = compile_forced(program, cg::Math::fast);
   const cg::Comparison found = cg::check(f, body, arguments...);
   CHECK_MESSAGE(static_cast<bool>(found), found);
-  return f;
+  const cg::detail::Settings settings{.math = cg::Math::fast, .tiles = {cg::Tiling::always}};
+  const std::string source =
+      test::backend() == "cuda"
+          ? f.source()
+          : generate(program.data(), cg::detail::cuda_target(132), settings, {}).source;
+  return test::contains(source, "a block shares");
 }
 
 /// Two fields on a ring. With `probes`, one end also reads the middle.
@@ -61,11 +70,9 @@ TEST_CASE("totals along a matrix's rows and then down its columns read it once, 
         for (int at = 0; at < columns; ++at) y[at] += entries[at] * totals[row];
       }
     };
-    const cg::Function f =
-        check_forced(cg::Math::fast, body, cg::in("a", whole_values(height * width)),
-                     cg::in("x", whole_values(width)), cg::out("totals", whole_values(height)),
-                     cg::inout("y", whole_values(width)));
-    CHECK(test::contains(f.source(), "a block shares") == (test::backend() == "cuda"));
+    CHECK(check_sharing(body, cg::in("a", whole_values(height * width)),
+                        cg::in("x", whole_values(width)), cg::out("totals", whole_values(height)),
+                        cg::inout("y", whole_values(width))));
   }
 }
 
@@ -82,8 +89,7 @@ TEST_CASE("lanes do not share a loop that only some of them run") {
     }
   };
   const std::vector<double> x = whole_values(4 * columns);
-  const cg::Function f = check_forced(cg::Math::fast, body, cg::in("x", x), cg::out("y", x));
-  CHECK_FALSE(test::contains(f.source(), "a block shares"));
+  CHECK_FALSE(check_sharing(body, cg::in("x", x), cg::out("y", x)));
 }
 
 TEST_CASE("stages share bands of rows, but only if no band needs another's") {
@@ -104,9 +110,8 @@ TEST_CASE("stages share bands of rows, but only if no band needs another's") {
                          [&](const auto&... arrays) { return cg::trace(body_at(n), arrays...); });
     };
     constexpr int n = 1103;
-    const cg::Function f =
-        test::compile(cg::generalize(trace, {.confirming_operations = 10'000}).at(n),
-                      {.backend = test::backend(), .math = cg::Math::fast});
+    const cg::Function f = compile_forced(
+        cg::generalize(trace, {.confirming_operations = 10'000}).at(n), cg::Math::fast);
     const cg::Comparison found =
         with_arrays(n, [&](const auto&... arrays) { return cg::check(f, body_at(n), arrays...); });
     CHECK_MESSAGE(static_cast<bool>(found), found);

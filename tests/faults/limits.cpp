@@ -52,8 +52,8 @@ std::string chain_of_negations(int repeats) {
 /// It keeps a square of values between its two stages.
 cg::Graph squares_in_between(int n) {
   const auto body = [n](auto x) {
-    std::vector<cg::Real<double>> all;
-    for (int at = 0; at < n * n; ++at) all.push_back(x[at / n] / x[at % n]);
+    std::vector<cg::Real<double>> all(static_cast<std::size_t>(n * n));
+    for (int at = 0; at < n * n; ++at) all[at] = x[at / n] / x[at % n];
     for (int i = 0; i < n; ++i) {
       for (int j = 0; j < n; ++j) x[i] += all[i * n + j] * all[j * n + i];
     }

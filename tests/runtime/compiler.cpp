@@ -59,7 +59,7 @@ TEST_CASE("a compiler that is set to fast maths changes no result, and no state 
     std::vector<double> x{1, 0, 4e-320};
     const auto body = [](auto y) {
       y[0] = y[0] + 1e300 - 1e300;
-      y[1] = y[1] / y[1];
+      y[1] /= y[1];
       y[2] = y[2] / 2;
     };
     cg::jit({.backend = "serial"}, body, cg::inout("x", x))(x);

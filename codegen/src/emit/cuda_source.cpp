@@ -16,6 +16,8 @@ constexpr std::string_view cuda_heading = R"(// {}
 
 // Not every kernel uses all that it is given, and a choice of the body's may be a foregone one.
 #pragma nv_diag_suppress 177, 186, 550
+// A body may divide by zero, for an infinity.
+#pragma nv_diag_suppress 39
 )";
 
 constexpr std::string_view cuda_device = R"(

@@ -14,9 +14,9 @@ namespace {
 constexpr std::size_t serial_part = 8;
 
 template <class T>
-Contest<T> batch_of(std::string workload, const std::string& what, std::size_t count,
+Contest<T> batch_of(const std::string& workload, const std::string& what, std::size_t count,
                     const cg::Graph& graph) {
-  return {.workload = std::move(workload),
+  return {.workload = workload,
           .title = fmt::format("{}, {}", what, spell_count(count)),
           .compile = [graph](const cg::Options& options) { return cg::compile(graph, options); }};
 }
@@ -40,7 +40,8 @@ void price_options(Referee& referee, bool is_planar) {
   contest.check = [&](const std::string& who, std::span<const float> prices) {
     check_black_scholes(who, contest.a, prices, is_planar);
   };
-  contest.call = [=](const cg::Function& f, auto options, auto /*b*/, auto prices) {
+  contest.call = [=](const cg::Function& f, const auto& options, const auto& /*b*/,
+                     const auto& prices) {
     if (is_planar) return f.batch(count, cg::planar(options), rate, volatility, cg::planar(prices));
     f.batch(count, options, rate, volatility, prices);
   };
@@ -75,9 +76,8 @@ void advance_trajectories(Referee& referee) {
   contest.check = [&](const std::string& who, std::span<const double> after) {
     check_lorenz(who, contest.start, after, true);
   };
-  contest.call = [=](const cg::Function& f, auto /*a*/, auto /*b*/, auto states) {
-    f.batch(count, cg::planar(states), lorenz_dt);
-  };
+  contest.call = [=](const cg::Function& f, const auto& /*a*/, const auto& /*b*/,
+                     const auto& states) { f.batch(count, cg::planar(states), lorenz_dt); };
   const auto rival = [](auto advance, std::size_t instances) -> RivalOf<double> {
     return [=](const double*, const double*, double* states) { advance(states, instances); };
   };
@@ -110,7 +110,9 @@ void multiply_small_matrices(Referee& referee) {
   contest.check = [&](const std::string& who, std::span<const float> c) {
     check_matmul(who, contest.a, contest.b, c, 4);
   };
-  contest.call = [=](const cg::Function& f, auto a, auto b, auto c) { f.batch(count, a, b, c); };
+  contest.call = [=](const cg::Function& f, const auto& a, const auto& b, const auto& c) {
+    f.batch(count, a, b, c);
+  };
   const auto rival = [count](auto multiply) -> Rival {
     return [=](const float* a, const float* b, float* c) { multiply(a, b, c, count); };
   };

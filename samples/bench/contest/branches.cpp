@@ -24,8 +24,8 @@ void solve(Referee& referee, Branching work) {
       .start = std::vector<double>(problem.count * problem.outputs, NAN),
       .check = std::bind_front(&BranchingProblem::check, &problem),
       .compile = [&](const cg::Options& options) { return problem.jit(options); },
-      .call = [&](const cg::Function& f, auto table, auto in,
-                  auto out) { f.batch(problem.count, table, in, out); },
+      .call = [&](const cg::Function& f, const auto& table, const auto& in,
+                  const auto& out) { f.batch(problem.count, table, in, out); },
       .serial = rival(serial_solver(work), problem.count / 8),
       .serial_share = 1.0 / 8};
   if (work == Branching::interpolate)

@@ -18,7 +18,8 @@ Contest<float> contest_of(std::string workload, const Problem& problem, Rival se
           .check = std::bind_front(&Problem::check, &problem),
           .compile = [program = cg::lower(problem.trace())](
                          const cg::Options& options) { return cg::compile(program, options); },
-          .call = [](const cg::Function& f, auto a, auto b, auto c) { f(a, b, c); },
+          .call = [](const cg::Function& f, const auto& a, const auto& b,
+                     const auto& c) { f(a, b, c); },
           .serial = std::move(serial),
           .most_kernels = problem.most_kernels};
 }

@@ -16,8 +16,8 @@ constexpr int serial_rows = 32;
 /// Times the way to the first result, and gives a contest with all but its rivals. The work must
 /// outlive it.
 template <class T>
-Contest<T> contest_of(Referee& referee, std::string workload, const LargeWork<T>& work) {
-  const auto call = [](const cg::Function& f, auto a, auto b, auto c) {
+Contest<T> contest_of(Referee& referee, const std::string& workload, const LargeWork<T>& work) {
+  const auto call = [](const cg::Function& f, const auto& a, const auto& b, const auto& c) {
     f(a, b, c, gemm_alpha, gemm_beta);
   };
   const std::string backend = referee.is_on_gpu() ? "cuda" : "openmp";
@@ -33,7 +33,7 @@ Contest<T> contest_of(Referee& referee, std::string workload, const LargeWork<T>
   referee.results.add(memory.describe("memory"), 1e-6 * memory.bytes(), "MB", {.at_most = 1000});
 
   Contest<T> contest{
-      .workload = std::move(workload),
+      .workload = workload,
       .title = work.title,
       .a = work.a,
       .b = work.b,

@@ -150,6 +150,21 @@ double time_serial_code(const Contest<T>& contest) {
   return std::ranges::min(samples) / contest.serial_share;
 }
 
+/// Reports `fast` over each entrant, and puts the best of each kind in the row.
+template <class T>
+void compare_with(const std::vector<Entrant<T>>& entrants,
+                  const std::map<std::string, double>& times, Results& results,
+                  nlohmann::json& row) {
+  for (const Entrant<T>& entrant : entrants) {
+    if (entrant.tunings.empty()) continue;
+    const double time = times.at(entrant.name);
+    results.add("fast over " + entrant.name, times.at("fast") / time, "times",
+                entrant.goal > 0 ? Goal{.at_most = entrant.goal} : Goal());
+    const char* column = entrant.kind == Kind::library ? "library" : "hand-written";
+    if (entrant.kind != Kind::aside) row[column] = std::min(time, row.value(column, time));
+  }
+}
+
 /// Read plus written. On a CPU it is of as many bytes, which may be in the caches too.
 double copy_bandwidth(const Arena& arena, std::size_t bytes) {
   if (arena.is_gpu()) return gpu_copy_bandwidth();
@@ -201,14 +216,7 @@ std::vector<double> Referee::hold(const Contest<T>& contest) {
     if (serial > 0) results.add("speed-up of fast over the serial code", serial / ours, "times");
 
     nlohmann::json row{{"codegraph", ours}, {"exact", times.at("exact")}, {"serial", serial}};
-    for (const Entrant<T>& entrant : heat.entrants) {
-      if (entrant.tunings.empty()) continue;
-      const double time = times.at(entrant.name);
-      results.add("fast over " + entrant.name, ours / time, "times",
-                  entrant.goal > 0 ? Goal{.at_most = entrant.goal} : Goal());
-      const char* column = entrant.kind == Kind::library ? "library" : "hand-written";
-      if (entrant.kind != Kind::aside) row[column] = std::min(time, row.value(column, time));
-    }
+    compare_with(heat.entrants, times, results, row);
     if (contest.most_kernels > 0) {
       results.add("kernels", static_cast<double>(heat.ours.report().kernels), "",
                   {.at_most = contest.most_kernels});

@@ -47,7 +47,7 @@ Result clGetDeviceIDs(void*, Flags, std::uint32_t, void** list, std::uint32_t* c
 
 Result clGetDeviceInfo(void*, Query query, std::size_t room, void* to, std::size_t* needed) {
   if (query >= Query::device_name && query <= Query::device_version)
-    return answer({"weak", 5}, room, to, needed);
+    return answer(std::string("weak") + '\0', room, to, needed);
   const std::uint64_t number = number_for(query);
   return answer({reinterpret_cast<const char*>(&number), sizeof number}, room, to, needed);
 }

@@ -56,7 +56,7 @@ std::string shape_of(std::string_view source) {
   for (std::string_view rest = joined; !rest.empty();) {
     const auto [length, mark] = first_token(rest);
     if (mark == '"' && shape.ends_with("\",")) shape.pop_back();
-    if (mark != 0 && !(mark == '"' && shape.ends_with('"'))) shape += mark;
+    if (mark != 0 && (mark != '"' || !shape.ends_with('"'))) shape += mark;
     rest.remove_prefix(length);
   }
   return shape;

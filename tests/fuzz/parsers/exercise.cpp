@@ -112,7 +112,8 @@ void exercise_form(const cg::Graph& graph) {
   if (graph.operations() > most_elements || !is_small(graph.arguments())) return;
   std::ostringstream() << graph;
   std::optional<cg::Program> program;
-  if (is_allowed([&] { program = cg::lower(graph); })) exercise_form(*program);
+  is_allowed([&] { program = cg::lower(graph); });
+  if (program) exercise_form(*program);
 }
 
 void exercise_form(const cg::Family& family) {
@@ -120,7 +121,8 @@ void exercise_form(const cg::Family& family) {
   for (const std::int64_t size : {0, 5, 12}) {
     std::optional<cg::Program> program;
     const cg::Sizes sizes(family.size_names().size(), size);
-    if (!is_allowed([&] { program = family.at(sizes); })) continue;
+    is_allowed([&] { program = family.at(sizes); });
+    if (!program) continue;
     verify(program->data());
     run(*program);
   }

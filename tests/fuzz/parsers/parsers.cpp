@@ -33,7 +33,8 @@ class MemoryFile {
 
 std::optional<cg::Saved> load_and_exercise(std::string_view file) {
   std::optional<cg::Saved> saved;
-  if (is_allowed([&] { saved = cg::load<cg::Saved>(MemoryFile(file).path()); })) exercise(*saved);
+  is_allowed([&] { saved = cg::load<cg::Saved>(MemoryFile(file).path()); });
+  if (saved) exercise(*saved);
   return saved;
 }
 
@@ -99,7 +100,8 @@ bool accepts_profile(std::string_view file) {
   static const cg::Program program = cg::lower(
       cg::trace([](auto x) { x[0] = exp(x[0]) * x[1]; }, cg::inout("x", std::vector<double>(2))));
   std::optional<cg::Profile> profile;
-  if (!is_allowed([&] { profile = cg::Profile::load(MemoryFile(file).path()); })) return false;
+  is_allowed([&] { profile = cg::Profile::load(MemoryFile(file).path()); });
+  if (!profile) return false;
   const std::string text = print_profile(profile->data());
   expect(print_profile(cg::detail::parse_profile(text)) == text,
          "a profile that is written comes back");

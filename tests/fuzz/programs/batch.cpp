@@ -56,7 +56,8 @@ Batch random_batch(const Node& script, const Layout& layout, std::size_t count, 
 }
 
 void mix_in(const Batch& example, const Layout& layout, Batch& batch, std::mt19937_64& engine) {
-  const std::uint64_t chosen = engine() | engine();
+  const std::uint64_t half = engine();
+  const std::uint64_t chosen = half | engine();
   for (std::size_t at = 0; at < batch.size(); ++at) {
     for (std::size_t row = 0; row < batch[at].rows(); ++row) {
       if ((chosen >> (layout.arguments()[at].is_shared() ? 63 : row % 63) & 1U) != 0)

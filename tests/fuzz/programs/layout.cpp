@@ -18,11 +18,11 @@ Layout::Layout(const Node& script, cg::Sizes sizes) : sizes_(std::move(sizes)) {
         throw Malformed("a wrong extent");
       array.size *= array.extents.back();
     }
+    // Arguments come first.
+    arrays_.insert(array.role ? arrays_.begin() + std::ssize(arguments_) : arrays_.end(), array);
     if (array.role)
       arguments_.push_back({fmt::format("a{}", array.name), *array.role, array.type, array.size});
-    arrays_.push_back(array);
   }
-  std::ranges::stable_partition(arrays_, [](const Array& array) { return array.role.has_value(); });
 }
 
 std::size_t Layout::place_of(const Node& name) const {

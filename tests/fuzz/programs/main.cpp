@@ -155,7 +155,7 @@ class Fuzzer {
 }  // namespace
 }  // namespace fuzz
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   fuzz::Settings settings;
   CLI::App app(
       "Compares random serial programs with their kernels. Each that differs is shrunk, and "
@@ -169,4 +169,7 @@ int main(int argc, char** argv) {
   app.add_option("cases", settings.cases, "Files to try instead");
   CLI11_PARSE(app, argc, argv);
   return fuzz::Fuzzer(settings).run();
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "fuzz_programs: %s\n", error.what());
+  return 1;
 }

@@ -88,7 +88,7 @@ class Generator {
     if (one_in(8)) types_.clear();
     while (types_.empty() || one_in(2)) types_.push_back(static_cast<Type>(below(7)));
     operations_ = {add_, add_, sub_, mul_, mul_};
-    const std::size_t rarity = among<std::size_t>({3, 8, 30});
+    const auto rarity = among<std::size_t>({3, 8, 30});
     for (Word word = div_; word <= (is_fast_ ? flip_ : fma_); word = word + 1) {
       if (one_in(rarity) && (word != div_ || !is_fast_)) operations_.push_back(word);
     }

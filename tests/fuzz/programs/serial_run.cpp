@@ -74,7 +74,8 @@ class SerialMachine {
   Value instance() { return made(static_cast<std::int64_t>(instance_), false); }
 
   Value convert(Value a, cg::Type type) {
-    return with_type(type, [&]<class To>(To) { return made(read<To>(a), a.cell.is_undefined); });
+    return with_type(type,
+                     [&]<class To>(To) { return this->made(read<To>(a), a.cell.is_undefined); });
   }
 
   Value unary(Word word, Value a) {

@@ -60,7 +60,7 @@ class Trial {
     if (choice(Word::way_) != Word::jit_) return run_saved(make_form());
 
     const cg::Function f =
-        with_examples(script_, layout_, example_, [&](auto body, auto& examples) {
+        with_examples(script_, layout_, example_, [&](const auto& body, auto& examples) {
           return cg::Function(cg::detail::jit(options_, body, examples));
         });
     f.set_plan(plan());
@@ -91,7 +91,7 @@ class Trial {
   }
 
   cg::Graph trace(const Layout& layout, const Batch& example) const {
-    return with_examples(script_, layout, example, [](auto body, auto& examples) {
+    return with_examples(script_, layout, example, [](const auto& body, auto& examples) {
       return cg::detail::trace({}, body, examples);
     });
   }

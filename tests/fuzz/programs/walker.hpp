@@ -17,17 +17,17 @@ auto with_type(cg::Type type, Visit visit) {
     case cg::Type::boolean:
       return visit(false);
     case cg::Type::int32:
-      return visit(std::int32_t());
+      return visit(std::int32_t{0});
     case cg::Type::uint32:
-      return visit(std::uint32_t());
+      return visit(std::uint32_t{0});
     case cg::Type::int64:
-      return visit(std::int64_t());
+      return visit(std::int64_t{0});
     case cg::Type::uint64:
-      return visit(std::uint64_t());
+      return visit(std::uint64_t{0});
     case cg::Type::float32:
-      return visit(float());
+      return visit(float{0});
     default:
-      return visit(double());
+      return visit(double{0});
   }
 }
 

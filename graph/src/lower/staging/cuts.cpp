@@ -12,6 +12,26 @@ constexpr std::uint32_t kinds_of_node = 1024;
 /// Most loops' bodies are shorter than 2 to this power.
 constexpr std::size_t digits_of_a_near_span = 6;
 
+/// Numbers the kinds of node. Two share a number only in a graph with hundreds of them.
+class KindNumbers {
+ public:
+  std::uint32_t number(Bits surroundings) {
+    std::uint32_t at = hash_of(surroundings) % kinds_of_node;
+    for (int tries = 0; tries < 8 && kinds_[at] != surroundings; ++tries) {
+      if (kinds_[at] == unused) {
+        kinds_[at] = surroundings;
+      } else {
+        at = (at + 1) % kinds_of_node;
+      }
+    }
+    return at;
+  }
+
+ private:
+  static constexpr Bits unused = ~Bits{0};
+  std::vector<Bits> kinds_ = std::vector<Bits>(kinds_of_node, unused);
+};
+
 }  // namespace
 
 Bits surroundings_of(const GraphData& graph, std::uint32_t node) {
@@ -29,10 +49,10 @@ Cutter::Cutter(const GraphData& graph, const Fates& fates, const LargeArray<Mark
       marks_(marks),
       kinds_(graph.size()),
       spans_by_kind_(std::size_t{3} * kinds_of_node) {
+  KindNumbers numbers;
   for (std::uint32_t node = 0; node < graph.size(); ++node) {
     if (fates[node] != Fate::kept) continue;
-    kinds_[node] =
-        static_cast<std::uint16_t>(hash_of(surroundings_of(graph, node)) % kinds_of_node * 3);
+    kinds_[node] = static_cast<std::uint16_t>(3 * numbers.number(surroundings_of(graph, node)));
     for_each_kept_operand(graph, fates, node, [&](std::uint32_t source, std::size_t position) {
       if (!marks[node].is_total(position))
         ++spans_by_kind_[kinds_[node] + position][std::bit_width(node - source)];

@@ -82,7 +82,7 @@ class Cutter {
   const LargeArray<Marks>& marks_;
 
   /// Where a loop turns back on the one before, a few of its far edges are short. So edges are
-  /// judged by kind, a hash of the operations at and around them, and such a loop is cut cleanly.
+  /// judged by kind, which is the operations at and around them, and such a loop is cut cleanly.
   LargeArray<std::uint16_t> kinds_;
   std::vector<Spans> spans_by_kind_;  ///< Of the edges that are no chain's total.
 };
