@@ -11,7 +11,7 @@ namespace codegraph::detail {
 namespace {
 
 constexpr std::int64_t run_bytes = 512;
-constexpr std::int64_t line_bytes = 64;
+constexpr std::int64_t bytes_of_a_line = 64;
 
 struct Relay {
   Access access;
@@ -34,7 +34,7 @@ std::vector<Relay> find_relays(const Context& context, const Kernel& kernel,
       return;
     const auto bytes = static_cast<std::int64_t>(buffer.element_bytes());
     Relay set{access, is_store};
-    set.access.index.offset = access.index.offset.fixed() * bytes % (sets * line_bytes);
+    set.access.index.offset = access.index.offset.fixed() * bytes % (sets * bytes_of_a_line);
     by_set[set].insert({access, is_store});
   });
   std::vector<Relay> relays;

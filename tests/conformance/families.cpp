@@ -31,6 +31,12 @@ std::vector<const test::Scalable*> chosen_from(const std::vector<test::Scalable>
   return chosen;
 }
 
+template <class T>
+T with_product(int form, const T& total, const T& x, const T& y) {
+  if (form == 2) return fma(y, x, total);
+  return form == 0 ? x * y + total : total - x * y;
+}
+
 }  // namespace
 
 TEST_CASE("tiles keep each thread's order, whatever the body") {
@@ -182,13 +188,8 @@ TEST_CASE("a fast product in float64 may use a GPU's matrix units, at its edges 
   for (const int form : {0, 1, 2}) {
     const auto body = [form](auto a, auto b, auto c, int n) {
       for (int at = 0; at < n * n; ++at) {
-        for (int k = 0; k < n; ++k) {
-          const auto x = a[at / n * n + k];
-          const auto y = b[k * n + at % n];
-          if (form == 0) c[at] = x * y + c[at];
-          if (form == 1) c[at] = c[at] - x * y;
-          if (form == 2) c[at] = fma(y, x, c[at]);
-        }
+        for (int k = 0; k < n; ++k)
+          c[at] = with_product(form, c[at], a[at / n * n + k], b[k * n + at % n]);
       }
     };
     const auto trace = [&](int n) {
