@@ -8,7 +8,7 @@
 namespace codegraph::detail {
 namespace {
 
-constexpr std::int64_t line_bytes = 128;
+constexpr std::int64_t gpu_line_bytes = 128;
 
 std::int64_t element_bytes(const Context& context, const Access& access) {
   return static_cast<std::int64_t>(context.program.buffers[access.buffer].element_bytes());
@@ -103,7 +103,7 @@ class StencilFrame : public GpuFrame {
     constexpr std::int64_t most_bytes_of_a_thread = 32;
     const Amount& length = context().program.buffers[load.buffer].length();
     const std::int64_t bytes = element_bytes(context(), load);
-    const std::int64_t line = line_bytes / bytes;
+    const std::int64_t line = gpu_line_bytes / bytes;
     const std::int64_t step = stride_along(context(), load, outer_axes().back()).elements.typical();
     const std::int64_t share = step / schedule().axes.back().extent.typical_count();
     if (words().prefetch.empty() || length.typical() * bytes < beyond_the_cache || share < 1 ||

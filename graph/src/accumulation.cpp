@@ -9,9 +9,9 @@ namespace codegraph::detail {
 namespace {
 
 /// Follows each carried variable from its next value back to itself.
-class ChainFinder {
+class CombinerFinder {
  public:
-  ChainFinder(const Kernel& kernel, const Loop& loop) : kernel_(kernel), loop_(loop) {
+  CombinerFinder(const Kernel& kernel, const Loop& loop) : kernel_(kernel), loop_(loop) {
     for (const Carried& carried : loop.carried) running_.insert(carried.variable);
     // An inner loop may pass a total on from one variable to another.
     for (std::size_t known = 0; known != running_.size();) {
@@ -170,7 +170,7 @@ bool Accumulation::is_exact() const {
 
 std::optional<Accumulation> find_accumulation(const Kernel& kernel, const Loop& loop) {
   if (!loop.is_counted()) return std::nullopt;
-  return ChainFinder(kernel, loop).find();
+  return CombinerFinder(kernel, loop).find();
 }
 
 }  // namespace codegraph::detail

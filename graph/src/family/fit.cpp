@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t highest_degree = 4;
 
 /// For each size, which of its values.
-using GridPoint = std::vector<std::size_t>;
+using ProbePlace = std::vector<std::size_t>;
 
 /// A polynomial with rational coefficients.
 struct Ratio {
@@ -41,18 +41,18 @@ class Fitter {
       : probes_(probes), edges_(edges), method_(method), family_(family) {}
 
   Fitted run() && {
-    const GridPoint origin(probes_.values().size(), 0);
+    const ProbePlace origin(probes_.values().size(), 0);
     Fitted fitted{sketch_at(sizes_at(origin))};
     first_ = outline(fitted.sketch);
     ratios_.resize(first_.numbers.size());
-    for (std::deque<GridPoint> waiting{origin}; !waiting.empty(); waiting.pop_front()) {
-      const GridPoint point = waiting.front();
+    for (std::deque<ProbePlace> waiting{origin}; !waiting.empty(); waiting.pop_front()) {
+      const ProbePlace point = waiting.front();
       fitted.sizes.push_back(sizes_at(point));
       Sketch other = point == origin ? Sketch() : sketch_at(sizes_at(point));
       if (!take_in(point, point == origin ? first_ : outline(other)) && point != origin) continue;
       changed_.insert(point);
       for (std::size_t size = 0; size < point.size(); ++size) {
-        GridPoint next = point;
+        ProbePlace next = point;
         if (++next[size] < probes_.values()[size].size() && is_ready(next)) waiting.push_back(next);
       }
     }
@@ -62,7 +62,7 @@ class Fitter {
   }
 
  private:
-  Sizes sizes_at(const GridPoint& point) const {
+  Sizes sizes_at(const ProbePlace& point) const {
     Sizes sizes;
     for (std::size_t size = 0; size < point.size(); ++size)
       sizes.push_back(probes_.values()[size][point[size]]);
@@ -80,7 +80,7 @@ class Fitter {
   }
 
   /// A term can be there only if all those that divide it were.
-  bool is_ready(GridPoint point) const {
+  bool is_ready(ProbePlace point) const {
     for (std::size_t& along : point) {
       if (along == 0) continue;
       --along;
@@ -91,7 +91,7 @@ class Fitter {
   }
 
   /// Returns whether any polynomial had to change.
-  bool take_in(const GridPoint& point, const SketchOutline& found) {
+  bool take_in(const ProbePlace& point, const SketchOutline& found) {
     const Sizes sizes = sizes_at(point);
     compare(sizes, found);
     Amount basis = 1;
@@ -122,14 +122,14 @@ class Fitter {
     const bool is_constant = (*expected + *actual).find("constant") != std::string::npos;
     throw Misfit(is_constant ? Misfit::Step::fitting : Misfit::Step::comparing,
                  fmt::format("at {}, {}; but at {}, {}{}",
-                             family_.describe(sizes_at(GridPoint(sizes.size(), 0))), *expected,
+                             family_.describe(sizes_at(ProbePlace(sizes.size(), 0))), *expected,
                              family_.describe(sizes), *actual,
                              is_constant ? ". A constant may be a whole number or its reciprocal: "
                                            "pass any other that depends on a size as a param"
                                          : ""));
   }
 
-  [[noreturn]] void refuse_number(std::size_t number, GridPoint point) const {
+  [[noreturn]] void refuse_number(std::size_t number, ProbePlace point) const {
     const auto along = std::ranges::max_element(point);
     std::vector<std::string> values;
     for (const std::size_t last = std::exchange(*along, 0); *along <= last; ++*along) {
@@ -152,8 +152,8 @@ class Fitter {
   const FamilyData& family_;
   SketchOutline first_;
   std::vector<Ratio> ratios_;
-  std::set<GridPoint> changed_;
-  std::map<GridPoint, std::vector<std::int64_t>> seen_;
+  std::set<ProbePlace> changed_;
+  std::map<ProbePlace, std::vector<std::int64_t>> seen_;
 };
 
 }  // namespace

@@ -10,11 +10,11 @@
 namespace codegraph::detail {
 namespace {
 
-using Edge = std::pair<std::uint32_t, std::uint32_t>;
+using NodePair = std::pair<std::uint32_t, std::uint32_t>;
 
 /// Walks the uses of one kept node by another.
-class EdgeIterator
-    : public boost::iterator_facade<EdgeIterator, Edge, boost::forward_traversal_tag, Edge> {
+class EdgeIterator : public boost::iterator_facade<EdgeIterator, NodePair,
+                                                   boost::forward_traversal_tag, NodePair> {
  public:
   EdgeIterator() = default;
   EdgeIterator(const GraphData& graph, const Fates& fates, const std::uint32_t* stages,
@@ -50,7 +50,7 @@ class EdgeIterator
     return node_ == other.node_ && position_ == other.position_;
   }
 
-  Edge dereference() const {
+  NodePair dereference() const {
     return {static_cast<std::uint32_t>(node_), operands_[node_][position_].index()};
   }
 
@@ -65,7 +65,7 @@ class EdgeIterator
 /// The flat arrays as a Boost.Graph edge list. An `adjacency_list` would cost more than the trace.
 struct GraphView {
   using vertex_descriptor = std::uint32_t;
-  using edge_descriptor = Edge;
+  using edge_descriptor = NodePair;
   using edge_iterator = EdgeIterator;
   using directed_category = boost::undirected_tag;
   using edge_parallel_category = boost::allow_parallel_edge_tag;
@@ -80,8 +80,8 @@ std::pair<EdgeIterator, EdgeIterator> edges(const GraphView& view) {
   return {{view.graph, view.fates, view.stages, 0},
           {view.graph, view.fates, view.stages, view.graph.size()}};
 }
-std::uint32_t source(Edge edge, const GraphView& /*view*/) { return edge.first; }
-std::uint32_t target(Edge edge, const GraphView& /*view*/) { return edge.second; }
+std::uint32_t source(NodePair edge, const GraphView& /*view*/) { return edge.first; }
+std::uint32_t target(NodePair edge, const GraphView& /*view*/) { return edge.second; }
 
 }  // namespace
 

@@ -9,7 +9,7 @@ namespace {
 
 static_assert(std::has_unique_object_representations_v<Item>, "shapes are compared as bytes");
 
-constexpr std::uint32_t none = ~0U;
+constexpr std::uint32_t absent = ~0U;
 
 std::string_view bytes_of(const LargeArray<Item>& shape) {
   return {reinterpret_cast<const char*>(shape.data()), shape.bytes()};
@@ -37,7 +37,7 @@ class Encoder {
     const std::span<const NodeRun> runs = threads_.nodes.of(thread);
     const std::span<const std::uint32_t> outputs = threads_.outputs.of(thread);
     const bool is_plain = analysis_.marks.empty();
-    stage_ = runs.empty() || stage_of_.empty() ? none : stage_of_[runs.front().begin];
+    stage_ = runs.empty() || stage_of_.empty() ? absent : stage_of_[runs.front().begin];
     // Memory that is never touched costs nothing.
     items.resize((is_plain ? 1 : 3) * threads_.count_nodes(thread) + outputs.size());
     row.resize(3 * items.size() + 1);
@@ -68,7 +68,7 @@ class Encoder {
 
   /// Of the thread just encoded; none if there is no telling.
   std::optional<std::uint32_t> stage() const {
-    return stage_ == none ? std::nullopt : std::optional(stage_);
+    return stage_ == absent ? std::nullopt : std::optional(stage_);
   }
 
   LargeArray<Item> items;
@@ -77,13 +77,13 @@ class Encoder {
  private:
   struct Pending {
     Ref value;
-    std::uint32_t element;  ///< Numbered as inputs are; none for a temporary.
+    std::uint32_t element;  ///< Numbered as inputs are; absent for a temporary.
 
     Bits key() const { return Bits{value.word()} << 32U | element; }
   };
 
   void number_temporaries(LargeArray<std::uint32_t>& first_uses) {
-    temporaries_ = LargeArray<std::uint32_t>(graph_.size(), none);
+    temporaries_ = LargeArray<std::uint32_t>(graph_.size(), absent);
     for (auto node = static_cast<std::uint32_t>(graph_.size()); node-- > 0;) {
       if (analysis_.fates[node] != Fate::kept) continue;
       for_each_kept_operand(graph_, analysis_.fates, node, [&](std::uint32_t source, std::size_t) {
@@ -91,7 +91,7 @@ class Encoder {
       });
     }
     for (std::uint32_t& entry : temporaries_) {
-      if (entry == none) continue;
+      if (entry == absent) continue;
       first_uses.push_back(entry);
       entry = static_cast<std::uint32_t>(first_uses.size() - 1);
     }
@@ -135,13 +135,13 @@ class Encoder {
     } else {
       add(node);
     }
-    if (stage_ != none && temporaries_[node] != none)
-      stores_.push_back({{Ref::Kind::node, node}, none});
+    if (stage_ != absent && temporaries_[node] != absent)
+      stores_.push_back({{Ref::Kind::node, node}, absent});
   }
 
   void add(Pending store) {
     const Operand value = use(store.value);
-    if (store.element == none) {
+    if (store.element == absent) {
       *slot_++ = temporaries_[store.value.index()];
       append({{Op::convert, graph_.operations[store.value.index()].result()},
               1,
@@ -160,7 +160,7 @@ class Encoder {
         const auto type = static_cast<std::size_t>(graph_.operations[index].result());
         return Operand::element(static_cast<BufferId>(graph_.arguments.size() + type));
       }
-      if (stage_ == none || stage_of_[index] == stage_) return Operand::value(positions_[index]);
+      if (stage_ == absent || stage_of_[index] == stage_) return Operand::value(positions_[index]);
       *slot_++ = temporaries_[index];
       return Operand::temporary();
     }
@@ -181,7 +181,7 @@ class Encoder {
   LargeArray<std::uint32_t> temporaries_;  ///< The number of each node that a later stage uses.
   LargeArray<std::uint8_t> argument_of_;   ///< Pooling has left few enough.
   std::vector<Pending> stores_;
-  std::uint32_t stage_ = none;
+  std::uint32_t stage_ = absent;
   Item* item_ = nullptr;
   std::uint32_t* slot_ = nullptr;
 };

@@ -12,7 +12,7 @@
 namespace codegraph::detail::cuda {
 
 using Result = int;
-using Context = struct OpaqueContext*;
+using Context = struct OpaqueCudaContext*;
 using Library = struct OpaqueModule*;
 using Entry = struct OpaqueFunction*;
 using Event = struct OpaqueEvent*;

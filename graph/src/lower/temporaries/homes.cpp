@@ -8,7 +8,7 @@ namespace codegraph::detail {
 namespace {
 
 /// What matters here of a shape.
-struct Outline {
+struct ShapeOutline {
   struct Store {
     std::uint32_t item;  ///< Whose value it stores.
     std::uint32_t column;
@@ -19,7 +19,7 @@ struct Outline {
   std::vector<Store> temporaries;
   std::vector<Store> outputs;
 
-  explicit Outline(const Listing& listing) {
+  explicit ShapeOutline(const Listing& listing) {
     for (std::uint32_t at = 0; at < listing.size(); ++at) {
       const auto& [operation, is_store, operands] = listing.items[at];
       if (is_store == 0) {
@@ -34,36 +34,36 @@ struct Outline {
   }
 };
 
-struct Thread {
+struct GroupThread {
   const std::uint32_t* row;
-  const Outline* outline;
+  const ShapeOutline* outline;
   std::uint32_t number;
 };
 
 /// The groups of one stage that do the same work.
 struct Family {
-  std::vector<std::pair<const Group*, const Outline*>> groups;
+  std::vector<std::pair<const Group*, const ShapeOutline*>> groups;
   std::size_t threads = 0;
   bool has_outputs = false;
   bool has_temporaries = false;
 
-  std::vector<Thread> in_recorded_order() const {
-    std::vector<Thread> all;
+  std::vector<GroupThread> in_recorded_order() const {
+    std::vector<GroupThread> all;
     all.reserve(threads);
     for (const auto& [group, outline] : groups) {
       for (std::size_t at = 0; at < group->threads(); ++at) {
         all.push_back({group->row(at), outline, group->row(at)[group->shape->columns]});
       }
     }
-    if (groups.size() > 1) std::ranges::sort(all, {}, &Thread::number);
+    if (groups.size() > 1) std::ranges::sort(all, {}, &GroupThread::number);
     return all;
   }
 };
 
-void take_homes(const Thread& thread, const Thread& model, LargeArray<Home>& homes) {
+void take_homes(const GroupThread& thread, const GroupThread& model, LargeArray<Home>& homes) {
   auto output = model.outline->outputs.begin();
   const auto end = model.outline->outputs.end();
-  for (const Outline::Store& store : thread.outline->temporaries) {
+  for (const ShapeOutline::Store& store : thread.outline->temporaries) {
     while (output != end && output->item < store.item) ++output;
     if (output == end || output->item != store.item) continue;
     homes[thread.row[store.column]] = {index_of(output->target.buffer()),
@@ -74,10 +74,11 @@ void take_homes(const Thread& thread, const Thread& model, LargeArray<Home>& hom
 }  // namespace
 
 LargeArray<Home> find_homes(const Grouping& grouping) {
-  std::unordered_map<const Shape*, Outline> outlines;
+  std::unordered_map<const Shape*, ShapeOutline> outlines;
   std::map<std::pair<std::uint32_t, Bits>, Family> families;
   for (const Group& group : grouping.groups) {
-    const Outline& outline = outlines.try_emplace(group.shape, group.shape->listing).first->second;
+    const ShapeOutline& outline =
+        outlines.try_emplace(group.shape, group.shape->listing).first->second;
     Family& family = families[{group.stage, outline.work}];
     family.groups.emplace_back(&group, &outline);
     family.threads += group.threads();
@@ -86,12 +87,12 @@ LargeArray<Home> find_homes(const Grouping& grouping) {
   }
 
   LargeArray<Home> homes(grouping.computed(), {});
-  std::map<std::pair<Bits, std::size_t>, std::vector<Thread>> models;
+  std::map<std::pair<Bits, std::size_t>, std::vector<GroupThread>> models;
   for (const auto& [key, family] : families | std::views::reverse) {
-    std::vector<Thread>& model = models[{key.second, family.threads}];
+    std::vector<GroupThread>& model = models[{key.second, family.threads}];
     if (model.empty() && family.has_outputs) model = family.in_recorded_order();
     if (model.empty() || !family.has_temporaries) continue;
-    const std::vector<Thread> threads = family.in_recorded_order();
+    const std::vector<GroupThread> threads = family.in_recorded_order();
     for (std::size_t at = 0; at < threads.size(); ++at) {
       take_homes(threads[at], model[at], homes);
       take_homes(threads[at], threads[at], homes);
