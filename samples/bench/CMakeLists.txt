@@ -49,6 +49,9 @@ target_link_libraries(bench PRIVATE codegraph::codegraph fmt::fmt nlohmann_json:
 target_compile_options(bench PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
 
 set(native -O3 -march=native -ffp-contract=fast -fno-math-errno -fno-trapping-math)
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  list(APPEND native -Wno-pass-failed) # It does not vectorise a scan.
+endif()
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   list(APPEND native -mprefer-vector-width=512)
   target_link_libraries(bench PRIVATE mvec)

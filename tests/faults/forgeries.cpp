@@ -83,7 +83,10 @@ TEST_CASE_FIXTURE(Forgery, "an index that leaves its buffer is refused, however 
                 "differ from their buffers");
   check_refused(
       [](ProgramData& data) {
-        Buffer& table = *std::ranges::find(data.buffers, Storage::table, &Buffer::storage);
+        // If the compiler has copied the branch, there is also a table of its sites.
+        Buffer& table = *std::ranges::find_if(data.buffers, [](const Buffer& one) {
+          return one.storage == Storage::table && one.type == cg::Type::int32;
+        });
         table.contents = std::make_shared<std::vector<std::byte>>(table.bytes(1), std::byte{50});
       },
       outside);

@@ -68,7 +68,10 @@ void look_up(std::span<const GuardSite> sites, Frames& known) {
       }
     }
   }
-  const std::optional<std::string> tool = wanted.empty() ? std::nullopt : find_program("addr2line");
+  if (wanted.empty()) return;
+  // That of binutils loses some of the functions that clang++ has inlined.
+  std::optional<std::string> tool = find_program("llvm-addr2line");
+  if (!tool) tool = find_program("addr2line");
   if (!tool) return;
   for (const auto& [module, offsets] : wanted) read_frames(*tool, module, offsets, known);
 }
