@@ -208,8 +208,9 @@ std::vector<Stage> share_rows(ProgramData& program, const Context& context, cons
       std::bit_ceil(static_cast<std::uint64_t>(std::max<std::int64_t>(held / 384, usual_block))));
   const double cost =
       cost_of(rows.kernel, rows.loop().body) + cost_of(columns.kernel, columns.loop().body);
-  if (pieces < 2 || lanes > width ||
-      cost * static_cast<double>(width) / static_cast<double>(lanes) > context.target.most_unrolled)
+  const std::int64_t columns_of_a_lane = width / lanes;
+  if (pieces < 2 || columns_of_a_lane == 0 ||
+      cost * static_cast<double>(columns_of_a_lane) > context.target.most_unrolled)
     return {};
 
   std::vector<Kernel> split =

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <codegraph/ir/text.hpp>
+
 #include "system/source_lines.hpp"
 
 namespace codegraph::detail {

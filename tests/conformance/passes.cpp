@@ -30,12 +30,12 @@ bool check_sharing(const auto& body, const Arguments&... arguments) {
   const cg::Function f = compile_forced(program, cg::Math::fast);
   const cg::Comparison found = cg::check(f, body, arguments...);
   CHECK_MESSAGE(static_cast<bool>(found), found);
+  const bool shares = test::contains(f.source(), "a block shares");
+  if (test::backend() == "cuda") return shares;
+  CHECK_FALSE(shares);
   const cg::detail::Settings settings{.math = cg::Math::fast, .tiles = {cg::Tiling::always}};
-  const std::string source =
-      test::backend() == "cuda"
-          ? f.source()
-          : generate(program.data(), cg::detail::cuda_target(132), settings, {}).source;
-  return test::contains(source, "a block shares");
+  return test::contains(generate(program.data(), cg::detail::cuda_target(132), settings, {}).source,
+                        "a block shares");
 }
 
 /// Two fields on a ring. With `probes`, one end also reads the middle.
@@ -110,14 +110,19 @@ TEST_CASE("stages share bands of rows, but only if no band needs another's") {
                          [&](const auto&... arrays) { return cg::trace(body_at(n), arrays...); });
     };
     constexpr int n = 1103;
-    const cg::Function f = compile_forced(
-        cg::generalize(trace, {.confirming_operations = 10'000}).at(n), cg::Math::fast);
+    const cg::Program program = cg::generalize(trace, {.confirming_operations = 10'000}).at(n);
+    const cg::Function f = compile_forced(program, cg::Math::fast);
     const cg::Comparison found =
         with_arrays(n, [&](const auto&... arrays) { return cg::check(f, body_at(n), arrays...); });
     CHECK_MESSAGE(static_cast<bool>(found), found);
     // The first two kernels total the rows, and the third needs those totals.
     if (runs_on_a_cpu())
       CHECK(test::contains(f.report().launch_summaries.at(2), "bands") == (reach == 0));
+    // Unforced, it depends on the size of the cache, so the target is a fixed one.
+    const cg::detail::Module unforced =
+        generate(program.data(), {.vector_bytes = 32}, {.math = cg::Math::fast}, {});
+    CHECK(test::contains(unforced.launches[cg::detail::StageId{2}].summary, "bands") ==
+          (reach == 0));
   }
 }
 

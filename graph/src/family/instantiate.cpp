@@ -8,9 +8,9 @@
 #include <codegraph/error.hpp>
 #include <codegraph/ir/requirements.hpp>
 #include <codegraph/ir/rewriter.hpp>
+#include <codegraph/ir/text.hpp>
 #include <codegraph/ir/transforms.hpp>
 
-#include <codegraph/ir/text.hpp>
 #include "index_bounds.hpp"
 
 namespace codegraph::detail {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <limits>
 
+#include <codegraph/ir/program_data.hpp>
 #include <codegraph/ir/text.hpp>
 #include <codegraph/matrix.hpp>
 
-#include <codegraph/ir/program_data.hpp>
 #include "check_call.hpp"
 
 namespace codegraph::detail {

@@ -111,17 +111,14 @@ void exercise_form(const cg::Program& program) {
 void exercise_form(const cg::Graph& graph) {
   if (graph.operations() > most_elements || !is_small(graph.arguments())) return;
   std::ostringstream() << graph;
-  std::optional<cg::Program> program;
-  is_allowed([&] { program = cg::lower(graph); });
-  if (program) exercise_form(*program);
+  if (const auto program = if_allowed([&] { return cg::lower(graph); })) exercise_form(*program);
 }
 
 void exercise_form(const cg::Family& family) {
   emit(family, (std::ostringstream() << family).str().size());
   for (const std::int64_t size : {0, 5, 12}) {
-    std::optional<cg::Program> program;
     const cg::Sizes sizes(family.size_names().size(), size);
-    is_allowed([&] { program = family.at(sizes); });
+    const auto program = if_allowed([&] { return family.at(sizes); });
     if (!program) continue;
     verify(program->data());
     run(*program);

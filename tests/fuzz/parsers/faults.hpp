@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -22,6 +23,14 @@ bool is_allowed(Action action) {
   } catch (const codegraph::Error&) {
     return false;
   }
+}
+
+/// What `make` returns; or nothing, if it is refused.
+template <class Make>
+auto if_allowed(Make make) {
+  std::optional<decltype(make())> made;
+  is_allowed([&] { made = make(); });
+  return made;
 }
 
 }  // namespace fuzz

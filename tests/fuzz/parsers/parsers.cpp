@@ -32,8 +32,7 @@ class MemoryFile {
 };
 
 std::optional<cg::Saved> load_and_exercise(std::string_view file) {
-  std::optional<cg::Saved> saved;
-  is_allowed([&] { saved = cg::load<cg::Saved>(MemoryFile(file).path()); });
+  auto saved = if_allowed([&] { return cg::load<cg::Saved>(MemoryFile(file).path()); });
   if (saved) exercise(*saved);
   return saved;
 }
@@ -99,8 +98,7 @@ bool accepts_plan(std::string_view file) {
 bool accepts_profile(std::string_view file) {
   static const cg::Program program = cg::lower(
       cg::trace([](auto x) { x[0] = exp(x[0]) * x[1]; }, cg::inout("x", std::vector<double>(2))));
-  std::optional<cg::Profile> profile;
-  is_allowed([&] { profile = cg::Profile::load(MemoryFile(file).path()); });
+  const auto profile = if_allowed([&] { return cg::Profile::load(MemoryFile(file).path()); });
   if (!profile) return false;
   const std::string text = print_profile(profile->data());
   expect(print_profile(cg::detail::parse_profile(text)) == text,

@@ -77,7 +77,7 @@ struct Union {
 
   bool is_worthwhile() const {
     return absorbs() || (dead_width <= most_joined() &&
-                         cost <= longest_producer + longest_consumer + 4 * cost_of_a_launch);
+                         cost <= longest_producer + longest_consumer + Estimate::of_launches(4));
   }
 };
 
