@@ -91,16 +91,21 @@ class GpuShaper {
     // Fewer lanes than this leave it waiting. The more that each does, the fewer are needed.
     const double enough_lanes = threads >= 16 ? 256 : 2048;
     const int held = threads * bytes_of(kernel_, reuse_.state());
-    const bool spills = held > (is_whole(shape) ? 512 : 384);
     // No other block has room beside it, to work while it waits at a barrier.
     const double crowding = held * shape.block() >= 128 * 1024 ? 1.1 : 1;
     const bool is_long = threads * (core + cost_outside()) > target_.most_unrolled / 2.0;
     return trip * crowding * std::max(lanes, std::sqrt(lanes * enough_lanes)) *
-           (spills || is_long ? 16 : 1);
+           (held > most_held(shape) || is_long ? 16 : 1);
   }
 
  private:
-  /// Edges and unaligned rows take registers of their own.
+  /// The bytes of totals that a lane may keep. Edges and unaligned rows take registers of their
+  /// own. At open sizes, the largest tiles may leave most multiprocessors idle in the last round.
+  int most_held(const TileShape& shape) const {
+    if (!kernel_.points().is_fixed()) return 256;
+    return is_whole(shape) ? 512 : 384;
+  }
+
   bool is_whole(const TileShape& shape) const {
     const auto is_covered = [&](const Reuse::Side& side, int length) {
       return !side.axis || kernel_.extents[*side.axis].is_multiple_of(length);
