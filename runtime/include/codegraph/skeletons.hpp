@@ -58,15 +58,6 @@ auto feed_exclusive(Arguments&... arguments) {
   }
 }
 
-/// The first half of the bare inputs go down the rows, and the second half across the columns.
-constexpr Feeding in_pairs(std::size_t number, std::size_t count) {
-  return 2 * number < count ? Feeding::per_row : Feeding::per_column;
-}
-
-constexpr Feeding first_whole(std::size_t number, std::size_t /*count*/) {
-  return number == 0 ? Feeding::whole : Feeding::element;
-}
-
 /// A skeleton that maps, and what it can be fused with.
 template <class F>
 class Mapping : public TypedSkeleton {
@@ -78,14 +69,14 @@ class Mapping : public TypedSkeleton {
   Mapping(F function, const Options& options)
       : TypedSkeleton(options), function_(std::move(function)) {}
 
-  template <BareFeeding bare = by_element, class... Arguments>
+  template <BareFeeding bare = BareFeeding::by_element, class... Arguments>
   void map(std::string_view name, Arguments&... arguments) const {
     const auto all = feed_with<bare>(feed_all(arguments...));
     run_into<count_outputs<F, std::remove_const_t<decltype(all)>>()>(name, Combining::none,
                                                                      function_, NoCombining(), all);
   }
 
-  template <BareFeeding bare = by_element, class Combine, class All>
+  template <BareFeeding bare = BareFeeding::by_element, class Combine, class All>
   void fold_into(std::string_view name, Combining combining, const Combine& combine,
                  const All& all) const {
     const auto [given, start] = split_initial(all);
@@ -99,15 +90,15 @@ class Mapping : public TypedSkeleton {
   /// the function then has results.
   template <BareFeeding bare, std::size_t outputs = 1, class All>
   static auto feed_with(const All& all) {
-    if constexpr (bare == by_element || outputs > FedList<All>::leading_arrays) {
+    if constexpr (bare == BareFeeding::by_element || outputs > FedList<All>::leading_arrays) {
       return all;
     } else {
       auto fed = std::tuple_cat(slice<0, outputs>(all), refeed<bare>(slice_from<outputs>(all)));
       if constexpr (count_outputs<F, decltype(fed), outputs>() == outputs) {
-        static_assert(
-            bare != in_pairs || (FedList<All>::count_of(Feeding::element) - outputs) % 2 == 0,
-            "half of the bare inputs go with the rows and half with the columns; pass an "
-            "odd one as cg::per_row(array) or cg::per_column(array)");
+        static_assert(bare != BareFeeding::in_pairs ||
+                          (FedList<All>::count_of(Feeding::element) - outputs) % 2 == 0,
+                      "half of the bare inputs go with the rows and half with the columns; pass an "
+                      "odd one as cg::per_row(array) or cg::per_column(array)");
         return fed;
       } else {
         return feed_with<bare, outputs + 1>(all);
@@ -289,7 +280,7 @@ class MapArray : public detail::Mapping<F> {
     if constexpr (List::count_of(detail::Feeding::whole) > 0) {
       this->map("MapArray", arguments...);
     } else {
-      this->template map<detail::first_whole>("MapArray", arguments...);
+      this->template map<detail::BareFeeding::first_whole>("MapArray", arguments...);
     }
   }
 };
@@ -304,7 +295,7 @@ class MapPairs : public detail::Mapping<F> {
 
   template <class... Arguments>
   void operator()(Arguments&&... arguments) const {
-    this->template map<detail::in_pairs>("MapPairs", arguments...);
+    this->template map<detail::BareFeeding::in_pairs>("MapPairs", arguments...);
   }
 };
 
@@ -386,15 +377,15 @@ class MapPairsReduce : public detail::Mapping<F> {
   /// `out[i]` is the total of `f(a[i], b[j])` over `j`.
   template <class... Arguments>
   void operator()(Arguments&&... arguments) const {
-    this->template fold_into<detail::in_pairs>("MapPairsReduce", detail::Combining::rows, combine_,
-                                               detail::feed_all(arguments...));
+    this->template fold_into<detail::BareFeeding::in_pairs>(
+        "MapPairsReduce", detail::Combining::rows, combine_, detail::feed_all(arguments...));
   }
 
   /// `out[j]` is its total over `i`.
   template <class... Arguments>
   void columns(Arguments&&... arguments) const {
-    this->template fold_into<detail::in_pairs>("MapPairsReduce", detail::Combining::columns,
-                                               combine_, detail::feed_all(arguments...));
+    this->template fold_into<detail::BareFeeding::in_pairs>(
+        "MapPairsReduce", detail::Combining::columns, combine_, detail::feed_all(arguments...));
   }
 
  private:

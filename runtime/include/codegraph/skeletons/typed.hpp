@@ -83,23 +83,32 @@ auto split_initial(const std::tuple<F...>& all) {
 /// The function that combines, for a skeleton that has none.
 struct NoCombining {};
 
+/// How a skeleton feeds its bare inputs.
+enum class BareFeeding : std::uint8_t {
+  by_element,
+  first_whole,
+  in_pairs  ///< The first half go down the rows, and the second half across the columns.
+};
+
+/// Of one of them, by its number among them and their count.
+constexpr Feeding feeding_of(BareFeeding bare, std::size_t number, std::size_t count) {
+  if (bare == BareFeeding::in_pairs)
+    return 2 * number < count ? Feeding::per_row : Feeding::per_column;
+  return bare == BareFeeding::first_whole && number == 0 ? Feeding::whole : Feeding::element;
+}
+
 /// Runs calls whose types are known.
 class TypedSkeleton : public Skeleton {
  protected:
   using Skeleton::Skeleton;
-
-  /// How a bare input is fed, by its number among them and their count.
-  using BareFeeding = Feeding (*)(std::size_t, std::size_t);
-  static constexpr Feeding by_element(std::size_t /*number*/, std::size_t /*count*/) {
-    return Feeding::element;
-  }
 
   template <BareFeeding bare, class... F>
   static auto refeed(const std::tuple<F...>& inputs) {
     return [&]<std::size_t... at>(std::index_sequence<at...>) {
       constexpr std::size_t count = FedList<std::tuple<F...>>::count_of(Feeding::element);
       return std::tuple(
-          if_bare<bare(FedList<decltype(slice<0, at>(inputs))>::count_of(Feeding::element), count)>(
+          if_bare<feeding_of(
+              bare, FedList<decltype(slice<0, at>(inputs))>::count_of(Feeding::element), count)>(
               std::get<at>(inputs))...);
     }(std::index_sequence_for<F...>());
   }
