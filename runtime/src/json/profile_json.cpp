@@ -90,9 +90,8 @@ class FieldWriter {
   template <class Value>
   static Json write(Value& value) {
     if constexpr (std::same_as<Value, double>) {
-      // No measurement has more digits than this. A size keeps all of its own.
-      return value == std::floor(value) ? Json(static_cast<std::uint64_t>(value))
-                                        : Json::parse(fmt::format("{:.4g}", value));
+      const bool is_whole = value == std::floor(value) && value < 0x1p53;
+      return is_whole ? Json(static_cast<std::uint64_t>(value)) : Json(value);
     } else if constexpr (std::same_as<Value, Curve>) {
       Json points = Json::array();
       for (auto& [x, y] : value.points) points.push_back({write(x), write(y)});
