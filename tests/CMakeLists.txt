@@ -42,6 +42,9 @@ function(add_unsanitized_run name suite)
   endif()
 endfunction()
 
+# Open MPI's plugins leak, and are unloaded before LeakSanitizer looks. Only their callers name them.
+set(whole_stacks ASAN_OPTIONS=path_list_append:fast_unwind_on_malloc=0)
+
 add_suite(tracer tracer/traced_types.cpp tracer/trace.cpp tracer/limits.cpp
           tracer/fast_math/caller.cpp)
 set_source_files_properties(tracer/fast_math/caller.cpp PROPERTIES
@@ -82,6 +85,7 @@ if(TARGET codegraph_command)
   target_compile_definitions(test_command PRIVATE COMMAND="$<TARGET_FILE:codegraph_command>")
   add_run(command command --test-suite-exclude=mpirun)
   add_run(command.mpirun command --test-suite=mpirun)
+  set_tests_properties(command.mpirun PROPERTIES ENVIRONMENT_MODIFICATION ${whole_stacks})
 endif()
 
 add_suite(conformance conformance/operations.cpp conformance/results.cpp conformance/guards.cpp
@@ -110,11 +114,11 @@ add_run(glm libraries --backend=openmp --test-suite=glm)
 add_suite(emitted emitted/built.cpp emitted/calls.cpp emitted/compilers.cpp emitted/programs.cpp
           emitted/host_calls.cpp)
 target_link_libraries(test_emitted PRIVATE test_built_sources)
-add_run(emitted.openmp emitted --backend=openmp --test-suite-exclude=devices,clang)
+add_run(emitted.openmp emitted --backend=openmp --test-suite-exclude=devices,clang,opencl)
 add_run(emitted.clang emitted --backend=openmp --test-suite=clang)
 add_run(emitted.opencl emitted --backend=opencl --test-suite-exclude=cpu,clang)
-add_run(emitted.cuda emitted --backend=cuda --test-suite-exclude=cpu,clang)
-add_run(emitted.nvcc emitted --backend=nvrtc --test-suite-exclude=cpu,clang,calls,devices)
+add_run(emitted.cuda emitted --backend=cuda --test-suite-exclude=cpu,clang,opencl)
+add_run(emitted.nvcc emitted --backend=nvrtc --test-suite-exclude=cpu,clang,calls,devices,opencl)
 
 add_suite(skeletons skeletons/maps.cpp skeletons/windows.cpp skeletons/folds.cpp
           skeletons/branches.cpp skeletons/refusals.cpp skeletons/containers.cpp
@@ -206,7 +210,8 @@ function(add_mpi_run name)
     add_test(NAME ${name} COMMAND sh -c "echo skipped: there is no MPI; exit 77")
   endif()
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300
-    ENVIRONMENT "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/mpi_cache")
+    ENVIRONMENT "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/mpi_cache"
+    ENVIRONMENT_MODIFICATION ${whole_stacks})
 endfunction()
 foreach(ranks 1 2 3)
   add_mpi_run(mpi.${ranks} ${MPIEXEC_EXECUTABLE} --allow-run-as-root --oversubscribe -n ${ranks}

@@ -149,6 +149,18 @@ TEST_CASE("threads may call an emitted entry at once, whatever their rounding") 
 
 TEST_SUITE_END();
 
+TEST_CASE("emitted sources for OpenCL share one context" * doctest::test_suite("opencl")) {
+  const auto context_of = [](const test::Built& built) {
+    built.check(2);
+    void** context = built.find<void*>("_ZZ24codegraph_opencl_contextPFPvvEE7context");
+    REQUIRE(context != nullptr);
+    return *context;
+  };
+  void* first = context_of(built_with_guards());
+  CHECK(first != nullptr);
+  CHECK(first == context_of(test::Built(graph_of_many_arguments())));
+}
+
 TEST_CASE("an emitted entry takes a device's arrays and a queue" * doctest::test_suite("devices")) {
   const test::Simulation simulation = test::grid_simulations(16, 9).front();
   const test::Built built(simulation.trace());

@@ -14,6 +14,15 @@ constexpr std::string_view opencl_heading = R"(// {0}
 // It opens the OpenCL loader when it is first called. It has the text of {1}.cl in it, and does not
 // read that file.
 
+// All such sources in a program share one context, which on a GPU takes hundreds of megabytes.
+#ifndef CODEGRAPH_OPENCL_CONTEXT
+#define CODEGRAPH_OPENCL_CONTEXT
+inline void* codegraph_opencl_context(void* (*open)()) {{
+  static void* const context = open();
+  return context;
+}}
+#endif
+
 // Not every set of kernels uses all that it is given.
 )";
 
@@ -53,8 +62,9 @@ void check(i32 result, const char* function) {
 
 enum : u32 {
   CL_DEVICE_TYPE = 0x1000, CL_DEVICE_SINGLE_FP_CONFIG = 0x101B, CL_DEVICE_LOCAL_MEM_SIZE = 0x1023,
-  CL_DEVICE_DOUBLE_FP_CONFIG = 0x1032, CL_QUEUE_CONTEXT = 0x1090, CL_QUEUE_DEVICE = 0x1091,
-  CL_QUEUE_PROPERTIES = 0x1093, CL_MEM_SIZE = 0x1102, CL_PROGRAM_BUILD_LOG = 0x1183,
+  CL_DEVICE_DOUBLE_FP_CONFIG = 0x1032, CL_CONTEXT_DEVICES = 0x1081, CL_QUEUE_CONTEXT = 0x1090,
+  CL_QUEUE_DEVICE = 0x1091, CL_QUEUE_PROPERTIES = 0x1093, CL_MEM_SIZE = 0x1102,
+  CL_PROGRAM_BUILD_LOG = 0x1183,
 };
 enum : u64 {
   CL_DEVICE_TYPE_CPU = 2, CL_DEVICE_TYPE_GPU = 4, CL_DEVICE_TYPE_ALL = 0xFFFFFFFF, CL_MEM_READ_WRITE = 1,
@@ -63,7 +73,7 @@ enum : u64 {
 };
 
 // On the first GPU, or else on the first device.
-Queue open_queue() {
+void* open_context() {
   void* platforms[16];
   u32 count = 0;
   if (TRY(clGetPlatformIDs, 16U, platforms, &count) != 0) count = 0;
@@ -71,15 +81,16 @@ Queue open_queue() {
     for (u32 at = 0; at < count && at < 16; ++at) {
       void* device = nullptr;
       if (TRY(clGetDeviceIDs, platforms[at], type, 1U, &device, nullptr) != 0) continue;
-      void* context = MAKE(clCreateContext, nullptr, 1U, &device, nullptr, nullptr);
-      return Queue(MAKE(clCreateCommandQueue, context, device, u64(0)));
+      return MAKE(clCreateContext, nullptr, 1U, &device, nullptr, nullptr);
     }
   }
   throw Failure{failed, "there is no OpenCL device"};
 }
 
 Queue default_queue() {
-  static const Queue queue = open_queue();
+  static void* const context = codegraph_opencl_context(open_context);
+  static void* const device = ASK(void*, clGetContextInfo, context, CL_CONTEXT_DEVICES);
+  static const Queue queue = Queue(MAKE(clCreateCommandQueue, context, device, u64(0)));
   return queue;
 }
 
