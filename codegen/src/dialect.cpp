@@ -17,6 +17,32 @@ constexpr Dialect cpp{
     .bits_of_float64 = "__builtin_bit_cast(u64, {})",
 };
 
+// CUDA's erfc takes half as long again, and that of NVIDIA's OpenCL far longer. The polynomial is a
+// minimax fit, in t = 2 / (2 + x), of erfc(x) exp(x^2) / t. The result is within 6 ULP, plus the
+// error of exp.
+constexpr std::string_view erfc_f32 = R"(
+f32 erfc_f32(f32 x) {
+  const f32 a = fabs(x) > 10.2f ? 10.2f : fabs(x);
+  const f32 t = 2.0f * reciprocal(2.0f + a);
+  const f32 u = t - 0.5f;
+  f32 p = fma(-0.059124537f, u, 0.048348602f);
+  p = fma(fma(fma(p, u, 0.095327795f), u, -0.10300419f), u, -0.17186753f);
+  p = fma(fma(fma(p, u, 0.14574106f), u, 0.5589392f), u, 0.68716097f);
+  p = fma(p, u, 0.51079136f) * t;
+  const f32 square = a * a;
+  const f32 tail = fma(p, fma(-a, a, square), p) * exp(-square);
+  return x < 0.0f ? 2.0f - tail : tail;
+}
+)";
+
+// A step of Newton's method. A division would also look for operands that erfc never gives it.
+constexpr std::array cuda_functions{OwnFunction{{Op::erfc, Type::float32}, "erfc_f32", erfc_f32, R"(
+f32 reciprocal(f32 x) {
+  const f32 guess = __fdividef(1.0f, x);
+  return fma(fma(-x, guess, 1.0f), guess, guess);
+}
+)"}};
+
 constexpr Dialect cuda{
     .title = "CUDA C++",
     .choice = "({} ? {} : {})",
@@ -25,6 +51,7 @@ constexpr Dialect cuda{
     .float64_of_bits = "__longlong_as_double((long long){})",
     .bits_of_float32 = "__float_as_uint({})",
     .bits_of_float64 = "((u64)__double_as_longlong({}))",
+    .own_functions = cuda_functions,
     .sine_and_cosine = "sincos",
     .helper = "__device__ inline ",
     .kernel = "extern \"C\" __global__ __launch_bounds__({}) void",
@@ -33,6 +60,7 @@ constexpr Dialect cuda{
     .no_alias = "__restrict__",
     .aligned = "__builtin_assume((u64){} % 16 == 0);",
     .prefetch = R"(asm volatile("prefetch.global.L2 [%0];" :: "l"({}));)",
+    .obscure = R"(asm("" : "+l"({0})); __builtin_assume(__isGlobal({0}));)",
     .shared = "__shared__ __align__(16)",
     .barrier = "__syncthreads();",
     .increment = "atomicAdd({}, 1U)",
@@ -57,22 +85,9 @@ constexpr Dialect standalone_cuda = [] {
   return words;
 }();
 
-// NVIDIA's OpenCL has an erfc far slower than CUDA's. The polynomial here is a minimax fit, in
-// t = 2 / (2 + x), of erfc(x) exp(x^2) / t. The result is within 6 ULP, plus the error of exp.
 constexpr std::array opencl_functions{
-    OwnFunction{{Op::erfc, Type::float32}, "erfc_f32", R"(
-f32 erfc_f32(f32 x) {
-  const f32 a = fabs(x) > 10.2f ? 10.2f : fabs(x);
-  const f32 t = 2.0f * (1.0f / (2.0f + a));
-  const f32 u = t - 0.5f;
-  f32 p = fma(-0.059124537f, u, 0.048348602f);
-  p = fma(fma(fma(p, u, 0.095327795f), u, -0.10300419f), u, -0.17186753f);
-  p = fma(fma(fma(p, u, 0.14574106f), u, 0.5589392f), u, 0.68716097f);
-  p = fma(p, u, 0.51079136f) * t;
-  const f32 square = a * a;
-  const f32 tail = fma(p, fma(-a, a, square), p) * exp(-square);
-  return x < 0.0f ? 2.0f - tail : tail;
-}
+    OwnFunction{{Op::erfc, Type::float32}, "erfc_f32", erfc_f32, R"(
+f32 reciprocal(f32 x) { return 1.0f / x; }
 )"},
     // PoCL's is far off where the result is subnormal, and loses the sign of a zero. So a very
     // negative operand is moved up by the recurrence.
@@ -113,9 +128,11 @@ constexpr Dialect opencl{
     .shared = "__local __attribute__((aligned(16)))",
     .barrier = "barrier(CLK_LOCAL_MEM_FENCE);",
     .increment = "atomic_inc({})",
-    .block_number = "get_group_id(0)",
+    // After a plain cast, NVIDIA's compiler works out each 32-bit index in the upper half of 64
+    // bits, and ptxas 13.0 can then take two different ones for the same.
+    .block_number = "convert_uint(get_group_id(0))",
     .blocks = "get_num_groups(0)",
-    .lane_number = "get_local_id(0)",
+    .lane_number = "convert_uint(get_local_id(0))",
 };
 
 std::string real_literal(const Dialect& dialect, Type type, Bits value) {

@@ -12,7 +12,8 @@ namespace codegraph::detail {
 struct OwnFunction {
   Operation operation;
   std::string_view name;
-  std::string_view definition;
+  std::string_view definition;  ///< After a line break.
+  std::string_view callee;      ///< Likewise, of a function that only it calls.
 };
 
 /// The words in which the three languages differ. Each `{}` stands for an operand.
@@ -40,6 +41,7 @@ struct Dialect {
   std::string_view no_alias;
   std::string_view aligned;   ///< A statement that a pointer is on 16 bytes, if there is one.
   std::string_view prefetch;  ///< One that asks the last cache for what it points at, likewise.
+  std::string_view obscure;   ///< Ones that hide how a global pointer was worked out, likewise.
   std::string_view shared;
   std::string_view barrier;
   std::string_view increment;  ///< Of a pointer to a uint32, atomically. It gives the old value.

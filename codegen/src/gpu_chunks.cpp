@@ -231,14 +231,18 @@ class ChunkedFrame : public GpuFrame {
     const std::string address = fmt::format("&{} + at", element(chunk.first));
     if (in_pieces) {
       const std::string type = piece_type(chunk.type, length);
-      const std::string in_memory = fmt::format("*({}{}{}*)({})", words().global,
-                                                chunk.is_written ? "" : "const ", type, address);
-      out().line("{} piece{};", type, chunk.is_written ? "" : " = " + in_memory);
+      out().line("{0}{1}{2}* place = ({0}{1}{2}*)({3});", words().global,
+                 chunk.is_written ? "" : "const ", type, address);
+      // NVVM splits a store whose address it can see to be a plane's, whatever the pointer's type.
+      if (chunk.is_written && context().shape.is_planar(chunk.first.buffer) &&
+          !words().obscure.empty())
+        out().line("{}", fmt::format(fmt::runtime(words().obscure), "place"));
+      out().line("{} piece{};", type, chunk.is_written ? "" : " = *place");
       for (int member = 0; member < length; ++member) {
         copy(chunk, fmt::format("piece.{}", "xyzw"[member]),
              staged(which, member == 0 ? "at" : fmt::format("at + {}", member)));
       }
-      if (chunk.is_written) out().line("{} = piece;", in_memory);
+      if (chunk.is_written) out().line("*place = piece;");
     } else {
       copy(chunk, fmt::format("*({})", address), staged(which, "at"));
     }

@@ -61,7 +61,11 @@ void print_definitions(const Target& target, const Needs& needs, Writer& out) {
   }
   if (needs.uses(" add_products(")) out.verbatim(matrix_unit_definitions());
   for (const OwnFunction& function : dialect_of(target).own_functions) {
-    if (needs.uses(fmt::format("{}(", function.name))) out.verbatim(function.definition);
+    if (!needs.uses(fmt::format("{}(", function.name))) continue;
+    for (const std::string_view text : {function.callee, function.definition}) {
+      if (!text.empty())
+        out.verbatim(fmt::format("\n{}{}", dialect_of(target).helper, text.substr(1)));
+    }
   }
 }
 

@@ -87,6 +87,7 @@ TEST_CASE("planar arrays move in 16-byte pieces, if they are aligned") {
   const Target cuda{.language = Language::cuda};
   const std::string aligned = source_of(black_scholes(), cuda, {.batched = true, .planar = 0b101});
   CHECK(test::contains(aligned, "float4"));
+  CHECK(test::contains(aligned, "__isGlobal(place)"));
   CHECK_FALSE(test::contains(aligned, "__shared__"));
   CHECK_FALSE(test::contains(
       source_of(black_scholes(), cuda, {.batched = true, .aligned = false, .planar = 0b101}),
