@@ -68,7 +68,8 @@ TEST_CASE_FIXTURE(StreamShell, "run in rounds writes what one round does, or els
   check_fails("run n.cgraph --in x=x.npy --buffer 3q", 2, "--buffer");
 }
 
-TEST_CASE_FIXTURE(StreamShell, "run takes a file that is larger than the memory it may have") {
+TEST_CASE_FIXTURE(StreamShell, "run takes a file that is larger than the memory it may have" *
+                                   doctest::test_suite("capped")) {
   constexpr std::size_t rows = 12'000'000;
   save("large.npy", std::vector<double>(rows, 3));
   const Outcome outcome =
