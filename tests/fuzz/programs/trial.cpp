@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include <codegraph/codegraph.hpp>
 #include <codegraph/ir/family_data.hpp>
 
@@ -37,6 +39,14 @@ auto with_examples(const Node& script, const Layout& layout, const Batch& batch,
     pointers.push_back(&examples[at]);
   }
   return use(body_of(script, layout), pointers);
+}
+
+/// Of the loops that a size ends.
+int depth_of_loops(const Node& node) {
+  int depth = 0;
+  for (const Node& part : node.parts) depth = std::max(depth, depth_of_loops(part));
+  const bool is_loop = node.word == Word::for_ || node.word == Word::down_;
+  return depth + (is_loop && node[2].word != Word::whole_ ? 1 : 0);
 }
 
 class Trial {
@@ -106,8 +116,12 @@ class Trial {
       const Layout layout(script_, {n, m});
       return trace(layout, random_batch(script_, layout, 1, 0, engine_));
     };
+    // Work on constants leaves no trace, so only this bounds it.
+    const cg::SizeOptions size{
+        .most_traced = static_cast<int>(std::pow(3e7, 1.0 / std::max(depth_of_loops(script_), 1)))};
     try {
-      const cg::Family family = cg::generalize(probe, {.confirming_operations = 100'000});
+      const cg::Family family =
+          cg::generalize(probe, {.sizes = {size, size}, .confirming_operations = 100'000});
       const cg::Program program = family.at(sizes_);
       return form == Word::open_ ? cg::Saved(family) : program;
     } catch (const cg::InternalError&) {
