@@ -223,7 +223,9 @@ std::vector<Requirement> list_checks(const FamilyData& family) {
 /// A polynomial that no formula of the source exceeds at any step, for one instance.
 Amount reach_of(const ProgramData& program, std::span<const Requirement> checks) {
   Amount reach = 1;
-  const auto add = [&](const Amount& amount) { reach = bound_of(reach, amount.magnitude()); };
+  const auto add = [&](const Amount& amount) {
+    reach = bound_of(reach, magnitude_in(program, amount));
+  };
   std::ranges::for_each(list_open_amounts(program), add);
   for (const Buffer& buffer : program.buffers) add(buffer.length());
   for (const Kernel& kernel : program.kernels()) add(kernel.points());
@@ -332,6 +334,12 @@ std::string string_literal(std::string_view text) {
     literal += is_plain ? std::string(1, c) : fmt::format("\\{:03o}", byte);
   }
   return literal + '"';
+}
+
+Amount magnitude_in(const ProgramData& program, const Amount& amount) {
+  std::vector<Amount> sizes;
+  while (sizes.size() < program.open_sizes) sizes.push_back(Amount::size(sizes.size(), 1));
+  return amount.at(sizes).magnitude();
 }
 
 void print_opening(const Emission& emission, std::string_view own_includes, Writer& out) {

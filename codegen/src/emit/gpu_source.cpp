@@ -341,7 +341,7 @@ void print_narrowness(const Emission& emission, std::span<const Amount> narrow_a
   if (emission.family == nullptr) return;
   std::vector<Amount> largest;
   for (const Amount& amount : narrow_amounts) {
-    const Amount magnitude = amount.magnitude();
+    const Amount magnitude = magnitude_in(emission.program, amount);
     if (std::ranges::any_of(largest, [&](const Amount& one) { return is_at_most(magnitude, one); }))
       continue;
     std::erase_if(largest, [&](const Amount& one) { return is_at_most(one, magnitude); });

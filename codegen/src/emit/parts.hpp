@@ -51,6 +51,10 @@ std::array<std::string, 2> print_opencl_sources(const Emission& emission,
 /// The first line of every file.
 std::string title_of(const Emission& emission);
 
+/// `Amount::magnitude`, to be printed. It leaves out divisors, and so could pass 64 bits at the
+/// program's typical sizes, which this forgets.
+Amount magnitude_in(const ProgramData& program, const Amount& amount);
+
 /// Includes, and then opens the file's namespace.
 void print_opening(const Emission& emission, std::string_view own_includes, Writer& out);
 
