@@ -17,7 +17,7 @@ constexpr Dialect cpp{
     .bits_of_float64 = "__builtin_bit_cast(u64, {})",
 };
 
-// CUDA's erfc takes half as long again, and that of NVIDIA's OpenCL far longer. The polynomial is a
+// CUDA's erfc has more instructions, and that of NVIDIA's OpenCL is far slower. The polynomial is a
 // minimax fit, in t = 2 / (2 + x), of erfc(x) exp(x^2) / t. The result is within 6 ULP, plus the
 // error of exp.
 constexpr std::string_view erfc_f32 = R"(
