@@ -102,8 +102,8 @@ class GpuShaper {
   /// The bytes of totals that a lane may keep. Edges and unaligned rows take registers of their
   /// own. At open sizes, the largest tiles may leave most multiprocessors idle in the last round.
   int most_held(const TileShape& shape) const {
-    if (!kernel_.points().is_fixed()) return 256;
-    return is_whole(shape) ? 512 : 384;
+    if (is_whole(shape)) return 512;
+    return kernel_.points().is_fixed() ? 384 : 256;
   }
 
   bool is_whole(const TileShape& shape) const {

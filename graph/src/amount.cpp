@@ -107,6 +107,12 @@ Amount Amount::size(std::size_t which, std::int64_t typical) {
   return of(Factor{Factor::Kind::size, static_cast<std::int64_t>(which), typical});
 }
 
+std::vector<Amount> Amount::sizes(std::size_t count) {
+  std::vector<Amount> all;
+  while (all.size() < count) all.push_back(size(all.size(), 1));
+  return all;
+}
+
 void Amount::refuse_open() const {
   throw InternalError(fmt::format("{} was taken for a fixed number", text()));
 }

@@ -152,6 +152,7 @@ TEST_SUITE_END();
 TEST_CASE("emitted sources for OpenCL share one context" * doctest::test_suite("opencl")) {
   const auto context_of = [](const test::Built& built) {
     built.check(2);
+    // The static variable of `codegraph_opencl_context`, which no entry point gives out.
     void** context = built.find<void*>("_ZZ24codegraph_opencl_contextPFPvvEE7context");
     REQUIRE(context != nullptr);
     return *context;

@@ -337,9 +337,7 @@ std::string string_literal(std::string_view text) {
 }
 
 Amount magnitude_in(const ProgramData& program, const Amount& amount) {
-  std::vector<Amount> sizes;
-  while (sizes.size() < program.open_sizes) sizes.push_back(Amount::size(sizes.size(), 1));
-  return amount.at(sizes).magnitude();
+  return amount.at(Amount::sizes(program.open_sizes)).magnitude();
 }
 
 void print_opening(const Emission& emission, std::string_view own_includes, Writer& out) {

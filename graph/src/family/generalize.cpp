@@ -78,8 +78,7 @@ std::vector<Amount> typical_sizes(const ProgramData& program, const FamilyData& 
 
 /// Leaves out the values of a size that make a count negative whatever the other sizes are.
 void raise_least(FamilyData& family, std::size_t which) {
-  std::vector<Amount> sizes;
-  while (sizes.size() < family.rules.size()) sizes.push_back(Amount::size(sizes.size(), 1));
+  std::vector<Amount> sizes = Amount::sizes(family.rules.size());
   SizeRule& rule = family.rules[which];
   const auto is_negative = [&](const Kernel& kernel) {
     const auto is_below_zero = [&](const Amount& count) {

@@ -37,13 +37,6 @@ class Requirements {
   std::vector<Requirement> list;
 };
 
-/// Their typical values play no part here.
-std::vector<Amount> open_sizes_of(const FamilyData& family) {
-  std::vector<Amount> sizes;
-  while (sizes.size() < family.rules.size()) sizes.push_back(Amount::size(sizes.size(), 1));
-  return sizes;
-}
-
 void require_rule(Requirements& all, const SizeRule& rule, const Amount& size) {
   all.add(size - rule.least, fmt::format("{} must be at least {}. A smaller size needs a trace of "
                                          "its own, or a family with a lower `least`",
@@ -105,7 +98,7 @@ void require_conversion(Requirements& all, const Kernel& kernel, const Index& in
   if (!is_real(type) || (!is_counter && factors != 1 && factors != 2)) {
     require_held(all, kernel, index, type);
   } else if (factors == 2) {
-    for (const Amount& size : open_sizes_of(all.family)) {
+    for (const Amount& size : Amount::sizes(all.family.rules.size())) {
       all.where.push_back(size - whole_floats);
       require_held(all, kernel, index, type);
       all.where.pop_back();
@@ -243,7 +236,7 @@ bool Requirement::holds_at(std::span<const Amount> sizes) const {
 
 std::vector<Requirement> list_requirements(const FamilyData& family) {
   Requirements all(family);
-  const std::vector<Amount> sizes = open_sizes_of(family);
+  const std::vector<Amount> sizes = Amount::sizes(family.rules.size());
   for (std::size_t at = 0; at < sizes.size(); ++at) require_rule(all, family.rules[at], sizes[at]);
   const ProgramData& program = family.program;
   for (const Buffer& buffer : program.buffers) {

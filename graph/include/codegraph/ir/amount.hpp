@@ -29,6 +29,9 @@ class Amount {
   /// One of the sizes.
   static Amount size(std::size_t which, std::int64_t typical);
 
+  /// The first few sizes, for work in which their typical values play no part. Each is typically 1.
+  static std::vector<Amount> sizes(std::size_t count);
+
   bool is_fixed() const { return formula_ == nullptr; }
 
   /// Its value at the typical sizes. That may guide a choice, but never justify one.
