@@ -107,6 +107,20 @@ TEST_CASE("a large batch gives the same on several threads at once, beside a vie
   CHECK((f.report().pieces > 1) == cg::detail::open_device(test::backend())->is_gpu());
 }
 
+TEST_CASE("a longer piece may be launched while a shorter one is still running") {
+  for (const int steps : {300, 301, 302}) {  // Each is a kernel that the driver has not yet seen.
+    const auto body = [steps](auto x) {
+      for (int step = 0; step < steps; ++step) x[0] += 1;
+    };
+    const cg::Function f = test::build(body, cg::inout("x", std::array{0.0}));
+    const Room room(12'000'000);
+    std::vector<double> x(1'600'000, 5);
+    f.batch(x.size(), x);
+    CHECK(f.report().pieces > 3);
+    CHECK(static_cast<std::size_t>(std::ranges::count(x, 5 + steps)) == x.size());
+  }
+}
+
 TEST_CASE("an instance that cannot fit is refused, and nothing is written") {
   const std::vector<double> one(50'000);
   const cg::Function f = test::build([](auto x) { x[0] += 1; }, cg::inout("x", one));

@@ -28,8 +28,9 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release>;
 
 class OpenclKernels : public DeviceKernels {
  public:
-  OpenclKernels(opencl::Queue queue, Owned<opencl::Library> library, const Module& module)
-      : queue_(queue), library_(std::move(library)) {
+  OpenclKernels(opencl::Queue queue, bool is_on_gpu, Owned<opencl::Library> library,
+                const Module& module)
+      : queue_(queue), is_on_gpu_(is_on_gpu), library_(std::move(library)) {
     for (const Launch& launch : module.launches) {
       opencl::Result result = 0;
       entries_.emplace_back(loader().create_entry(library_.get(), launch.name.c_str(), &result));
@@ -54,6 +55,7 @@ class OpenclKernels : public DeviceKernels {
       check(api.set_parameter(entry, at, parameters[at].bytes, parameters[at].value),
             "setting a parameter");
     }
+    const auto turn = is_on_gpu_ ? std::unique_lock<std::mutex>() : take_turn_on_cpu(queue);
     check(api.launch(queue, entry, 1, nullptr, &threads, &block, 0, nullptr, nullptr),
           "launching a kernel");
   }
@@ -62,6 +64,7 @@ class OpenclKernels : public DeviceKernels {
 
  private:
   opencl::Queue queue_;
+  bool is_on_gpu_;
   Owned<opencl::Library> library_;
   std::vector<Owned<opencl::Entry>> entries_;
   mutable std::mutex mutex_;
@@ -131,7 +134,7 @@ class OpenclDevice : public Device {
 
   Loaded load(const Module& module, Math /*math*/) override {
     if (module.steps.empty())
-      return {std::make_unique<OpenclKernels>(queue_, nullptr, module), false};
+      return {std::make_unique<OpenclKernels>(queue_, is_gpu_, nullptr, module), false};
     // Asking for exact division fails the build on a device that lacks it.
     const bool asks = has_float32(opencl::divides_exactly);
     const std::string flags = asks ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
@@ -147,7 +150,8 @@ class OpenclDevice : public Device {
     if (!library) library = from_binary(compiled.binary, flags);
     const bool from_cache = compiled.from_cache && library;
     if (!library) library = from_source(module.source, flags);
-    return {std::make_unique<OpenclKernels>(queue_, std::move(library), module), from_cache};
+    return {std::make_unique<OpenclKernels>(queue_, is_gpu_, std::move(library), module),
+            from_cache};
   }
 
   Owned<opencl::Library> from_source(const std::string& source, const std::string& flags) const {

@@ -1,6 +1,24 @@
 #include "opencl/opencl_queue.hpp"
 
 namespace codegraph::detail {
+namespace {
+
+struct CpuTurn {
+  std::mutex mutex;
+  opencl::Queue queue = nullptr;  ///< The only one that may have kernels.
+};
+
+constinit CpuTurn cpu_turn;
+
+}  // namespace
+
+std::unique_lock<std::mutex> take_turn_on_cpu(opencl::Queue queue) {
+  std::unique_lock lock(cpu_turn.mutex);
+  if (cpu_turn.queue != nullptr && cpu_turn.queue != queue)
+    opencl::check(opencl::live_loader().finish(cpu_turn.queue), "waiting for the device");
+  cpu_turn.queue = queue;
+  return lock;
+}
 
 OpenclQueue::OpenclQueue(opencl::Context context, opencl::DeviceId device) {
   opencl::Result result = 0;
@@ -9,7 +27,12 @@ OpenclQueue::OpenclQueue(opencl::Context context, opencl::DeviceId device) {
 }
 
 OpenclQueue::~OpenclQueue() {
-  if (opencl::loader().life->is_alive()) opencl::loader().release_queue(queue_);
+  if (!opencl::loader().life->is_alive()) return;
+  if (const std::scoped_lock lock(cpu_turn.mutex); cpu_turn.queue == queue_) {
+    opencl::loader().finish(queue_);
+    cpu_turn.queue = nullptr;
+  }
+  opencl::loader().release_queue(queue_);
 }
 
 void OpenclQueue::send(DeviceAddress to, const void* from, std::size_t bytes) {

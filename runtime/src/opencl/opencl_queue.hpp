@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mutex>
+
 #include "device/queue.hpp"
 #include "opencl/loader.hpp"
 
@@ -25,5 +27,10 @@ class OpenclQueue : public Queue {
  private:
   opencl::Queue queue_;
 };
+
+/// Waits for the kernels in a CPU's other queues. The lock is to be held until the next is in this
+/// one. Kernels that overlapped would only share the cores, and PoCL aborts the process if a wider
+/// launch of a kernel begins while a narrower one runs, even on another of its devices.
+[[nodiscard]] std::unique_lock<std::mutex> take_turn_on_cpu(opencl::Queue queue);
 
 }  // namespace codegraph::detail
