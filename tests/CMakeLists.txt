@@ -149,7 +149,8 @@ add_run(plans plans --test-suite-exclude=launches,devices,gpus,nvrtc,calibration
 add_run(plans.calibration plans --test-suite=calibration)
 add_run(plans.openmp plans --backend=openmp --test-suite=launches)
 add_run(plans.opencl plans --backend=opencl --test-suite=launches,devices)
-add_run(plans.cuda plans --backend=cuda --test-suite=launches,devices,gpus)
+add_run(plans.cuda plans --backend=cuda --test-suite=launches,devices)
+add_run(plans.cuda.timed plans --backend=cuda --test-suite=gpus)
 add_run(plans.nvrtc plans --backend=nvrtc --test-suite=nvrtc)
 
 add_suite(scale scale/host_calls.cpp scale/host_functions.cpp scale/random_requests.cpp
