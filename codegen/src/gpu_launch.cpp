@@ -154,9 +154,8 @@ bool gains_from_starting_early(const Context& context, const Launch& launch) {
   constexpr double most_cost = 2e8;
   const std::size_t runs =
       context.program.open_sizes > 0 ? 0 : count_all_runs(context.program.steps);
-  return context.target.language == Language::cuda && !context.target.is_standalone &&
-         !context.shape.batched && !launch.guarded && runs >= fewest_to_record &&
-         launch.total_cost(1) < most_cost;
+  return context.target.language == Language::cuda && !context.shape.batched && !launch.guarded &&
+         runs >= fewest_to_record && launch.total_cost(1) < most_cost;
 }
 
 void print_wait(const Context& context, const Launch& launch, Writer& out) {

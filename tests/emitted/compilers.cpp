@@ -56,6 +56,24 @@ TEST_CASE("emitted sources are exact with the plain compiler, whatever it would 
 #endif
 }
 
+TEST_CASE("short launches keep their order, whether or not they are built to overlap" *
+          doctest::test_suite("devices")) {
+  const auto body = [](auto x) {
+    for (int pass = 0; pass < 12; ++pass) {
+      const std::vector before(x.begin(), x.end());
+      for (std::size_t at = 0; at < x.size(); ++at)
+        x[at] = before[at] / 2 + before[(at * at + 1) % 4099] / 3 + before[4098 - at] / 7;
+    }
+  };
+  const cg::Graph graph = cg::trace(body, cg::inout("x", std::vector<double>(4099)));
+  for (const test::Words& compiler : {test::Words(), test::plain_compiler(test::target())}) {
+    const test::Built built(graph, {}, compiler);
+    if (test::target() == "cuda")
+      CHECK(test::contains(built.sources.files.at(built.name + ".cu"), "<Start::early>"));
+    for (int call = 0; call < 20; ++call) built.check(1);
+  }
+}
+
 TEST_CASE("emitted sources are exact with clang++" * doctest::test_suite("clang")) {
   if (!cg::detail::find_program("clang++")) test::skip_run("there is no clang++");
   test::Words compiler{"clang++", "-Wall", "-Wextra", "-fPIC"};

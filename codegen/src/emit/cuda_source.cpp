@@ -99,16 +99,33 @@ struct Workspace : Kept {
 
 using Memory = std::list<Workspace>;
 
+// A kernel that starts early waits by itself for the one before, if it is built for compute capability 9.0 or later.
+enum class Start { late, early };
+
+bool can_start_early(const void* kernel) {
+  int driver = 0;
+  cudaFuncAttributes built;
+  check(cudaDriverGetVersion(&driver), "asking about the driver");
+  check(cudaFuncGetAttributes(&built, kernel), "asking about a kernel");
+  return std::min(driver, CUDART_VERSION) >= 12030 && built.ptxVersion >= 90;  // Earlier graphs cannot say so.
+}
+
 class Launcher {
  public:
   explicit Launcher(Queue queue) : device(queue), target_(queue) {}
 
-  template <class... Parameters>
+  template <Start start = Start::late, class... Parameters>
   void launch(void (*kernel)(Parameters...), i64 blocks, int block, std::decay_t<Parameters>... values) const {
     if (blocks == 0) return;
     require(blocks <= 0x7FFFFFFF, "there are more blocks than CUDA can launch: use smaller batches");
     void* pointers[] = {&values...};
-    check(cudaLaunchKernel(kernel, unsigned(blocks), block, pointers, 0, target_), "launching a kernel");
+    const void* entry = reinterpret_cast<const void*>(kernel);
+    cudaLaunchAttribute overlap{};
+    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+    const bool overlaps = start == Start::early && target_ != device.queue && can_start_early(entry);
+    const cudaLaunchConfig_t shape{dim3(unsigned(blocks)), dim3(block), 0, target_, &overlap, overlaps ? 1U : 0U};
+    check(cudaLaunchKernelExC(&shape, entry, pointers), "launching a kernel");
   }
 
   // Several launches are quicker as a graph. A caller may go back and forth among a few sets of arrays.

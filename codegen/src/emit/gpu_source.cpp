@@ -260,7 +260,7 @@ class RunPrinter {
     }
     if (launch.guarded) values.emplace_back("failures");
     const bool is_found_by_name = emission_.language == Language::opencl;
-    out_.line("job.launch({}, {}, {},",
+    out_.line("job.launch{}({}, {}, {},", launch.starts_early ? "<Start::early>" : "",
               is_found_by_name ? string_literal(launch.name) : launch.name,
               fmt::join(blocks, " + "), launch.block);
     out_.line("           {});", fmt::join(values, ", "));

@@ -162,7 +162,7 @@ void require(bool holds, const char* fault) {
 
 // Where a device's arrays are known by handles, only equal ones are seen to overlap.
 void check_arrays(const Request& call, bool are_addresses) {
-  std::array<const Array*, arguments.size() + 1> sorted;
+  std::array<const Array*, arguments.size() + 3> sorted;  // g++ warns of a heap that has no room for two children.
   auto last = sorted.begin();
   for (const Array& array : call.arrays) {
     if (array.role == scalar || array.bytes(call.count) == 0) continue;
