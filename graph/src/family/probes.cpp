@@ -1,7 +1,11 @@
 #include "family/probes.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+
+#include <codegraph/error.hpp>
 
 #include "safeguard.hpp"
 
