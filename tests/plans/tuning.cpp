@@ -78,6 +78,26 @@ TEST_CASE_FIXTURE(test::OwnCache, "a disturbance does not cost the first candida
   CHECK(map.plan().at(100).backend == "serial");
 }
 
+TEST_CASE_FIXTURE(
+    test::OwnCache,
+    "a disturbance that outlasts all its samples does not cost a candidate its place") {
+  const cg::Map map(test::churn);
+  std::size_t largest_yet = 0;
+  const auto disturbed_calls = [&](std::size_t size) {
+    largest_yet = std::max(largest_yet, size);
+    return [&, call = calls_of(map)(size)]() mutable {
+      call();
+      if (largest_yet == 100 && map.report().backend == "serial")
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    };
+  };
+  cg::TuneOptions options = briefly({"interpreter", "serial"}, 400);
+  options.smallest = 100;
+  options.seconds = 600;
+  cg::tune(disturbed_calls, options);
+  CHECK(map.plan().at(100).backend == "serial");
+}
+
 TEST_CASE_FIXTURE(test::OwnCache,
                   "tuning leaves its sample alone, and jit learns the sample's paths") {
   std::vector<double> x{1, -2, 3, -4};

@@ -48,6 +48,15 @@ void Scoreboard::challenge(Point& point, const Candidate& candidate) {
   if (are_within(1.25)) race(point, rivals, 2);
 }
 
+void Scoreboard::reconsider(Point& point, const Candidate& candidate) {
+  const double before = score(point, candidate);
+  if (before > budget_ / 200 || !has_time(0.95, 2 * before)) return;
+  const double seconds = sample(point, candidate);
+  if (seconds > before / 2) return;
+  point.seconds[candidate] = seconds;
+  point.races.erase(candidate);
+}
+
 void Scoreboard::race(Point& point, std::span<const Candidate> candidates, int rounds) {
   constexpr double most_drift = 1.5;
   double of_a_round = 0;

@@ -32,6 +32,10 @@ class Scoreboard {
   /// Times a candidate, unless that has been done. If it comes near the best, the two race.
   void challenge(Point& point, const Candidate& candidate);
 
+  /// Times it once more, unless that would take long. If it is now much quicker, something was
+  /// holding it up, and its earlier times are forgotten.
+  void reconsider(Point& point, const Candidate& candidate);
+
   /// Times them in turns. Only their ratios within a round count, so that a change in the machine's
   /// load favours none.
   void race(Point& point, std::span<const Candidate> candidates, int rounds);

@@ -241,7 +241,8 @@ class Search {
   }
 
   /// A point's leaders, and those that should have done well there. A disturbance can outlast the
-  /// few samples that one has had, so they get another chance from further behind.
+  /// few samples that one has had, so they race from further behind, and beyond that are timed
+  /// anew.
   std::vector<Candidate> finalists(Track& track, Track::iterator point) {
     constexpr double furthest_behind = 2.5;
     std::vector<Candidate> all = scores_.leaders(*point, 4, 1.25);
@@ -254,12 +255,14 @@ class Search {
     };
     if (point != track.begin()) add_leader_of(*std::prev(point));
     if (std::next(point) != track.end()) add_leader_of(*std::next(point));
+    const auto is_in_reach = [&](const Candidate& candidate) {
+      return scores_.score(*point, candidate) < furthest_behind * scores_.best_score(*point);
+    };
     for (const Candidate& hopeful : hopefuls) {
       if (scores_.has_time(end_of_refinement, 8 * scores_.best_score(*point)))
         scores_.challenge(*point, hopeful);
-      if (std::ranges::count(all, hopeful) == 0 &&
-          scores_.score(*point, hopeful) < furthest_behind * scores_.best_score(*point))
-        all.push_back(hopeful);
+      if (!is_in_reach(hopeful)) scores_.reconsider(*point, hopeful);
+      if (is_in_reach(hopeful) && std::ranges::count(all, hopeful) == 0) all.push_back(hopeful);
     }
     return all;
   }
