@@ -108,8 +108,11 @@ TEST_CASE("1,000 compiles leak nothing") {
   // Most come from the cache, unless there is time for all to differ.
   const int kinds = std::getenv("CODEGRAPH_TEST_ALL") != nullptr ? 1100 : 3;
   int right = 0;
-  // PoCL keeps a few hundred bytes of each program that it has released.
-  check_nothing_grows(1000, test::backend() == "opencl" ? 1'000'000 : 30'000, [&](int compile) {
+  // Of a program that has been released, PoCL keeps a few hundred bytes, and NVRTC 120.
+  const int kept_by_others = test::backend() == "opencl" ? 970'000
+                             : test::backend() == "cuda" ? 120 * kinds
+                                                         : 0;
+  check_nothing_grows(1000, 30'000 + kept_by_others, [&](int compile) {
     const double scale = 2 + compile % kinds;
     Doubles y(128);
     cg::compile(scaled_shares(128 * scale), {.backend = test::backend()})(Doubles(128, 1), y);
