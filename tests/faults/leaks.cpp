@@ -109,9 +109,9 @@ TEST_CASE("1,000 compiles leak nothing") {
   const int kinds = std::getenv("CODEGRAPH_TEST_ALL") != nullptr ? 1100 : 3;
   int right = 0;
   // Of a program that has been released, PoCL keeps a few hundred bytes, and NVRTC 120.
-  const int kept_by_others = test::backend() == "opencl" ? 970'000
-                             : test::backend() == "cuda" ? 120 * kinds
-                                                         : 0;
+  int kept_by_others = 0;
+  if (test::backend() == "opencl") kept_by_others = 970'000;
+  if (test::backend() == "cuda") kept_by_others = 120 * kinds;
   check_nothing_grows(1000, 30'000 + kept_by_others, [&](int compile) {
     const double scale = 2 + compile % kinds;
     Doubles y(128);
